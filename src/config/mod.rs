@@ -1,0 +1,169 @@
+//! `wheelgrid.toml` and the command line, resolved into one set of settings.
+
+mod file;
+mod rule;
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+pub use file::schema;
+pub use rule::Rule;
+
+use crate::model::{Link, UrlTemplate};
+use crate::report::Origin;
+use crate::target::{Label, TorchBuilds};
+
+pub const CONFIG_FILE: &str = "wheelgrid.toml";
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(
+        "{0} does not exist\nhelp: name a catalog file or a folder of wheels, or start a catalog with `wheelgrid init`"
+    )]
+    NoInput(PathBuf),
+    #[error("{0}: {1}")]
+    Invalid(Origin, String),
+    #[error("{0} and {1} are both configs, and a site has one\nhelp: move the sources of one into the other")]
+    TwoConfigs(PathBuf, PathBuf),
+}
+
+/// The kind of server that the site is for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Host {
+    #[default]
+    Pages,
+    Netlify,
+    Cloudflare,
+    Nginx,
+    Caddy,
+    Apache,
+    S3,
+}
+
+#[derive(Clone, Debug)]
+pub enum SourceKind {
+    /// A catalog file, or a folder of wheels or kernels.
+    Path(PathBuf),
+    /// A catalog or a simple index on the web.
+    Url(Link),
+    /// `owner/repo`
+    GitHub(String),
+    /// `owner/repo`, `datasets/owner/repo` or `spaces/owner/repo`, as the config spells it.
+    HuggingFace(String),
+}
+
+#[derive(Clone, Debug)]
+pub struct Source {
+    /// Unique. Pages show it, so it is never a path on this machine.
+    pub name: String,
+    pub kind: SourceKind,
+    pub wheel_url: Option<UrlTemplate>,
+    /// What the config claims for all of its wheels.
+    pub claims: Label,
+    /// Publish it although its downloads need a token.
+    pub private: bool,
+    /// Where the config or the command line names it.
+    pub origin: Origin,
+}
+
+/// Flags that replace the config's values.
+#[derive(Debug, Default)]
+pub struct Overrides {
+    pub site_url: Option<Link>,
+    pub wheel_url: Option<UrlTemplate>,
+    pub host: Option<Host>,
+}
+
+#[derive(Debug)]
+pub struct Settings {
+    pub title: String,
+    /// Ends in a slash.
+    pub site_url: Option<Link>,
+    pub host: Host,
+    pub sources: Vec<Source>,
+    pub rules: Vec<Rule>,
+    pub builds: TorchBuilds,
+    /// `lock/` beside the config, or beside the first input when there is no config.
+    pub lock_dir: PathBuf,
+}
+
+impl Settings {
+    /// Each input is a catalog file, a folder of wheels, or a config or its folder.
+    pub fn resolve(inputs: &[PathBuf], overrides: Overrides) -> Result<Self, Error> {
+        let default = [PathBuf::from("catalogs")];
+        let inputs = if inputs.is_empty() { &default[..] } else { inputs };
+        if let Some(missing) = inputs.iter().find(|input| !input.exists()) {
+            return Err(Error::NoInput(missing.clone()));
+        }
+        let mut settings = match &inputs.iter().filter_map(|input| config_in(input)).collect_vec()[..] {
+            [] => Self::beside(&inputs[0]),
+            [config] => file::read(config)?,
+            [first, second, ..] => return Err(Error::TwoConfigs(first.clone(), second.clone())),
+        };
+        let mut configured = std::mem::take(&mut settings.sources);
+        for input in inputs.iter().unique() {
+            if config_in(input).is_some() {
+                settings.sources.append(&mut configured);
+            } else {
+                let name = unused_name(&name_of(input), settings.sources.iter().chain(&configured));
+                settings.sources.push(Source::at(input, name));
+            }
+        }
+        for source in &mut settings.sources {
+            source.wheel_url = overrides.wheel_url.clone().or(source.wheel_url.take());
+        }
+        settings.site_url = overrides.site_url.or(settings.site_url).map(Link::into_folder);
+        settings.host = overrides.host.unwrap_or(settings.host);
+        Ok(settings)
+    }
+
+    fn beside(file: &Path) -> Self {
+        Self {
+            title: "GPU wheels".to_owned(),
+            site_url: None,
+            host: Host::default(),
+            sources: Vec::new(),
+            rules: Vec::new(),
+            builds: TorchBuilds::default(),
+            lock_dir: file.with_file_name("lock"),
+        }
+    }
+}
+
+impl Source {
+    fn at(path: &Path, name: String) -> Self {
+        Self {
+            name,
+            kind: SourceKind::Path(path.to_owned()),
+            wheel_url: None,
+            claims: Label::default(),
+            private: false,
+            origin: Origin::file(path.display().to_string()),
+        }
+    }
+}
+
+fn config_in(input: &Path) -> Option<PathBuf> {
+    if input.is_dir() {
+        return Some(input.join(CONFIG_FILE)).filter(|config| config.exists());
+    }
+    // A pyproject.toml with direct URLs is a catalog.
+    let is_config =
+        input.extension().is_some_and(|extension| extension == "toml") && !input.ends_with("pyproject.toml");
+    is_config.then(|| input.to_owned())
+}
+
+fn name_of(path: &Path) -> String {
+    path.file_stem().map_or_else(|| "local".to_owned(), |stem| stem.to_string_lossy().into_owned())
+}
+
+fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a Source> + Clone) -> String {
+    let numbered = (2..=usize::MAX).map(|number| format!("{wanted}-{number}"));
+    let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
+    names.find(|name| taken.clone().all(|source| source.name != *name)).unwrap_or_default()
+}

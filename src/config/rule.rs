@@ -1,0 +1,37 @@
+//! Rules: the maintainer's last word on some wheels.
+
+use globset::GlobMatcher;
+
+use crate::model::Listing;
+use crate::report::Origin;
+use crate::target::Label;
+
+#[derive(Debug)]
+pub struct Rule {
+    pub origin: Origin,
+    pub pattern: GlobMatcher,
+    /// The name of the one source that it is for.
+    pub source: Option<String>,
+    pub claims: Label,
+    /// With its reason, which may be empty.
+    pub yank: Option<String>,
+    pub exclude: bool,
+    /// Whether these wheels are broken without compiled code.
+    pub compiled: Option<bool>,
+}
+
+impl Rule {
+    /// A pattern with a slash in it also sees the folders, which may be all that sets two files apart.
+    pub fn matches(&self, listing: &Listing, source: &str) -> bool {
+        if self.source.as_ref().is_some_and(|only| only != source) {
+            return false;
+        }
+        if !self.pattern.glob().glob().contains('/') {
+            return self.pattern.is_match(listing.name.as_str());
+        }
+        let folders =
+            listing.folder.as_deref().map(Into::into).or_else(|| listing.link.as_ref().map(|link| link.folders()));
+        let path = format!("/{}/{}", folders.unwrap_or_default(), listing.name);
+        self.pattern.is_match(&path) || self.pattern.is_match(&path[1..])
+    }
+}

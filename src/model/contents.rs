@@ -1,0 +1,50 @@
+//! What was read from inside a wheel.
+
+use serde::{Deserialize, Serialize};
+
+use super::Sha256;
+use crate::python::{Dotted, Metadata};
+use crate::target::Arch;
+
+/// A wheel's METADATA. pip compares a sidecar with the wheel, so the exact bytes are kept.
+#[derive(Debug)]
+pub struct MetadataFile {
+    pub bytes: Vec<u8>,
+    pub sha256: Sha256,
+    pub fields: Metadata,
+}
+
+impl MetadataFile {
+    pub fn parse(bytes: Vec<u8>) -> Result<Self, String> {
+        Ok(Self { fields: Metadata::parse(&bytes)?, sha256: Sha256::of(&bytes), bytes })
+    }
+}
+
+/// What a wheel's binaries show, summed up. The lock stores this, once for each hash.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Contents {
+    /// It has a compiled member, of a format that we read or not.
+    pub native: bool,
+    /// Whether a member links to torch; unknown when one could not be read.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub links_torch: Option<bool>,
+    /// It reaches torch through the stable C ABI alone.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub stable_abi: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cxx11abi: Option<bool>,
+    /// The majors of the CUDA runtimes that its own libraries need.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cuda_runtimes: Vec<u16>,
+    /// The toolkits that compiled its own GPU code, as precisely as the code tells.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub toolkits: Vec<Dotted>,
+    /// Each distinct set of architectures that a piece of its own GPU code was compiled for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub gpu_code: Vec<Vec<Arch>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub glibc: Option<Dotted>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub glibcxx: Option<Dotted>,
+}

@@ -1,0 +1,80 @@
+//! Version numbers of up to three parts that remember how precise they are.
+//!
+//! `build.rs` compiles this file too, so it uses the standard library alone.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// `12`, `12.8` or `12.8.1`. The shorter ones stand for every version that starts with them.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Dotted {
+    parts: [u16; 3],
+    len: u8,
+}
+
+impl Dotted {
+    /// Takes the first three of `parts`.
+    pub fn new(parts: &[u16]) -> Self {
+        let mut dotted = Self { parts: [0; 3], len: 0 };
+        for (slot, part) in dotted.parts.iter_mut().zip(parts) {
+            *slot = *part;
+            dotted.len += 1;
+        }
+        dotted
+    }
+
+    pub fn parts(&self) -> &[u16] {
+        &self.parts[..usize::from(self.len)]
+    }
+
+    pub fn major(self) -> u16 {
+        self.parts[0]
+    }
+
+    pub fn minor(self) -> Option<u16> {
+        self.parts().get(1).copied()
+    }
+
+    pub fn patch(self) -> Option<u16> {
+        self.parts().get(2).copied()
+    }
+
+    /// Without the patch: the precision at which builds are compatible.
+    pub fn to_minor(self) -> Self {
+        Self::new(&self.parts[..usize::from(self.len.min(2))])
+    }
+
+    /// Whether `other` is this version, said at least as precisely.
+    pub fn covers(self, other: Self) -> bool {
+        other.parts().starts_with(self.parts())
+    }
+
+    /// Compares by value, so that `2.9` is at least `2.9.0`.
+    pub fn at_least(self, floor: Self) -> bool {
+        self.parts >= floor.parts
+    }
+}
+
+impl FromStr for Dotted {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
+        match text.split('.').map(number).collect::<Option<Vec<u16>>>() {
+            Some(parts) if parts.len() <= 3 => Ok(Self::new(&parts)),
+            _ => Err(format!("`{text}` is not a version such as 2.8 or 2.8.1")),
+        }
+    }
+}
+
+impl fmt::Display for Dotted {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for (index, part) in self.parts().iter().enumerate() {
+            if index > 0 {
+                f.write_str(".")?;
+            }
+            part.fmt(f)?;
+        }
+        Ok(())
+    }
+}

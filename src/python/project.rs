@@ -1,0 +1,46 @@
+//! Project names, normalised as PEP 503 asks.
+
+use std::fmt;
+use std::str::FromStr;
+
+use compact_str::CompactString;
+
+/// Lower-case letters, digits and single dashes: safe as a path, in a URL and in a shell.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ProjectName(CompactString);
+
+impl ProjectName {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl FromStr for ProjectName {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let is_word = |c: char| c.is_ascii_alphanumeric();
+        let is_valid = text.len() <= 200
+            && text.starts_with(is_word)
+            && text.ends_with(is_word)
+            && text.chars().all(|c| is_word(c) || matches!(c, '-' | '_' | '.'));
+        if !is_valid {
+            return Err(format!("`{text}` is not a project name"));
+        }
+        let mut name = CompactString::default();
+        for word in text.split(['-', '_', '.']).filter(|word| !word.is_empty()) {
+            if !name.is_empty() {
+                name.push('-');
+            }
+            name.push_str(word);
+        }
+        name.make_ascii_lowercase();
+        Ok(Self(name))
+    }
+}
+
+impl fmt::Display for ProjectName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.0)
+    }
+}

@@ -1,0 +1,219 @@
+//! A wheel's compatibility tags, matched as `packaging.tags` matches them for CPython 3.
+//!
+//! A tag that we do not know (PyPy, Python 2, Android) matches nothing here. Its wheel still
+//! enters the index, where the installer judges it.
+
+use std::fmt;
+use std::str::FromStr;
+
+use smallvec::SmallVec;
+
+use super::{Platform, System};
+
+/// A CPython 3 interpreter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Python {
+    pub minor: u8,
+    pub free_threaded: bool,
+}
+
+impl Python {
+    pub fn regular(minor: u8) -> Self {
+        Self { minor, free_threaded: false }
+    }
+
+    /// `cp313` or `cp313t`.
+    pub fn tag(self) -> String {
+        format!("cp3{}{}", self.minor, if self.free_threaded { "t" } else { "" })
+    }
+}
+
+impl FromStr for Python {
+    type Err = String;
+
+    /// Reads `3.13`, `3.13t`, `3.13.1` and `cp313`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let regular = text.strip_suffix('t').unwrap_or(text);
+        let minor = regular.strip_prefix("3.").or_else(|| regular.strip_prefix("cp3"));
+        let minor = minor.and_then(|rest| rest.split('.').next()?.parse().ok());
+        minor
+            .map(|minor| Self { minor, free_threaded: regular != text })
+            .ok_or_else(|| format!("`{text}` is not a Python version such as 3.12 or 3.13t"))
+    }
+}
+
+impl fmt::Display for Python {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "3.{}{}", self.minor, if self.free_threaded { "t" } else { "" })
+    }
+}
+
+/// What a Python tag and an ABI tag allow together. Installers prefer them in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Interpreters {
+    /// `cp311-cp311`
+    Exactly(Python),
+    /// `cp39-abi3` and `cp315-abi3t`: that minor and later.
+    StableFrom(Python),
+    /// `cp310-none`: that minor alone.
+    Minor(u8),
+    /// `py39-none`, `py3-none`
+    From(u8),
+}
+
+impl Interpreters {
+    fn parse(python: &str, abi: &str) -> Option<Self> {
+        if let Some(minor) = python.strip_prefix("py3") {
+            let minor = if minor.is_empty() { 0 } else { minor.parse().ok()? };
+            return (abi == "none").then_some(Self::From(minor));
+        }
+        let minor = python.strip_prefix("cp3")?.parse().ok()?;
+        let threaded = Python { minor, free_threaded: true };
+        match (abi, abi.strip_prefix(python)) {
+            ("none", _) => Some(Self::Minor(minor)),
+            ("abi3", _) => Some(Self::StableFrom(Python::regular(minor))),
+            ("abi3t", _) => Some(Self::StableFrom(threaded)),
+            (_, Some("" | "m")) => Some(Self::Exactly(Python::regular(minor))),
+            (_, Some("t")) => Some(Self::Exactly(threaded)),
+            _ => None,
+        }
+    }
+
+    fn lowest(self) -> Python {
+        match self {
+            Self::Exactly(python) | Self::StableFrom(python) => python,
+            Self::Minor(minor) | Self::From(minor) => Python::regular(minor),
+        }
+    }
+
+    fn is_open(self) -> bool {
+        matches!(self, Self::StableFrom(_) | Self::From(_))
+    }
+
+    fn accepts(self, python: Python) -> bool {
+        match self {
+            Self::Exactly(only) => python == only,
+            Self::StableFrom(floor) => python.free_threaded == floor.free_threaded && python >= floor,
+            Self::Minor(minor) => python.minor == minor,
+            Self::From(minor) => python.minor >= minor,
+        }
+    }
+}
+
+/// The expanded tag set of one wheel.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Tags {
+    interpreters: SmallVec<[Interpreters; 2]>,
+    platforms: SmallVec<[Platform; 1]>,
+    any_platform: bool,
+}
+
+impl Tags {
+    /// Each argument may be a compressed set, such as `py2.py3`.
+    pub fn parse(pythons: &str, abis: &str, platforms: &str) -> Self {
+        let pairs = pythons.split('.').flat_map(|python| abis.split('.').map(move |abi| (python, abi)));
+        let mut tags = Self {
+            interpreters: pairs.filter_map(|(python, abi)| Interpreters::parse(python, abi)).collect(),
+            platforms: platforms.split('.').flat_map(Platform::all_in).collect(),
+            any_platform: platforms.split('.').any(|platform| platform == "any"),
+        };
+        // The most lenient tag for a system is the one that decides.
+        tags.platforms.sort_unstable();
+        tags.platforms
+            .dedup_by_key(|platform| (platform.system, platform.baseline.map(|kind| std::mem::discriminant(&kind))));
+        tags.interpreters.sort_unstable();
+        tags
+    }
+
+    /// How specific the best tag for `python` is, lowest first; none when no tag accepts it.
+    pub fn rank_for(&self, python: Python) -> Option<u8> {
+        self.interpreters.iter().find(|tag| tag.accepts(python)).map(|tag| match tag {
+            Interpreters::Exactly(_) => 0,
+            Interpreters::StableFrom(_) => 1,
+            Interpreters::Minor(_) => 2,
+            Interpreters::From(_) => 3,
+        })
+    }
+
+    pub fn accepts(&self, python: Python) -> bool {
+        self.rank_for(python).is_some()
+    }
+
+    /// Each Python that a tag names, and whether later ones will do too.
+    pub fn pythons(&self) -> impl Iterator<Item = (Python, bool)> {
+        self.interpreters.iter().map(|tag| (tag.lowest(), tag.is_open()))
+    }
+
+    pub fn platforms(&self) -> &[Platform] {
+        &self.platforms
+    }
+
+    /// Tagged `any`, as a wheel without compiled code is.
+    pub fn is_pure(&self) -> bool {
+        self.any_platform
+    }
+
+    pub fn runs_on(&self, system: System) -> bool {
+        self.any_platform || self.platforms.iter().any(|platform| platform.system == system)
+    }
+
+    /// `3.11`, `3.9+` or `3.10, 3.11`.
+    pub fn python_text(&self) -> String {
+        let text = |(python, open): (Python, bool)| match (python.minor, open) {
+            (0, _) => "3".to_owned(),
+            (_, true) => format!("{python}+"),
+            (_, false) => python.to_string(),
+        };
+        or_other(self.pythons().map(text))
+    }
+
+    /// `linux_x86_64` or `any`.
+    pub fn system_text(&self) -> String {
+        if self.any_platform {
+            return "any".to_owned();
+        }
+        or_other(self.platforms.iter().map(|platform| platform.system.to_string()))
+    }
+}
+
+fn or_other(texts: impl Iterator<Item = String>) -> String {
+    use itertools::Itertools;
+    texts.dedup().reduce(|all, next| all + ", " + &next).unwrap_or_else(|| "other".to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::python::{Baseline, Dotted};
+
+    fn accepted(python: &str, abi: &str) -> String {
+        let tags = Tags::parse(python, abi, "any");
+        let all = ["3.8", "3.9", "3.10", "3.13", "3.13t", "3.15t"];
+        let accepted = all.into_iter().filter(|python| tags.accepts(python.parse().unwrap()));
+        accepted.collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn python_and_abi_tags_match_as_installers_match_them() {
+        assert_eq!(accepted("cp313", "cp313"), "3.13");
+        assert_eq!(accepted("cp313", "cp313t"), "3.13t");
+        assert_eq!(accepted("cp39", "abi3"), "3.9 3.10 3.13");
+        assert_eq!(accepted("cp315", "abi3.abi3t"), "3.15t");
+        assert_eq!(accepted("py39", "none"), "3.9 3.10 3.13 3.13t 3.15t");
+        assert_eq!(accepted("cp39", "none"), "3.9");
+        assert_eq!(accepted("py2.py3", "none"), "3.8 3.9 3.10 3.13 3.13t 3.15t");
+        assert_eq!(accepted("cp38.cp310", "cp38.cp310"), "3.8 3.10");
+        assert_eq!(accepted("py3", "60301"), "");
+        assert_eq!(accepted("pp310", "pypy310_pp73"), "");
+    }
+
+    #[test]
+    fn a_platform_set_keeps_its_lowest_floor_in_any_order() {
+        let parse = |platforms| Tags::parse("cp311", "cp311", platforms);
+        let tags = parse("manylinux_2_28_x86_64.manylinux2014_x86_64");
+        assert_eq!(tags, parse("manylinux_2_17_x86_64.manylinux_2_28_x86_64"));
+        assert_eq!(tags.platforms()[0].baseline, Some(Baseline::Glibc(Dotted::new(&[2, 17]))));
+        assert_eq!(parse("macosx_11_0_universal2").system_text(), "macosx_x86_64, macosx_arm64");
+        assert_eq!(parse("musllinux_1_2_aarch64").platforms()[0].baseline.unwrap().to_string(), "musl 1.2");
+    }
+}

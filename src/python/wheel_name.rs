@@ -1,0 +1,180 @@
+//! Wheel file names. The published spelling is kept, because URLs are case-sensitive and a
+//! parsed version prints differently.
+
+use std::fmt;
+use std::str::FromStr;
+
+use smallvec::SmallVec;
+
+use super::{ProjectName, Tags, Version};
+
+/// No file system takes a longer name, and a sidecar adds `.metadata` to it.
+const MAX_LENGTH: usize = 246;
+
+/// A wheel's name as published, with its parsed parts. It holds only `A-Za-z0-9._+!-`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct WheelName {
+    spelled: Box<str>,
+    pub project: ProjectName,
+    pub version: Version,
+    pub tags: Tags,
+}
+
+/// Why installers would not take a file name.
+#[derive(Debug, PartialEq, Eq, thiserror::Error)]
+pub enum NameError {
+    #[error("it does not end in .whl")]
+    Extension,
+    #[error("it is longer than {MAX_LENGTH} characters")]
+    Length,
+    #[error("it holds the character {0:?}")]
+    Character(char),
+    #[error("it is not of the form name-version-python-abi-platform.whl")]
+    Parts,
+    #[error("`{0}` is not a project name")]
+    Project(String),
+    #[error("`{0}` is not a version")]
+    Version(String),
+    #[error("`{0}` stands where a build tag would, and does not start with a digit")]
+    BuildTag(String),
+    #[error("it ends in the variant label `{0}` (PEP 825), which released installers do not read")]
+    VariantLabel(String),
+}
+
+impl WheelName {
+    pub fn as_str(&self) -> &str {
+        &self.spelled
+    }
+
+    fn part(&self, index: usize) -> &str {
+        self.spelled.split('-').nth(index).unwrap_or_default()
+    }
+
+    pub fn spelled_version(&self) -> &str {
+        self.part(1)
+    }
+
+    /// The version as spelled, up to its `+`.
+    pub fn public_version(&self) -> &str {
+        self.spelled_version().split('+').next().unwrap_or_default()
+    }
+
+    /// The text after the `+`, where most builds carry their label.
+    pub fn local_version(&self) -> &str {
+        self.spelled_version().split_once('+').map_or("", |(_, local)| local)
+    }
+
+    /// The leading number of the build tag, which installers use to break ties.
+    pub fn build_number(&self) -> Option<u64> {
+        let digits = self.part(2).split(|c: char| !c.is_ascii_digit()).next()?;
+        digits.parse().ok().filter(|_| !self.part(5).is_empty())
+    }
+
+    /// This name with another version in it.
+    pub fn with_version(&self, version: &Version) -> String {
+        let (project, rest) = self.spelled.split_at(self.part(0).len());
+        format!("{project}-{version}{}", &rest[1 + self.spelled_version().len()..])
+    }
+}
+
+impl FromStr for WheelName {
+    type Err = NameError;
+
+    fn from_str(text: &str) -> Result<Self, NameError> {
+        let stem = text.strip_suffix(".whl").ok_or(NameError::Extension)?;
+        if text.len() > MAX_LENGTH {
+            return Err(NameError::Length);
+        }
+        let allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '+' | '!' | '-');
+        if let Some(stray) = stem.chars().find(|c| !allowed(c)) {
+            return Err(NameError::Character(stray));
+        }
+        let parts: SmallVec<[&str; 6]> = stem.split('-').collect();
+        let is_number = |part: &str| part.starts_with(|c: char| c.is_ascii_digit());
+        let (project, version, tags) = match parts[..] {
+            [project, version, python, abi, platform] => (project, version, [python, abi, platform]),
+            [project, version, build, python, abi, platform] if is_number(build) => {
+                (project, version, [python, abi, platform])
+            }
+            [_, version, ..] if parts.len() == 6 && !is_number(version) => {
+                return Err(NameError::Version(version.into()));
+            }
+            [_, _, python, _, _, label] if ["cp3", "py3"].iter().any(|tag| python.starts_with(tag)) => {
+                return Err(NameError::VariantLabel(label.into()));
+            }
+            [_, _, build, _, _, _] => return Err(NameError::BuildTag(build.into())),
+            _ => return Err(NameError::Parts),
+        };
+        if tags.iter().any(|set| set.contains(['+', '!']) || set.split('.').any(str::is_empty)) {
+            return Err(NameError::Parts);
+        }
+        let name = project.parse().ok().filter(|_| !project.contains("__"));
+        Ok(Self {
+            project: name.ok_or_else(|| NameError::Project(project.into()))?,
+            version: version.parse().map_err(|_| NameError::Version(version.into()))?,
+            tags: Tags::parse(tags[0], tags[1], tags[2]),
+            spelled: text.into(),
+        })
+    }
+}
+
+impl fmt::Display for WheelName {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.spelled)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn invalid_names_say_what_is_wrong() {
+        let error = |name: &str| name.parse::<WheelName>().unwrap_err();
+        assert_eq!(error("a-1-hopper-cp313-cp313-linux_x86_64.whl"), NameError::BuildTag("hopper".into()));
+        assert_eq!(error("a-b-1-cp313-cp313-linux_x86_64.whl"), NameError::Version("b".into()));
+        assert_eq!(error("a-nightly-py3-none-any.whl"), NameError::Version("nightly".into()));
+        assert_eq!(error("a-1+cu128+torch2.8-py3-none-any.whl"), NameError::Version("1+cu128+torch2.8".into()));
+        assert_eq!(error("a-1-py3-none-any (1).whl"), NameError::Character(' '));
+        assert_eq!(error("a-1-py3-none-any-cu128.whl"), NameError::VariantLabel("cu128".into()));
+        assert_eq!(error("a-1-py3-any.whl"), NameError::Parts);
+        assert_eq!(error("..-1-py3-none-any.whl"), NameError::Project("..".into()));
+    }
+
+    #[test]
+    fn renaming_keeps_everything_but_the_version() {
+        let name: WheelName = "My_Pkg-2.8+cu12cxx11abiTRUE-7b-cp39-abi3-win_amd64.whl".parse().unwrap();
+        assert_eq!(name.with_version(&"2.8".parse().unwrap()), "My_Pkg-2.8-7b-cp39-abi3-win_amd64.whl");
+        assert_eq!(name.build_number(), Some(7));
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(256))]
+
+        #[test]
+        fn valid_names_keep_their_spelling(
+            project in "[A-Za-z][A-Za-z0-9]{0,6}(_[a-z0-9]{1,4}){0,2}",
+            public in "[0-9]{1,3}(\\.[0-9]{1,2}){0,3}(rc[0-9])?(\\.post[0-9])?(\\.dev[0-9]{1,8})?",
+            local in "([A-Za-z0-9]{1,9}(\\.[A-Za-z0-9]{1,9}){0,2})?",
+            build in "(-[0-9][a-z]?)?",
+            tags in "(cp3[0-9]{1,2}|py2\\.py3)-(none|abi3|cp313t)-(any|win32|manylinux_2_28_x86_64\\.linux_x86_64)",
+        ) {
+            let plus = if local.is_empty() { "" } else { "+" };
+            let text = format!("{project}-{public}{plus}{local}{build}-{tags}.whl");
+            let name: WheelName = text.parse().unwrap();
+            prop_assert_eq!(name.as_str(), &text);
+            prop_assert_eq!(name.project.as_str(), project.to_lowercase().replace('_', "-"));
+            prop_assert_eq!((name.public_version(), name.local_version()), (&*public, &*local));
+            prop_assert_eq!(name.build_number().is_some(), !build.is_empty());
+        }
+
+        #[test]
+        fn whatever_parses_is_safe_in_a_path(text in "([a1._+!/ é%]{0,4}-){3,6}[a1._/]{0,3}\\.whl") {
+            if let Ok(name) = text.parse::<WheelName>() {
+                prop_assert!(!name.as_str().contains(['/', ' ', '%']) && !name.as_str().starts_with('.'));
+            }
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Accelerators, as precisely as the evidence named them.
+//!
+//! `build.rs` compiles this file too, so it uses the standard library alone.
+
+use std::fmt;
+use std::str::FromStr;
+
+use crate::python::Dotted;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Backend {
+    Cpu,
+    Cuda,
+    Rocm,
+    Xpu,
+    Metal,
+    Vulkan,
+    Musa,
+    Cann,
+    Sycl,
+    OpenCl,
+    DirectMl,
+    Tpu,
+    Neuron,
+}
+
+impl Backend {
+    /// Each backend's name in JSON and on pages, in the order of the enum.
+    pub const ALL: [(&str, &str, Self); 13] = [
+        ("cpu", "CPU", Self::Cpu),
+        ("cuda", "CUDA", Self::Cuda),
+        ("rocm", "ROCm", Self::Rocm),
+        ("xpu", "XPU", Self::Xpu),
+        ("metal", "Metal", Self::Metal),
+        ("vulkan", "Vulkan", Self::Vulkan),
+        ("musa", "MUSA", Self::Musa),
+        ("cann", "CANN", Self::Cann),
+        ("sycl", "SYCL", Self::Sycl),
+        ("opencl", "OpenCL", Self::OpenCl),
+        ("directml", "DirectML", Self::DirectMl),
+        ("tpu", "TPU", Self::Tpu),
+        ("neuron", "Neuron", Self::Neuron),
+    ];
+}
+
+/// `cuda12.8`, `cuda12`, `rocm6.4.1` or `cpu`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Accel {
+    pub backend: Backend,
+    pub version: Option<Dotted>,
+}
+
+impl Accel {
+    pub const CPU: Self = Self { backend: Backend::Cpu, version: None };
+
+    pub fn cuda(version: Dotted) -> Self {
+        Self { backend: Backend::Cuda, version: Some(version) }
+    }
+
+    /// Reads CUDA's digits without dots: `12` is a major, `92` is 9.2 and `1281` is 12.8.1.
+    pub fn packed_cuda(digits: u16) -> Option<Self> {
+        Some(Self::cuda(match digits {
+            8..=29 => Dotted::new(&[digits]),
+            70..=299 => Dotted::new(&[digits / 10, digits % 10]),
+            1000..=1999 => Dotted::new(&[digits / 100, digits / 10 % 10, digits % 10]),
+            _ => return None,
+        }))
+    }
+
+    /// As a target names it. Only CUDA's and ROCm's versions split PyTorch's builds.
+    pub fn to_minor(self) -> Self {
+        let version = self.version.filter(|_| self.backend != Backend::Xpu);
+        Self { version: version.map(Dotted::to_minor), ..self }
+    }
+
+    /// Whether a wheel with this claim is for `build`: `cuda12` covers 12.8, and 12.6 does not.
+    pub fn covers(self, build: Self) -> bool {
+        self.backend == build.backend
+            && match (self.to_minor().version, build.version) {
+                (Some(claimed), Some(built)) => claimed.covers(built),
+                (claimed, _) => claimed.is_none(),
+            }
+    }
+
+    /// The spelling of `torch.__version__`: `cu128`, `rocm6.4`.
+    pub fn local_version(self) -> String {
+        match (self.backend, self.version) {
+            (Backend::Cuda, Some(version)) => format!("cu{}", version.to_minor()).replace('.', ""),
+            _ => self.to_string(),
+        }
+    }
+
+    /// `CUDA 12.8`.
+    pub fn title(self) -> String {
+        let name = Backend::ALL[self.backend as usize].1;
+        self.version.map_or_else(|| name.to_owned(), |version| format!("{name} {version}"))
+    }
+}
+
+impl FromStr for Accel {
+    type Err = String;
+
+    /// Reads our own two spellings, `cuda12.8` and `cu128`. Catalogs go through `Label`.
+    fn from_str(text: &str) -> Result<Self, String> {
+        let packed = text.strip_prefix("cu").and_then(|digits| Self::packed_cuda(digits.parse().ok()?));
+        let named = Backend::ALL.iter().find_map(|&(name, _, backend)| {
+            let version = match text.strip_prefix(name)? {
+                "" => None,
+                version => Some(
+                    version.parse::<Dotted>().ok().filter(|version| version.major() < 30 || backend == Backend::Xpu)?,
+                ),
+            };
+            Some(Self { backend, version })
+        });
+        packed
+            .or(named)
+            .ok_or_else(|| format!("`{text}` is not an accelerator such as cu128, cuda12.8, rocm6.4 or cpu"))
+    }
+}
+
+impl fmt::Display for Accel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(Backend::ALL[self.backend as usize].0)?;
+        self.version.map_or(Ok(()), |version| version.fmt(f))
+    }
+}

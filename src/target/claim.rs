@@ -1,0 +1,92 @@
+//! What a label says on one axis, which may be nothing, one thing, or too much.
+
+use super::Accel;
+use crate::python::{Cpu, Dotted, Os};
+
+/// Values of which two can be compatible without being equal.
+pub trait Merge: Copy + PartialEq {
+    /// The more precise of two compatible values; none when they conflict.
+    fn merge(self, weaker: Self) -> Option<Self> {
+        (self == weaker).then_some(self)
+    }
+}
+
+impl Merge for bool {}
+impl Merge for Os {}
+impl Merge for Cpu {}
+
+impl Merge for Dotted {
+    fn merge(self, weaker: Self) -> Option<Self> {
+        if weaker.covers(self) { Some(self) } else { self.covers(weaker).then_some(weaker) }
+    }
+}
+
+impl Merge for Accel {
+    fn merge(self, weaker: Self) -> Option<Self> {
+        let version = match (self.version, weaker.version) {
+            (Some(ours), Some(theirs)) => {
+                Some(ours.merge(theirs).or_else(|| (ours.to_minor() == theirs.to_minor()).then_some(ours))?)
+            }
+            (ours, theirs) => ours.or(theirs),
+        };
+        (self.backend == weaker.backend).then_some(Self { version, ..self })
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Claim<T> {
+    #[default]
+    Silent,
+    One(T),
+    /// A spelling with two readings, such as `torch210`.
+    Either(T, T),
+    /// A list, such as "CUDA 12.6, 12.8". It says nothing about any one wheel.
+    Several,
+}
+
+impl<T: Merge> Claim<T> {
+    pub fn one(self) -> Option<T> {
+        if let Self::One(value) = self { Some(value) } else { None }
+    }
+
+    pub fn is_silent(self) -> bool {
+        matches!(self, Self::Silent)
+    }
+
+    pub fn readings(self) -> impl Iterator<Item = T> {
+        match self {
+            Self::One(only) => [Some(only), None],
+            Self::Either(first, second) => [Some(first), Some(second)],
+            Self::Silent | Self::Several => [None, None],
+        }
+        .into_iter()
+        .flatten()
+    }
+
+    /// What two parts of one text say together.
+    pub fn and(self, other: Self) -> Self {
+        if self.is_silent() || other.is_silent() {
+            return if self.is_silent() { other } else { self };
+        }
+        let mut shared = self.readings().filter_map(|ours| other.readings().find_map(|theirs| ours.merge(theirs)));
+        match (shared.next(), shared.next()) {
+            (Some(first), Some(second)) => Self::Either(first, second),
+            (Some(only), None) => Self::One(only),
+            _ => Self::Several,
+        }
+    }
+
+    /// What an inner heading or folder says within an outer one. The inner wins a conflict.
+    pub fn within(self, outer: Self) -> Self {
+        match self.and(outer) {
+            Self::Several if !self.is_silent() => self,
+            merged => merged,
+        }
+    }
+}
+
+impl<T> From<Option<T>> for Claim<T> {
+    fn from(value: Option<T>) -> Self {
+        value.map_or(Self::Silent, Self::One)
+    }
+}

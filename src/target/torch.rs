@@ -1,0 +1,124 @@
+//! Torch versions: the one that a wheel was built against, and the one that is installed.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Accel, Label, Merge};
+use crate::python::{Dotted, Version};
+
+/// How far a claim reaches beyond its version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Reach {
+    /// That minor release.
+    Release,
+    /// That release and every later one.
+    AndLater,
+    /// A nightly or source build on the way to that release, with its date where known.
+    Nightly(Option<u32>),
+}
+
+/// The torch that a wheel is for: `2.8`, `2.9.1`, `>=2.9` or `2.5.0.dev20240723`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Torch {
+    pub version: Dotted,
+    pub(super) reach: Reach,
+}
+
+impl Torch {
+    pub fn release(version: Dotted) -> Self {
+        Self { version, reach: Reach::Release }
+    }
+
+    pub fn and_later(floor: Dotted) -> Self {
+        let version = if floor.patch() == Some(0) { floor.to_minor() } else { floor };
+        Self { version, reach: Reach::AndLater }
+    }
+
+    pub fn is_floor(self) -> bool {
+        self.reach == Reach::AndLater
+    }
+
+    pub fn is_nightly(self) -> bool {
+        matches!(self.reach, Reach::Nightly(_))
+    }
+
+    /// Whether a wheel with this claim is for `torch`. Patch releases share an ABI.
+    pub fn covers(self, torch: Dotted) -> bool {
+        torch.to_minor() == self.version.to_minor() || self.is_floor() && torch.at_least(self.version)
+    }
+}
+
+impl From<&Version> for Torch {
+    fn from(version: &Version) -> Self {
+        let date = version.dev().and_then(|date| date.try_into().ok());
+        let is_nightly = version.is_dev() || version.pre().is_some_and(|pre| pre.to_string() == "a0");
+        Self { version: version.into(), reach: if is_nightly { Reach::Nightly(date) } else { Reach::Release } }
+    }
+}
+
+impl Merge for Torch {
+    fn merge(self, weaker: Self) -> Option<Self> {
+        if self.is_floor() {
+            return self.covers(weaker.version).then_some(self);
+        }
+        if weaker.is_floor() {
+            return weaker.covers(self.version).then_some(self);
+        }
+        let version =
+            self.version.merge(weaker.version).or_else(|| self.covers(weaker.version).then_some(self.version))?;
+        Some(Self { version, reach: self.reach.max(weaker.reach) })
+    }
+}
+
+impl FromStr for Torch {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let torch = match text.strip_prefix(">=") {
+            Some(floor) => floor.trim().parse().ok().map(Self::and_later),
+            None => text.parse::<Version>().ok().filter(|version| !version.is_local()).as_ref().map(Self::from),
+        };
+        torch
+            .filter(|torch| torch.version.minor().is_some())
+            .ok_or_else(|| format!("`{text}` is not a torch version such as 2.8, 2.9.1 or >=2.9"))
+    }
+}
+
+impl fmt::Display for Torch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let version = self.version;
+        match self.reach {
+            Reach::Release => version.fmt(f),
+            Reach::AndLater => write!(f, ">={version}"),
+            Reach::Nightly(Some(date)) => write!(f, "{version}.dev{date}"),
+            Reach::Nightly(None) => write!(f, "{version}a0"),
+        }
+    }
+}
+
+/// A torch as `torch.__version__` names it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct TorchInstall {
+    pub version: Version,
+    /// What its local version names. PyPI's builds name nothing.
+    pub accel: Option<Accel>,
+    /// The NVIDIA container that it came with.
+    pub container: Option<Dotted>,
+}
+
+impl TorchInstall {
+    pub fn torch(&self) -> Torch {
+        Torch::from(&self.version)
+    }
+}
+
+impl FromStr for TorchInstall {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let version = text.parse::<Version>().ok().filter(|version| version.release().len() >= 2);
+        let version = version.ok_or_else(|| format!("`{text}` is not a torch version such as 2.8.0+cu128"))?;
+        let label = Label::of_version(text.split_once('+').map_or("", |(_, local)| local));
+        Ok(Self { version, accel: label.accel.readings().next(), container: label.container })
+    }
+}

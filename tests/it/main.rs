@@ -1,0 +1,5 @@
+//! What users see: the real binary, with real installers and servers on loopback.
+
+#![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
+
+mod harness;
