@@ -34,7 +34,7 @@ mod config;
 
 // mod inspect;
 
-// mod net;
+mod net;
 
 // mod lock;
 

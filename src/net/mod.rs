@@ -1,0 +1,28 @@
+//! Requests: time-outs, retries, rate limits, ranges and credentials.
+//!
+//! Every call blocks, and any number of threads may share one [`Client`]. Every body has a limit,
+//! and no error holds a URL, since the last of a chain of redirects is usually signed.
+
+mod client;
+mod error;
+mod headers;
+mod host;
+mod read;
+mod remote;
+mod services;
+
+pub use client::{Client, Request};
+pub use error::Error;
+pub use read::{Document, Head};
+pub use remote::RemoteFile;
+pub use services::{GITHUB_API, HUB, Services};
+
+/// A small public document, for someone who is waiting: one try, for a few seconds.
+pub fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, Error> {
+    Ok(Client::quick()?.get(&Request::new(url)?, limit)?.bytes)
+}
+
+/// A file of up to `limit` bytes, with retries, and with the token of its host if there is one.
+pub fn download(url: &str, limit: u64) -> Result<tempfile::NamedTempFile, Error> {
+    Client::patient(|_| {})?.download(&Request::new(url)?.with_token(), limit)
+}
