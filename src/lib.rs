@@ -36,7 +36,7 @@ mod config;
 
 mod net;
 
-// mod lock;
+mod lock;
 
 // mod sources;
 

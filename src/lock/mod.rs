@@ -1,0 +1,47 @@
+//! The lock: what `sync` saw, so that `build` needs no network.
+//!
+//! It holds observations, never conclusions or times of checking. So a sync that finds nothing new
+//! leaves every byte as it was, and a newer wheelgrid weighs the same evidence by its own rules.
+
+mod label;
+mod metadata;
+mod record;
+mod store;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+pub use metadata::MetadataKey;
+pub use record::{Listed, LockedGap, LockedSource, LockedWheel, Surroundings};
+pub use store::{Error, Store, Writer};
+
+use crate::model::{Contents, Link, Sha256};
+
+#[derive(Debug, Default)]
+pub struct Lock {
+    /// The remote sources.
+    pub sources: Vec<LockedSource>,
+    /// Sorted by URL, with each URL once.
+    pub wheels: Vec<LockedWheel>,
+    pub contents: BTreeMap<Sha256, Arc<Contents>>,
+}
+
+impl Lock {
+    pub fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
+        self.wheels.get(self.wheels.binary_search_by(|wheel| wheel.url.cmp(url)).ok()?)
+    }
+
+    /// A source is known by where it is, so that it may be renamed.
+    pub fn source(&self, location: &str) -> Option<&LockedSource> {
+        self.sources.iter().find(|source| source.location == location)
+    }
+
+    /// Each wheel that a source lists, with what the source says of it.
+    pub fn listed_by<'a>(&'a self, source: &'a LockedSource) -> impl Iterator<Item = (&'a LockedWheel, &'a Listed)> {
+        self.wheels.iter().filter_map(|wheel| Some((wheel, wheel.listed.iter().find(|by| by.source == source.name)?)))
+    }
+
+    pub fn contents_of(&self, wheel: &LockedWheel) -> Option<&Arc<Contents>> {
+        self.contents.get(&wheel.sha256()?)
+    }
+}

@@ -1,0 +1,161 @@
+//! The lines of the lock. What is unknown or false is left out of them.
+
+use std::ops::Not;
+use std::sync::Arc;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::MetadataKey;
+use crate::model::{Audit, Context, Gap, Link, Sha256, Status};
+use crate::python::{ProjectName, RequiresPython};
+use crate::report::Origin;
+use crate::target::Label;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LockedSource {
+    pub name: CompactString,
+    /// What the config says to read.
+    pub location: String,
+    /// Its host says that its downloads need a token.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub private: bool,
+    /// Each is a line of its own.
+    #[serde(skip)]
+    pub gaps: Vec<LockedGap>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LockedWheel {
+    pub url: Link,
+    /// Empty for a wheel that only local catalogs link to.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub listed: Vec<Listed>,
+    /// The number of the sync that added it.
+    pub sync: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uploaded: Option<Timestamp>,
+    /// The hash that its source or its host gives.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub declared: Option<Sha256>,
+    /// The hash of the bytes that were downloaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub computed: Option<Sha256>,
+    /// What GitHub or the Hub calls these bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// What a plain host calls these bytes: its entity tag, or else its time of change.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub validator: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub metadata: Option<MetadataKey>,
+    /// `<url>.metadata` holds the bytes of its METADATA.
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub sidecar: bool,
+    #[serde(default, skip_serializing_if = "Not::not")]
+    pub dead: bool,
+    /// Why its bytes are not a wheel.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub corrupt: Option<String>,
+}
+
+impl LockedWheel {
+    pub fn new(url: Link, sync: u32) -> Self {
+        Self {
+            url,
+            listed: Vec::new(),
+            sync,
+            size: None,
+            uploaded: None,
+            declared: None,
+            computed: None,
+            id: None,
+            validator: None,
+            metadata: None,
+            sidecar: false,
+            dead: false,
+            corrupt: None,
+        }
+    }
+
+    pub fn sha256(&self) -> Option<Sha256> {
+        self.computed.or(self.declared)
+    }
+
+    /// The declared and the computed hash, when they differ.
+    pub fn wrong_hash(&self) -> Option<(Sha256, Sha256)> {
+        self.declared.zip(self.computed).filter(|(declared, computed)| declared != computed)
+    }
+}
+
+/// What one remote source says of a wheel, beyond its bytes.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Listed {
+    pub source: CompactString,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under: Option<Box<Surroundings>>,
+    /// The folders above it in the source's own relative path.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub folder: Option<Box<str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requires_python: Option<RequiresPython>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub yanked: Option<Box<str>>,
+}
+
+/// A listing's [`Context`] without its place, which would change with every line added above it.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Surroundings {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tag: Option<CompactString>,
+    #[serde(with = "super::label", skip_serializing_if = "Option::is_none")]
+    pub row: Option<Arc<Label>>,
+    #[serde(with = "super::label", skip_serializing_if = "Option::is_none")]
+    pub heading: Option<Arc<Label>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub log: Option<Link>,
+    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
+    pub reference: Option<Link>,
+}
+
+impl Surroundings {
+    /// None when nothing around the listing says anything.
+    pub fn of(context: Context) -> Option<Box<Self>> {
+        let Context { tag, row, heading, audit, .. } = context;
+        let Audit { log, reference } = audit.map(|audit| *audit).unwrap_or_default();
+        let [row, heading] = [row, heading].map(|label| label.filter(|label| !label.is_empty()));
+        Some(Self { tag, row, heading, log, reference }).filter(|it| *it != Self::default()).map(Box::new)
+    }
+
+    pub fn context(under: Option<&Self>, source: usize, origin: Origin) -> Context {
+        let Self { tag, row, heading, log, reference } = under.cloned().unwrap_or_default();
+        let audit = (log.is_some() || reference.is_some()).then(|| Box::new(Audit { log, reference }));
+        Context { tag, row, heading, audit, ..Context::new(source, origin) }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LockedGap {
+    pub project: ProjectName,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub version: Option<String>,
+    pub status: Status,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub under: Option<Box<Surroundings>>,
+}
+
+impl LockedGap {
+    pub fn of(gap: Gap) -> Self {
+        let Gap { context, status, project, version } = gap;
+        Self { project, version, status, under: Surroundings::of(context) }
+    }
+
+    pub fn gap(&self, source: usize, origin: Origin) -> Gap {
+        let context = Surroundings::context(self.under.as_deref(), source, origin);
+        Gap { context, status: self.status, project: self.project.clone(), version: self.version.clone() }
+    }
+}
