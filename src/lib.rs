@@ -40,11 +40,11 @@ mod lock;
 
 // mod sources;
 
-// mod matrix;
+mod matrix;
 
-// mod render;
+mod render;
 
-// mod publish;
+mod publish;
 
 // mod client;
 

@@ -45,6 +45,24 @@ pub enum Host {
     S3,
 }
 
+impl Host {
+    /// How many wheels it can serve under another name, by a redirect each.
+    pub fn max_redirects(self) -> usize {
+        match self {
+            Self::Pages | Self::S3 => 0,
+            Self::Cloudflare => 2000,
+            // Netlify states no limit, and warns of failed deploys from here on.
+            Self::Netlify => 10_000,
+            Self::Nginx | Self::Caddy | Self::Apache => usize::MAX,
+        }
+    }
+
+    /// A Cloudflare rule holds 1,000 characters, of which our own path may take 400.
+    pub fn can_redirect_to(self, link: &Link) -> bool {
+        self != Self::Cloudflare || link.as_str().len() <= 600
+    }
+}
+
 #[derive(Clone, Debug)]
 pub enum SourceKind {
     /// A catalog file, or a folder of wheels or kernels.

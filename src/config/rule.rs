@@ -29,9 +29,7 @@ impl Rule {
         if !self.pattern.glob().glob().contains('/') {
             return self.pattern.is_match(listing.name.as_str());
         }
-        let folders =
-            listing.folder.as_deref().map(Into::into).or_else(|| listing.link.as_ref().map(|link| link.folders()));
-        let path = format!("/{}/{}", folders.unwrap_or_default(), listing.name);
+        let path = format!("/{}/{}", listing.folders(), listing.name);
         self.pattern.is_match(&path) || self.pattern.is_match(&path[1..])
     }
 }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Sha256;
 use crate::python::{Dotted, Metadata};
-use crate::target::Arch;
+use crate::target::{Accel, Arch};
 
 /// A wheel's METADATA. pip compares a sidecar with the wheel, so the exact bytes are kept.
 #[derive(Debug)]
@@ -34,9 +34,16 @@ pub struct Contents {
     pub stable_abi: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cxx11abi: Option<bool>,
+    /// Whether a member, vendored or not, has GPU code or links to an accelerator's library; unknown when one
+    /// could not be read. It can be true with the lists below empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub uses_accel: Option<bool>,
     /// The majors of the CUDA runtimes that its own libraries need.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cuda_runtimes: Vec<u16>,
+    /// What else its own libraries link to or have code for: `rocm6`, `xpu`. The targets of such code are unknown.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub other_accels: Vec<Accel>,
     /// The toolkits that compiled its own GPU code, as precisely as the code tells.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub toolkits: Vec<Dotted>,

@@ -11,7 +11,9 @@ use crate::target::{Accel, Arch, Torch, Variant};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Evidence {
-    Config,
+    Rule,
+    /// What the config claims for a whole source.
+    Source,
     Binary,
     Metadata,
     FileName,
@@ -25,7 +27,8 @@ pub enum Evidence {
 impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(match self {
-            Self::Config => "config",
+            Self::Rule => "config rule",
+            Self::Source => "source's config",
             Self::Binary => "binary",
             Self::Metadata => "METADATA",
             Self::FileName => "file name",

@@ -82,6 +82,11 @@ impl Listing {
         Self { context, name, link, folder: None, local: None, file: FileFacts::default() }
     }
 
+    /// The folders of its path, or else of its URL.
+    pub fn folders(&self) -> std::borrow::Cow<'_, str> {
+        self.folder.as_deref().map(Into::into).or_else(|| self.link.as_ref().map(Link::folders)).unwrap_or_default()
+    }
+
     /// Takes from a later listing of the same file whatever this one does not say.
     pub fn absorb(&mut self, later: Self) {
         let (context, file) = (&mut self.context, &mut self.file);

@@ -25,6 +25,12 @@ impl RequiresPython {
         let patch = |patch| Version::new([3, python.minor.into(), patch]);
         self.0.0.contains(&patch(0)) || self.0.0.contains(&patch(99))
     }
+
+    /// The minors at which the answer of `allows` can change.
+    pub fn turning_points(&self) -> impl Iterator<Item = u8> {
+        let named = self.0.0.iter().filter_map(|specifier| u8::try_from(*specifier.version().release().get(1)?).ok());
+        named.flat_map(|minor| [minor, minor.saturating_add(1)])
+    }
 }
 
 impl FromStr for RequiresPython {

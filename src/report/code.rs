@@ -64,6 +64,7 @@ codes! {
     KernelDigest "kernel-digest" Warning "build the kernel again, or restore its files",
     // Weighing and placing
     ClaimsDisagree "claims-disagree" Warning "correct the weaker claim, or settle it with a [[rule]]",
+    Overruled "overruled" Note "nothing, if the rule is right",
     TagDisagrees "tag-disagrees" Warning "move the wheel to the row that its file name describes",
     AmbiguousLabel "ambiguous-label" Warning "write the version with its dots, or add that [[rule]] to wheelgrid.toml",
     SpreadsheetNumber "spreadsheet-number" Warning "format the column as text, and type the version again",

@@ -70,8 +70,8 @@ impl<T: Merge> Claim<T> {
         }
         let mut shared = self.readings().filter_map(|ours| other.readings().find_map(|theirs| ours.merge(theirs)));
         match (shared.next(), shared.next()) {
-            (Some(first), Some(second)) => Self::Either(first, second),
-            (Some(only), None) => Self::One(only),
+            (Some(first), Some(second)) if first != second => Self::Either(first, second),
+            (Some(only), _) => Self::One(only),
             _ => Self::Several,
         }
     }

@@ -15,6 +15,12 @@ pub struct PythonClaim {
 
 impl Merge for PythonClaim {}
 
+impl std::fmt::Display for PythonClaim {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{}{}", self.python, if self.and_later { "+" } else { "" })
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Label {
     pub accel: Claim<Accel>,

@@ -1,0 +1,113 @@
+//! The tag × library × version model: evidence is weighed into facts, facts place each build in
+//! its targets, and `fit` judges a build against an environment.
+
+mod build;
+mod choose;
+mod evidence;
+mod fit;
+mod grid;
+mod index;
+mod placement;
+mod projects;
+mod review;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+pub use build::{Build, Withheld};
+pub use choose::{Candidate, choose};
+pub use evidence::Testimony;
+pub use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
+pub use grid::{Cell, Tag};
+pub use index::{Index, Shelf};
+pub use projects::comes_with_torch;
+
+use crate::config::Settings;
+use crate::model::{Catalog, Gap, Kernel};
+use crate::python::{ProjectName, Version};
+use crate::report::Report;
+
+pub struct Matrix<'a> {
+    pub settings: &'a Settings,
+    pub catalog: &'a Catalog,
+    /// One for each wheel of the catalog, in its order.
+    pub builds: Vec<Build<'a>>,
+    /// Sorted by name.
+    pub libraries: Vec<Library<'a>>,
+    /// Sorted by target.
+    pub indexes: Vec<Index<'a>>,
+}
+
+/// Everything that is listed under one project name.
+pub struct Library<'a> {
+    pub name: &'a ProjectName,
+    /// Positions in `Matrix::builds`: final releases first, then newest first, then by preference.
+    pub builds: Vec<usize>,
+    pub gaps: Vec<&'a Gap>,
+    pub kernels: Vec<&'a Kernel>,
+}
+
+impl<'a> Matrix<'a> {
+    pub fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
+        let mut builds: Vec<_> = catalog.wheels.par_iter().map(|listing| Build::new(listing, settings)).collect();
+        let libraries = libraries(catalog, &builds);
+        build::serve_under_true_names(&mut builds, settings.host);
+        let indexes = index::place_all(&mut builds, &libraries, settings);
+        let mut matrix = Self { settings, catalog, builds, libraries, indexes };
+        review::review(&mut matrix);
+        for build in &matrix.builds {
+            for (code, message) in &build.remarks {
+                report.push(*code, &build.listing.context.origin, format!("{}: {message}", build.listing.name));
+            }
+        }
+        review::unused_rules(&matrix, report);
+        matrix
+    }
+
+    pub fn builds_at<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m Build<'a>> + Clone {
+        positions.iter().map(|position| &self.builds[*position])
+    }
+
+    /// The indexes that a build is placed in.
+    pub fn indexes_of<'m>(&'m self, build: &'m Build<'_>) -> impl Iterator<Item = &'m Index<'a>> + Clone {
+        build.indexes.iter().map(|position| &self.indexes[*position])
+    }
+
+    /// The targets that have a wheel to install.
+    pub fn stocked_indexes(&self) -> impl Iterator<Item = &Index<'a>> {
+        self.indexes.iter().filter(|index| index.is_stocked())
+    }
+
+    pub fn source_name(&self, source: usize) -> &'a str {
+        &self.settings.sources[source].name
+    }
+}
+
+fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>> {
+    fn named<'m, 'a>(
+        all: &'m mut rustc_hash::FxHashMap<&'a ProjectName, Library<'a>>,
+        name: &'a ProjectName,
+    ) -> &'m mut Library<'a> {
+        all.entry(name).or_insert_with(|| Library { name, builds: Vec::new(), gaps: Vec::new(), kernels: Vec::new() })
+    }
+    let mut all = rustc_hash::FxHashMap::default();
+    for (position, listing) in catalog.wheels.iter().enumerate() {
+        named(&mut all, &listing.name.project).builds.push(position);
+    }
+    for gap in &catalog.gaps {
+        named(&mut all, &gap.project).gaps.push(gap);
+    }
+    for kernel in &catalog.kernels {
+        named(&mut all, &kernel.name).kernels.push(kernel);
+    }
+    let mut libraries = all.into_values().sorted_unstable_by_key(|library| library.name).collect_vec();
+    libraries.par_iter_mut().for_each(|library| {
+        library.builds.par_sort_by_cached_key(|position| {
+            let name = &builds[*position].listing.name;
+            // Local versions are labels, and their order means nothing.
+            let public = name.public_version().parse::<Version>().ok();
+            (name.version.any_prerelease(), std::cmp::Reverse(public), builds[*position].preference())
+        });
+    });
+    libraries
+}

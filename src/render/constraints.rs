@@ -1,0 +1,158 @@
+//! `constraints.txt`: the one route that gives the right file on any host, in pip and uv.
+//!
+//! For each project, every machine matches exactly one line: a file, or `name<0`, which no
+//! version meets. So an installer never falls back to PyPI's build.
+
+use std::fmt::Write;
+use std::ops::RangeInclusive;
+
+use itertools::Itertools;
+
+use super::links::Address;
+use super::{File, Stage};
+use crate::matrix::{Build, Index, Library, Matrix, Shelf, Tag, comes_with_torch};
+use crate::python::{Cpu, Os, Python, System};
+
+/// Stands for every system that none of a project's wheels names.
+const ELSEWHERE: Option<System> = None;
+
+pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
+    let guarded: std::sync::Arc<[bool]> = matrix.libraries.iter().map(|library| needs_guard(matrix, library)).collect();
+    let file = |index: &'a Index<'_>| {
+        let guarded = guarded.clone();
+        File::new(format!("{}constraints.txt", index.folder()), Stage::Roots, move || {
+            let mut text = String::new();
+            write_all(&mut text, matrix, index, &guarded).map_err(std::io::Error::other)?;
+            Ok(text.into_bytes())
+        })
+    };
+    matrix.stocked_indexes().map(file).collect()
+}
+
+/// Whether PyPI's build of this project could be a wrong one. A pure wheel that merely lies in a
+/// target's folder is an ordinary dependency, which must stay installable elsewhere.
+fn needs_guard(matrix: &Matrix<'_>, library: &Library<'_>) -> bool {
+    !library.gaps.is_empty()
+        || matrix.builds_at(&library.builds).any(|build| {
+            let (facts, name) = (&build.facts, &build.listing.name);
+            let is_targeted = facts.torch.is_some() || facts.accel.is_some() || !facts.gpu_code.is_empty();
+            is_targeted && !(name.tags.is_pure() && name.local_version().is_empty()) || build.is_known_extension()
+        })
+}
+
+fn write_all(out: &mut String, matrix: &Matrix<'_>, index: &Index<'_>, guarded: &[bool]) -> std::fmt::Result {
+    writeln!(out, "# Constraints for {}, written by wheelgrid. Pass this file to pip or uv with -c.", index.name)?;
+    writeln!(out, "# A conflict with `name<0` means that there is no build for your Python and platform.")?;
+    if let Some(torch) = index.target.torch {
+        writeln!(out, "torch=={torch}.*")?;
+    }
+    for (position, library) in
+        matrix.libraries.iter().enumerate().filter(|(_, library)| !comes_with_torch(library.name))
+    {
+        match index.shelf(position).filter(|shelf| !shelf.builds.is_empty()) {
+            Some(shelf) => write_project(out, matrix, shelf)?,
+            None if guarded[position] => writeln!(out, "{}<0", library.name)?,
+            None => {}
+        }
+    }
+    Ok(())
+}
+
+fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> std::fmt::Result {
+    let project = matrix.libraries[shelf.library].name;
+    let tags = matrix.builds_at(&shelf.builds).map(|build| &build.listing.name.tags);
+    let systems = tags
+        .flat_map(|tags| tags.platforms().iter().map(|platform| platform.system))
+        .dedup()
+        .sorted()
+        .dedup()
+        .collect_vec();
+    let mut uncovered = Vec::new();
+    for system in systems.iter().copied().map(Some).chain([ELSEWHERE]) {
+        let on_system = system.map_or_else(
+            || systems.iter().map(|system| system_marker(*system, false)).join(" and "),
+            |system| system_marker(system, true),
+        );
+        for (minors, build) in python_ranges(matrix, shelf, system) {
+            let marker =
+                [python_marker(&minors), on_system.clone()].into_iter().filter(|part| !part.is_empty()).join(" and ");
+            let Some(build) = build else {
+                uncovered.push(marker);
+                continue;
+            };
+            let site = matrix.settings.site_url.as_ref().map(crate::model::Link::as_str);
+            match Address::direct(build, site.unwrap_or_default()) {
+                Some(address) if site.is_some() || matches!(address, Address::Remote(_)) => {
+                    write!(out, "{project} @ {}", address.with_hash(build))?;
+                }
+                // Installers refuse a relative URL here.
+                _ => write!(out, "{project}=={}", build.served_version())?,
+            }
+            writeln!(out, "{}{marker}", if marker.is_empty() { "" } else { " ; " })?;
+        }
+    }
+    match &uncovered[..] {
+        [] => Ok(()),
+        [everywhere] if everywhere.is_empty() => writeln!(out, "{project}<0"),
+        markers => writeln!(out, "{project}<0 ; ({})", markers.iter().format(") or (")),
+    }
+}
+
+/// All Python 3 minors, split into runs that get the same build.
+fn python_ranges<'m>(
+    matrix: &'m Matrix<'_>,
+    shelf: &'m Shelf<'_>,
+    system: Option<System>,
+) -> Vec<(RangeInclusive<u8>, Option<&'m Build<'m>>)> {
+    // The choice can change only at a minor that some wheel names, or just after it.
+    let mut starts = [false; 256];
+    starts[0] = true;
+    for build in matrix.builds_at(&shelf.builds) {
+        for python in build.listing.name.tags.pythons().map(|(python, _)| python).chain(build.listed_for) {
+            starts[usize::from(python.minor)] = true;
+            starts[usize::from(python.minor.saturating_add(1))] = true;
+        }
+    }
+    for range in matrix.builds_at(&shelf.builds).filter_map(|build| build.facts.requires_python.as_ref()).dedup() {
+        for minor in range.turning_points() {
+            starts[usize::from(minor)] = true;
+        }
+    }
+    let starts = (0..=u8::MAX).filter(|minor| starts[usize::from(*minor)]);
+    let choices =
+        starts.map(|minor| (minor, matrix.pinned(shelf, Tag { system, python: Some(Python::regular(minor)) })));
+    let runs = choices
+        .dedup_by(|(_, first), (_, second)| first.map(std::ptr::from_ref) == second.map(std::ptr::from_ref))
+        .collect_vec();
+    let ends = runs.iter().skip(1).map(|(start, _)| start - 1).chain([u8::MAX]);
+    runs.iter().zip(ends).map(|(&(start, build), end)| (start..=end, build)).collect()
+}
+
+fn python_marker(minors: &RangeInclusive<u8>) -> String {
+    match (*minors.start(), *minors.end()) {
+        (0, u8::MAX) => String::new(),
+        (0, last) => format!("python_version <= \"3.{last}\""),
+        (first, u8::MAX) => format!("python_version >= \"3.{first}\""),
+        (first, last) if first == last => format!("python_version == \"3.{first}\""),
+        (first, last) => format!("python_version >= \"3.{first}\" and python_version <= \"3.{last}\""),
+    }
+}
+
+/// The marker that holds on `system`, or its negation. Markers have no `not`.
+fn system_marker(system: System, holds: bool) -> String {
+    let platform = match system.os {
+        Os::Linux => "linux",
+        Os::Windows => "win32",
+        Os::Mac => "darwin",
+    };
+    let machine = match (system.os, system.cpu) {
+        (Os::Windows, Cpu::X86) => "x86".to_owned(),
+        (Os::Windows, _) => system.cpu_name().to_uppercase(),
+        _ => system.cpu_name().to_owned(),
+    };
+    if holds {
+        format!("sys_platform == \"{platform}\" and platform_machine == \"{machine}\"")
+    } else {
+        format!("(sys_platform != \"{platform}\" or platform_machine != \"{machine}\")")
+    }
+}

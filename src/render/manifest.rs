@@ -1,0 +1,176 @@
+//! `wheelgrid.json`, the entry point for `pick`, `doctor` and other programs, and the file of
+//! each library's builds that it points to. Readers ignore keys that they do not know.
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use super::links::Address;
+use super::{File, Stage};
+use crate::config::Host;
+use crate::matrix::{Build, Candidate, Library, Matrix, Needs};
+use crate::model::{Facts, Link, Sha256};
+use crate::python::{Dotted, ProjectName, Python, WheelName};
+use crate::target::{Accel, Release, Target, TorchBuilds};
+
+pub const PATH: &str = "wheelgrid.json";
+
+/// Raised only for a change that an older reader would misread.
+pub const FORMAT: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub format: u32,
+    pub title: String,
+    pub site_url: Option<Link>,
+    pub host: Host,
+    /// Those that have an index.
+    pub targets: Vec<TargetEntry>,
+    pub libraries: Vec<LibraryEntry>,
+    /// The table of PyTorch's builds that the site was placed by.
+    pub torch_releases: Vec<ReleaseEntry>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TargetEntry {
+    pub name: String,
+    #[serde(flatten)]
+    pub target: Target,
+    /// The newest torch release that one of its wheels names to the patch.
+    pub torch_release: Option<Dotted>,
+    /// Relative to the site, like every path here.
+    pub index: String,
+    pub constraints: String,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct LibraryEntry {
+    pub name: ProjectName,
+    /// The path of its `Vec<BuildEntry>`.
+    pub builds: String,
+    /// It is also, or only, a Hugging Face kernel.
+    pub kernel: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct ReleaseEntry {
+    version: Dotted,
+    builds: Vec<Accel>,
+    pypi: Option<Accel>,
+    python_minors: (u16, u16),
+}
+
+/// A wheel that can be installed. They are listed in the order that `choose` expects.
+#[derive(Serialize, Deserialize)]
+pub struct BuildEntry<'a> {
+    pub filename: Cow<'a, WheelName>,
+    /// Absolute, or relative to the site. Installers take it as a direct URL.
+    pub url: Cow<'a, str>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub sha256: Option<Sha256>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub size: Option<u64>,
+    /// The version in METADATA, where it is known not to be the one in the file name.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub installs_as: Option<String>,
+    pub needs: Cow<'a, Facts>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub listed_for: Option<Python>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub yanked: Option<Cow<'a, str>>,
+    pub targets: Vec<Cow<'a, str>>,
+    pub source: Cow<'a, str>,
+}
+
+impl Candidate for BuildEntry<'_> {
+    fn name(&self) -> &WheelName {
+        &self.filename
+    }
+
+    fn needs(&self) -> Needs<'_> {
+        Needs { tags: &self.filename.tags, facts: &self.needs }
+    }
+
+    fn listed_for(&self) -> Option<Python> {
+        self.listed_for
+    }
+}
+
+pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
+    let builds = matrix.libraries.iter().map(|library| {
+        File::json(builds_path(library), Stage::Projects, move || {
+            matrix.builds_at(&library.builds).filter_map(|build| BuildEntry::new(matrix, build)).collect::<Vec<_>>()
+        })
+    });
+    builds.chain([File::json(PATH.to_owned(), Stage::Entry, || Manifest::new(matrix))]).collect()
+}
+
+fn builds_path(library: &Library<'_>) -> String {
+    format!("libraries/{}/builds.json", library.name)
+}
+
+impl Manifest {
+    fn new(matrix: &Matrix<'_>) -> Self {
+        let settings = matrix.settings;
+        let targets = matrix.stocked_indexes().map(|index| TargetEntry {
+            name: index.name.clone(),
+            target: index.target.clone(),
+            torch_release: index.torch_release,
+            index: format!("{}simple/", index.folder()),
+            constraints: format!("{}constraints.txt", index.folder()),
+        });
+        let libraries = matrix.libraries.iter().map(|library| LibraryEntry {
+            name: library.name.clone(),
+            builds: builds_path(library),
+            kernel: !library.kernels.is_empty(),
+        });
+        let releases = settings.builds.releases().iter().map(|release| ReleaseEntry {
+            version: release.version,
+            builds: release.builds.clone(),
+            pypi: release.pypi,
+            python_minors: release.pythons.clone().into_inner(),
+        });
+        Self {
+            format: FORMAT,
+            title: settings.title.clone(),
+            site_url: settings.site_url.clone(),
+            host: settings.host,
+            targets: targets.collect(),
+            libraries: libraries.collect(),
+            torch_releases: releases.collect(),
+        }
+    }
+
+    /// The built-in table with the site's rows, which may be newer than this program.
+    pub fn torch_builds(&self) -> TorchBuilds {
+        let releases = self.torch_releases.iter().map(|entry| Release {
+            version: entry.version,
+            builds: entry.builds.clone(),
+            pypi: entry.pypi,
+            pythons: entry.python_minors.0..=entry.python_minors.1,
+        });
+        TorchBuilds::with(releases.collect())
+    }
+}
+
+impl<'a> BuildEntry<'a> {
+    fn new(matrix: &'a Matrix<'_>, build: &'a Build<'_>) -> Option<Self> {
+        let listing = build.listing;
+        let url = match Address::direct(build, "").filter(|_| build.withheld.is_none())? {
+            Address::Remote(link) => link.as_str().into(),
+            on_site @ Address::OnSite(..) => on_site.to_string().into(),
+        };
+        Some(Self {
+            filename: Cow::Borrowed(&listing.name),
+            url,
+            sha256: listing.file.sha256,
+            size: listing.file.size,
+            installs_as: build.other_version().map(ToString::to_string),
+            needs: Cow::Borrowed(&build.facts),
+            listed_for: build.listed_for,
+            yanked: build.yanked.map(Into::into),
+            targets: matrix.indexes_of(build).map(|index| index.name.as_str().into()).collect(),
+            source: matrix.source_name(listing.context.source).into(),
+        })
+    }
+}
