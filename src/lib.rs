@@ -30,7 +30,7 @@ mod model;
 
 mod config;
 
-// mod formats;
+mod formats;
 
 // mod inspect;
 

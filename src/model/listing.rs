@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Contents, Kernel, Link, MetadataFile, Sha256};
 use crate::python::{ProjectName, RequiresPython, WheelName};
-use crate::report::Origin;
+use crate::report::{Code, Origin, Report};
 use crate::target::Label;
 
 /// Everything that some sources list.
@@ -23,6 +23,24 @@ pub struct Catalog {
 impl Catalog {
     pub fn is_empty(&self) -> bool {
         self.wheels.is_empty() && self.gaps.is_empty() && self.kernels.is_empty()
+    }
+
+    /// Leaves one listing for each URL, in the place of the first. A file name is not an identity.
+    pub fn join_same_files(&mut self, report: &mut Report) {
+        let mut firsts = FxHashMap::with_capacity_and_hasher(self.wheels.len(), FxBuildHasher);
+        let firsts: Vec<usize> = (self.wheels.iter().enumerate())
+            .map(|(position, listing)| {
+                let Listing { link, local, name, folder, context, .. } = listing;
+                let unlocated = link.is_none().then(|| Box::new((local, name.as_str(), folder, &context.tag, context.source)));
+                *firsts.entry((link, unlocated)).or_insert(position)
+            })
+            .collect();
+        let mut position = 0..;
+        let repeats: Vec<_> = self.wheels.extract_if(.., |_| position.next().is_some_and(|position| firsts[position] != position)).collect();
+        let (kept, repeated): (Vec<_>, Vec<_>) = (0..firsts.len()).partition(|position| firsts[*position] == *position);
+        for (repeat, position) in repeats.into_iter().zip(repeated) {
+            self.wheels[kept.partition_point(|kept| *kept < firsts[position])].absorb(repeat, report);
+        }
     }
 
     pub fn append(&mut self, mut other: Self) {
@@ -87,11 +105,26 @@ impl Listing {
         self.folder.as_deref().map(Into::into).or_else(|| self.link.as_ref().map(Link::folders)).unwrap_or_default()
     }
 
-    /// Takes from a later listing of the same file whatever this one does not say.
-    pub fn absorb(&mut self, later: Self) {
+    /// Takes from a later listing of the same file whatever this one does not say. Where the two
+    /// contradict each other, neither is believed.
+    fn absorb(&mut self, later: Self, report: &mut Report) {
         let (context, file) = (&mut self.context, &mut self.file);
+        let mut disagree = |what: &str| {
+            let message = format!("{}: its URL is also listed at {}, with another {what}", self.name, context.origin);
+            report.push(Code::ClaimsDisagree, &later.context.origin, message);
+        };
+        if context.row.as_ref().zip(later.context.row.as_ref()).is_some_and(|(ours, theirs)| ours.contradicts(theirs)) {
+            disagree("torch or accelerator");
+        }
+        file.sha256 = match (file.sha256, later.file.sha256) {
+            (Some(ours), Some(theirs)) if ours != theirs => {
+                disagree("hash");
+                None
+            }
+            (ours, theirs) => ours.or(theirs),
+        };
         let joined = |ours: Option<Arc<Label>>, theirs: Option<Arc<Label>>| match (ours, theirs) {
-            (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(Label::clone(&ours).within(&theirs))),
+            (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(Label::clone(&ours).and(&theirs))),
             (ours, theirs) => ours.or(theirs),
         };
         context.row = joined(context.row.take(), later.context.row);
@@ -99,7 +132,6 @@ impl Listing {
         context.tag = context.tag.take().or(later.context.tag);
         context.audit = context.audit.take().or(later.context.audit);
         self.local = self.local.take().or(later.local);
-        file.sha256 = file.sha256.or(later.file.sha256);
         file.size = file.size.or(later.file.size);
         file.uploaded = file.uploaded.or(later.file.uploaded);
         file.requires_python = file.requires_python.take().or(later.file.requires_python);

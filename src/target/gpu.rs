@@ -100,6 +100,15 @@ impl Arch {
         }
     }
 
+    /// Reads one item of torch's list of architectures, in which `9.0+PTX` stands for two.
+    pub fn with_ptx(item: &str) -> Option<Vec<Self>> {
+        let plain = item.strip_suffix("+PTX").or_else(|| item.strip_suffix("+ptx"));
+        Some(match plain.unwrap_or(item).parse().ok()? {
+            Self::Sass(number, suffix) if plain.is_some() => vec![Self::Sass(number, suffix), Self::Ptx(number, suffix)],
+            arch => vec![arch],
+        })
+    }
+
     /// Without its kind: `90a`.
     pub fn number(&self) -> String {
         match self {
