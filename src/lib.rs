@@ -38,7 +38,7 @@ mod net;
 
 mod lock;
 
-// mod sources;
+mod sources;
 
 mod matrix;
 

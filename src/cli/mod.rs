@@ -1,5 +1,8 @@
 //! The command line: one file for each command, and all printing.
 
+mod build;
+mod explain;
+mod list;
 mod output;
 mod schema;
 
@@ -9,12 +12,18 @@ use std::process::ExitCode;
 use clap::{Args, Parser};
 
 use crate::config::{Overrides, Settings};
-use crate::model::UrlTemplate;
+use crate::model::{Catalog, UrlTemplate};
+use crate::report::Report;
+use crate::sources;
 
 /// Turns catalogs of prebuilt GPU wheels into pip indexes that install the build that fits.
 #[derive(Parser)]
 #[command(name = "wheelgrid", version)]
 enum Command {
+    /// Write the site: one index for each PyTorch build, and the pages
+    Build(build::Arguments),
+    /// Show what was understood of each wheel, and from what evidence
+    List(list::Arguments),
     /// Print the JSON Schema of wheelgrid.toml
     Schema,
 }
@@ -45,17 +54,27 @@ struct Inputs {
     /// Where bare file names are downloaded from, such as `https://host/{tag}/{filename}`
     #[arg(long, value_name = "TEMPLATE")]
     wheel_url: Option<UrlTemplate>,
+    /// Show every diagnostic, without folding repeats
+    #[arg(long, short)]
+    verbose: bool,
 }
 
 impl Inputs {
-    fn settings(self, overrides: Overrides) -> Result<Settings> {
-        Ok(Settings::resolve(&self.paths, Overrides { wheel_url: self.wheel_url, ..overrides })?)
+    fn settings(&self, overrides: Overrides) -> Result<Settings> {
+        Ok(Settings::resolve(&self.paths, Overrides { wheel_url: self.wheel_url.clone(), ..overrides })?)
+    }
+
+    /// When nothing can be listed, the diagnostics are printed, since they say why.
+    fn read(&self, settings: &Settings, report: &mut Report) -> Result<Catalog> {
+        Ok(sources::read(settings, report).inspect_err(|_| output::report(report, self.verbose))?)
     }
 }
 
 /// Runs the command that this process's arguments name.
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
+        Command::Build(arguments) => build::run(arguments),
+        Command::List(arguments) => list::run(arguments),
         Command::Schema => schema::run(),
     };
     match result {

@@ -8,6 +8,7 @@ use std::io::{self, BufWriter, Write};
 use anstream::eprintln;
 use clap::builder::styling::{AnsiColor, Style};
 use itertools::Itertools;
+use rayon::iter::ParallelIterator;
 
 use crate::report::{Level, Report};
 
@@ -43,6 +44,12 @@ pub(super) fn json(value: &impl serde::Serialize) -> io::Result<()> {
         serde_json::to_writer_pretty(BufWriter::new(&mut *stdout), value)?;
         writeln!(stdout)
     })
+}
+
+/// A long result for programs, with one item on each line.
+pub(super) fn json_array(items: impl ParallelIterator<Item = impl serde::Serialize>) -> io::Result<()> {
+    let items: Vec<_> = items.map(|item| serde_json::to_string(&item)).collect::<Result<_, _>>()?;
+    to_stdout(|stdout| writeln!(stdout, "[\n{}\n]", items.iter().format(",\n")))
 }
 
 /// Rows with their columns lined up.

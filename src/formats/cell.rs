@@ -29,7 +29,9 @@ impl Anchor {
         let text = self.text.trim();
         match text.strip_suffix(".whl") {
             _ if file.contains(['+', '%']) => Label::default(),
-            Some(name) => Label::of_version(name.split_once('+').and_then(|(_, rest)| rest.split('-').next()).unwrap_or_default()),
+            Some(name) => {
+                Label::of_version(name.split_once('+').and_then(|(_, rest)| rest.split('-').next()).unwrap_or_default())
+            }
             None if reference::is_url(text) => Label::default(),
             None => Label::of_heading(text),
         }
@@ -72,10 +74,10 @@ pub(super) fn status_of(text: &str) -> Option<Status> {
         let words = text.get(..text.len().min(40))?.trim_start_matches(':').split([':', '(', ',', '!']).next()?;
         let words = words.trim_end_matches([' ', '.']).to_ascii_lowercase().replace(['_', '-'], " ");
         match words.strip_prefix("build ").unwrap_or(&words) {
-            "ok" | "okay" | "built" | "success" | "successful" | "succeeded" | "pass" | "passed" | "passing" | "yes" | "y"
-            | "true" | "1" | "done" | "complete" | "completed" | "present" | "available" | "ready" | "published"
-            | "released" | "uploaded" | "stable" | "tested" | "untested" | "experimental" | "white check mark"
-            | "heavy check mark" => Some(Status::Built),
+            "ok" | "okay" | "built" | "success" | "successful" | "succeeded" | "pass" | "passed" | "passing"
+            | "yes" | "y" | "true" | "1" | "done" | "complete" | "completed" | "present" | "available" | "ready"
+            | "published" | "released" | "uploaded" | "stable" | "tested" | "untested" | "experimental"
+            | "white check mark" | "heavy check mark" => Some(Status::Built),
             "failed" | "fail" | "failure" | "failing" | "error" | "errored" | "broken" | "timeout" | "timed out"
             | "oom" | "no" | "n" | "false" | "0" | "ko" => Some(Status::Failed),
             // GitHub's `:x:` is a cross. A bare `x` may as well be a tick.

@@ -49,20 +49,23 @@ impl Column {
     }
 
     pub(super) fn known(header: &str) -> Option<Self> {
-        let key: String = header.chars().take(60).filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
+        let key: String =
+            header.chars().take(60).filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
         let stem = ["versions", "version", "ver", "names", "name"].iter().find_map(|suffix| key.strip_suffix(suffix));
         Self::by_key(&key).or_else(|| Self::by_key(stem?)).or_else(|| Self::by_key(key.strip_suffix('s')?))
     }
 
     fn by_key(key: &str) -> Option<Self> {
         Some(match key {
-            "tag" | "buildtag" | "matrixtag" | "releasetag" | "cell" | "target" | "config" | "configuration" | "combo"
-            | "combination" | "environment" | "env" | "folder" | "directory" | "release" => Self::Tag,
-            "lib" | "library" | "libraries" | "project" | "package" | "pkg" | "name" | "module" | "distribution" | "extension" => Self::Library,
+            "tag" | "buildtag" | "matrixtag" | "releasetag" | "cell" | "target" | "config" | "configuration"
+            | "combo" | "combination" | "environment" | "env" | "folder" | "directory" | "release" => Self::Tag,
+            "lib" | "library" | "libraries" | "project" | "package" | "pkg" | "name" | "module" | "distribution"
+            | "extension" => Self::Library,
             "version" | "ver" | "packageversion" | "libversion" | "libraryversion" => Self::Version,
             "status" | "buildstatus" | "result" | "outcome" | "state" | "built" => Self::Status,
-            "file" | "wheel" | "whl" | "wheelfile" | "url" | "link" | "href" | "download" | "downloadurl" | "downloadlink"
-            | "browserdownloadurl" | "wheelurl" | "fileurl" | "wheellink" | "path" | "asset" | "artifact" | "rfile" => Self::File,
+            "file" | "wheel" | "whl" | "wheelfile" | "url" | "link" | "href" | "download" | "downloadurl"
+            | "downloadlink" | "browserdownloadurl" | "wheelurl" | "fileurl" | "wheellink" | "path" | "asset"
+            | "artifact" | "rfile" => Self::File,
             "log" | "logurl" | "buildlog" => Self::Log,
             "cuda" | "cu" | "cudatoolkit" | "accel" | "accelerator" | "backend" | "compute" | "computeplatform"
             | "hardware" | "hardwareplatform" | "device" | "cudarocm" => Self::Versions("cuda"),
@@ -70,13 +73,15 @@ impl Column {
             "torch" | "pytorch" | "pt" => Self::Versions("torch"),
             "python" | "py" | "cpython" | "pythontag" | "pytag" => Self::Versions("python"),
             "cxx" | "cxx11" | "cxx11abi" | "cxxabi" | "c11abi" | "cabi" | "abi" => Self::Abi,
-            "gpu" | "arch" | "architecture" | "gpuarch" | "gpuarchitecture" | "cudaarch" | "sm" | "computecapability"
-            | "archlist" | "torchcudaarchlist" => Self::Gpu,
+            "gpu" | "arch" | "architecture" | "gpuarch" | "gpuarchitecture" | "cudaarch" | "sm"
+            | "computecapability" | "archlist" | "torchcudaarchlist" => Self::Gpu,
             "platform" | "os" | "system" | "operatingsystem" | "platformtag" => Self::Platform,
             "variant" | "flavor" | "flavour" => Self::Variant,
             "sha256" | "sha256sum" | "sha256hash" | "hash" | "checksum" | "digest" => Self::Declares(Field::Sha256),
             "size" | "bytes" | "sizebytes" | "filesize" => Self::Declares(Field::Size),
-            "uploadtime" | "uploaded" | "uploadedat" | "uploadtimestamp" | "uploadtimeiso8601" | "createdat" => Self::Declares(Field::Uploaded),
+            "uploadtime" | "uploaded" | "uploadedat" | "uploadtimestamp" | "uploadtimeiso8601" | "createdat" => {
+                Self::Declares(Field::Uploaded)
+            }
             "requirespython" | "pythonrequires" => Self::Declares(Field::RequiresPython),
             "yanked" | "yankedreason" | "yank" => Self::Declares(Field::Yanked),
             _ => return None,
@@ -120,7 +125,8 @@ fn versions(keyword: &str, text: &str, is_spreadsheet: bool) -> Label {
                 && is_spreadsheet
                 && version.minor().is_none()
             {
-                label.accel = Claim::Either(major, Accel { version: Some(Dotted::new(&[version.major(), 0])), ..major });
+                label.accel =
+                    Claim::Either(major, Accel { version: Some(Dotted::new(&[version.major(), 0])), ..major });
             }
             label
         }
@@ -169,7 +175,12 @@ fn whole_bytes(text: &str) -> Option<u64> {
 
 /// RFC 3339, ISO 8601 without a zone (taken as UTC), or seconds since 1970.
 fn time(text: &str) -> Option<Timestamp> {
-    let civil = || text.parse::<jiff::civil::DateTime>().ok().and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time).ok());
+    let civil =
+        || text.parse::<jiff::civil::DateTime>().ok().and_then(|time| jiff::tz::Offset::UTC.to_timestamp(time).ok());
     let seconds = || Timestamp::from_second(text.parse().ok()?).ok();
-    text.parse().ok().or_else(civil).or_else(seconds).filter(|time| (1_000_000_000..10_000_000_000).contains(&time.as_second()))
+    text.parse()
+        .ok()
+        .or_else(civil)
+        .or_else(seconds)
+        .filter(|time| (1_000_000_000..10_000_000_000).contains(&time.as_second()))
 }

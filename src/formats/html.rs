@@ -44,7 +44,13 @@ pub(super) fn feed(html: &str, offset: usize, lines: &LineStarts, outline: &mut 
                 outline.text(&text(value), is_bold);
             }
             CallbackEvent::Comment { value } => {
-                lines::read(&text(value), lines.line(offset + span.start), Standing::Passing, &outline.context(), outline.finds);
+                lines::read(
+                    &text(value),
+                    lines.line(offset + span.start),
+                    Standing::Passing,
+                    &outline.context(),
+                    outline.finds,
+                );
             }
             CallbackEvent::Doctype { .. } | CallbackEvent::Error(_) => {}
         }
@@ -70,7 +76,11 @@ impl Tag {
         let span = |name| self.attribute(name).and_then(|count| count.parse().ok()).unwrap_or(1);
         match &*self.name {
             "a" => {
-                let anchor = Anchor { href: self.attribute("href").unwrap_or_default().to_owned(), declared: self.declared(outline), ..Anchor::default() };
+                let anchor = Anchor {
+                    href: self.attribute("href").unwrap_or_default().to_owned(),
+                    declared: self.declared(outline),
+                    ..Anchor::default()
+                };
                 outline.open_link(anchor);
             }
             "base" => {
@@ -136,5 +146,22 @@ fn heading_level(name: &[u8]) -> Option<u8> {
 }
 
 fn ends_block(name: &[u8]) -> bool {
-    matches!(name, b"br" | b"p" | b"div" | b"li" | b"pre" | b"hr" | b"dt" | b"dd" | b"title" | b"script" | b"style" | b"section" | b"summary" | b"caption" | b"option")
+    matches!(
+        name,
+        b"br"
+            | b"p"
+            | b"div"
+            | b"li"
+            | b"pre"
+            | b"hr"
+            | b"dt"
+            | b"dd"
+            | b"title"
+            | b"script"
+            | b"style"
+            | b"section"
+            | b"summary"
+            | b"caption"
+            | b"option"
+    )
 }

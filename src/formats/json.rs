@@ -15,7 +15,9 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     let root = finds.context(1);
     let mut walk = Walk { finds, text, lines: LineStarts::of(text), searched: Some(0), line: 1 };
     for value in serde_json::Deserializer::from_str(text).into_iter() {
-        let value = value.map_err(|error| if error.to_string().starts_with("recursion limit") { Fault::TooDeep } else { Fault::Json(error) })?;
+        let value = value.map_err(|error| {
+            if error.to_string().starts_with("recursion limit") { Fault::TooDeep } else { Fault::Json(error) }
+        })?;
         walk.value(&value, None, &root);
     }
     Ok(())
@@ -53,7 +55,8 @@ impl Walk<'_, '_> {
 
     fn object(&mut self, object: &Map<String, Value>, wheel: Option<&str>, outer: &Context) {
         // GitHub lists drafts and unfinished uploads, which nobody can download.
-        let is_unfinished = object.contains_key("browser_download_url") && object.get("state").is_some_and(|state| state != "uploaded");
+        let is_unfinished =
+            object.contains_key("browser_download_url") && object.get("state").is_some_and(|state| state != "uploaded");
         if is_unfinished || object.get("draft") == Some(&Value::Bool(true)) {
             return;
         }
@@ -63,11 +66,16 @@ impl Walk<'_, '_> {
             match (as_text(value), own_hash(key, value)) {
                 (_, Some(hash)) => fields.push(("sha256", Cell::of(hash))),
                 (Some(text), _) if reference::is_wheel(key) => self.object(&beside_name(&text), Some(key), outer),
-                (Some(text), _) if Column::known(key).is_some() || reference::is_wheel(&text) && !matches!(Column::named(key), Column::Build(_)) => {
+                (Some(text), _)
+                    if Column::known(key).is_some()
+                        || reference::is_wheel(&text) && !matches!(Column::named(key), Column::Build(_)) =>
+                {
                     fields.push((key, Cell { text, ..Cell::default() }));
                 }
                 // Release notes name wheels in passing.
-                (Some(text), _) if text.contains(' ') => lines::read(&text, self.line, Standing::Passing, outer, self.finds),
+                (Some(text), _) if text.contains(' ') => {
+                    lines::read(&text, self.line, Standing::Passing, outer, self.finds)
+                }
                 _ => inner.push((key, value)),
             }
         }
@@ -86,7 +94,9 @@ impl Walk<'_, '_> {
 
     /// The parser keeps no positions, but it keeps the order, so the search only moves forward.
     fn line_of(&mut self, text: &str) -> u32 {
-        let Some(name) = reference::find(text).next().and_then(|found| text[found].rsplit('/').next()) else { return self.line };
+        let Some(name) = reference::find(text).next().and_then(|found| text[found].rsplit('/').next()) else {
+            return self.line;
+        };
         self.searched = self.searched.and_then(|from| Some(from + self.text[from..].find(name)?));
         self.line = self.searched.map_or(self.line, |offset| self.lines.line(offset));
         self.line
@@ -102,7 +112,11 @@ fn as_text(value: &Value) -> Option<String> {
         Value::Array(items) => match &items[..] {
             [Value::String(floor), Value::Null] => Some(format!("{floor}+")),
             [first, second] if first == second => as_text(first),
-            _ => items.iter().map(|item| as_text(item).filter(|_| !item.is_array())).collect::<Option<Vec<_>>>().map(|items| items.join("\n")),
+            _ => items
+                .iter()
+                .map(|item| as_text(item).filter(|_| !item.is_array()))
+                .collect::<Option<Vec<_>>>()
+                .map(|items| items.join("\n")),
         },
         Value::Object(_) => None,
     }

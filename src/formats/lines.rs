@@ -40,8 +40,14 @@ pub(super) fn read(text: &str, first_line: u32, standing: Standing, outer: &Cont
             }
         }
         // pip's `--hash` may stand on the line after its requirement.
-        last_mention = if found == 1 { finds.mentions.len().checked_sub(1) } else { last_mention.filter(|_| line.starts_with("--hash")) };
-        if let Some(mention) = last_mention.map(|last| &mut finds.mentions[last]).filter(|mention| line.len() >= mention.reference.len() + 64 || found == 0)
+        last_mention = if found == 1 {
+            finds.mentions.len().checked_sub(1)
+        } else {
+            last_mention.filter(|_| line.starts_with("--hash"))
+        };
+        if let Some(mention) = last_mention
+            .map(|last| &mut finds.mentions[last])
+            .filter(|mention| line.len() >= mention.reference.len() + 64 || found == 0)
             && let Some(sha256) = hash_in(&line)
         {
             mention.declared = Some(Box::new(FileFacts { sha256: Some(sha256), ..FileFacts::default() }));

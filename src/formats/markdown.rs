@@ -18,7 +18,8 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     let text = repaired.as_deref().unwrap_or(text);
     let lines = LineStarts::of(text);
     let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
-    let mut definitions: Vec<_> = parser.reference_definitions().iter().map(|(_, link)| (link.span.start, link.dest.to_string())).collect();
+    let mut definitions: Vec<_> =
+        parser.reference_definitions().iter().map(|(_, link)| (link.span.start, link.dest.to_string())).collect();
     let mut outline = Outline::new(finds);
     // Code and HTML blocks are read whole, once they end.
     let mut verbatim = None::<(usize, String)>;
@@ -52,13 +53,21 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             }
             Event::Text(piece) | Event::Code(piece) => outline.text(&piece, is_bold),
             // `<TAG>` in a URL template looks like HTML, and must stay text.
-            Event::InlineHtml(tag) if text[..range.start].ends_with(['/', '-', '+']) || text[range.end..].starts_with(['/', '-', '+']) => outline.text(&tag, false),
+            Event::InlineHtml(tag)
+                if text[..range.start].ends_with(['/', '-', '+']) || text[range.end..].starts_with(['/', '-', '+']) =>
+            {
+                outline.text(&tag, false)
+            }
             Event::InlineHtml(tag) => html::feed(&tag, range.start, &lines, &mut outline),
             Event::SoftBreak | Event::HardBreak => outline.text("\n", is_bold),
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => is_bold = matches!(event, Event::Start(_)),
-            Event::Start(Tag::Link { dest_url, .. }) => outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() }),
+            Event::Start(Tag::Link { dest_url, .. }) => {
+                outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() })
+            }
             Event::End(TagEnd::Link) => outline.close_link(),
-            Event::Start(Tag::Paragraph | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => outline.end_block(),
+            Event::Start(Tag::Paragraph | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+                outline.end_block()
+            }
             Event::End(TagEnd::Heading(level)) => outline.end_heading(Rank::Heading(level as u8)),
             Event::Start(Tag::List(_)) => outline.open_list(),
             Event::Start(Tag::Item) => outline.open_item(),

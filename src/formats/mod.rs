@@ -122,10 +122,14 @@ impl Format {
         match extension.as_deref() {
             Some("csv" | "tsv") => Self::Delimited,
             Some("md" | "markdown" | "mdx") => Self::Markdown,
-            _ if start.starts_with('{') || after_bracket.is_some_and(|rest| rest.starts_with(['{', '"', '['])) => Self::Json,
+            _ if start.starts_with('{') || after_bracket.is_some_and(|rest| rest.starts_with(['{', '"', '['])) => {
+                Self::Json
+            }
             Some("json" | "jsonl" | "ndjson") => Self::Json,
             Some("html" | "htm") => Self::Html,
-            _ if ["|--", "| --", "|:-", "| :-", "```", "](http"].iter().any(|sign| start.contains(sign)) => Self::Markdown,
+            _ if ["|--", "| --", "|:-", "| :-", "```", "](http"].iter().any(|sign| start.contains(sign)) => {
+                Self::Markdown
+            }
             _ if start.starts_with('<') && start.contains("</") || start.contains("<a href") => Self::Html,
             _ if delimited::has_header(start) => Self::Delimited,
             _ => Self::Text,

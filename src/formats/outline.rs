@@ -45,7 +45,18 @@ impl<'f, 'a> Outline<'f, 'a> {
     pub(super) fn new(finds: &'f mut Finds<'a>) -> Self {
         let headings = Headings::new(finds.context(1));
         let block = Cell::default();
-        Self { finds, line: 1, headings, block, block_line: 1, bold_bytes: 0, link: None, grid: None, lists: 0, fault: None }
+        Self {
+            finds,
+            line: 1,
+            headings,
+            block,
+            block_line: 1,
+            bold_bytes: 0,
+            link: None,
+            grid: None,
+            lists: 0,
+            fault: None,
+        }
     }
 
     pub(super) fn finish(mut self) -> Result<(), Fault> {
@@ -122,8 +133,14 @@ impl<'f, 'a> Outline<'f, 'a> {
     fn list_wheels(&mut self, block: &Cell) {
         let beside = if block.wheels.len() == 1 { Label::of_note(&block.text) } else { Label::default() };
         for anchor in &block.wheels {
-            let context = Context { row: nested(anchor.label().within(&beside), None), ..at_line(self.headings.context(), anchor.line) };
-            self.finds.mention(Mention { declared: anchor.declared.clone(), ..Mention::new(&anchor.href, context, Standing::Listed) });
+            let context = Context {
+                row: nested(anchor.label().within(&beside), None),
+                ..at_line(self.headings.context(), anchor.line)
+            };
+            self.finds.mention(Mention {
+                declared: anchor.declared.clone(),
+                ..Mention::new(&anchor.href, context, Standing::Listed)
+            });
         }
         for (line, text) in (self.block_line..).zip(block.text.lines()).filter(|(_, text)| text.contains(".whl")) {
             let is_listed = self.lists > 0 || !text.trim().contains(' ') && block.text.trim().contains('\n');
@@ -205,7 +222,14 @@ impl<'f, 'a> Outline<'f, 'a> {
             return self.limit_nesting(depth);
         }
         let table = Table::new(Style::Printed, self.context());
-        self.grid = Some(Grid { table, row: Vec::new(), row_line: self.line, cell: None, spanning: Vec::new(), inner_tables: 0 });
+        self.grid = Some(Grid {
+            table,
+            row: Vec::new(),
+            row_line: self.line,
+            cell: None,
+            spanning: Vec::new(),
+            inner_tables: 0,
+        });
     }
 
     pub(super) fn close_table(&mut self) {

@@ -15,7 +15,8 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
             return None;
         }
         let before = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_LENGTH))..];
-        let word = before.rsplit(|c: char| c.is_whitespace() || "\"'<>`|]“”‘’，：".contains(c)).next().unwrap_or(before);
+        let word =
+            before.rsplit(|c: char| c.is_whitespace() || "\"'<>`|]“”‘’，：".contains(c)).next().unwrap_or(before);
         let start = dot - start_in(word).len();
         let suffix = if rest.starts_with(['?', '#']) && is_url(&text[start..dot]) {
             rest.find(|c: char| c.is_whitespace() || "\"'<>`|]),;".contains(c)).unwrap_or(rest.len())
@@ -33,9 +34,8 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// `word` without what is glued to its front: `(`, `pkg@`, `url=`, the cell before it.
 fn start_in(word: &str) -> &str {
     // A proxy's URL holds another URL after a slash, and is the one to keep.
-    let mut schemes = memchr::memmem::rfind_iter(word.as_bytes(), "://").map(|colon| {
-        word[..colon].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()
-    });
+    let mut schemes = memchr::memmem::rfind_iter(word.as_bytes(), "://")
+        .map(|colon| word[..colon].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     match schemes.find(|start| !word[..*start].ends_with('/')) {
         Some(start) => &word[start..],
         None if has_scheme(word) => word,
@@ -63,7 +63,8 @@ pub(super) fn is_wheel(reference: &str) -> bool {
 pub(super) fn is_sdist(reference: &str) -> bool {
     let name = without_suffix(reference).rsplit('/').next().unwrap_or_default();
     let stem = [".tar.gz", ".zip", ".tar.bz2"].iter().find_map(|extension| name.strip_suffix(extension));
-    stem.and_then(|stem| stem.rsplit_once('-')).is_some_and(|(_, version)| version.replace("%2B", "+").parse::<crate::python::Version>().is_ok())
+    stem.and_then(|stem| stem.rsplit_once('-'))
+        .is_some_and(|(_, version)| version.replace("%2B", "+").parse::<crate::python::Version>().is_ok())
 }
 
 /// Without its query and fragment.

@@ -16,12 +16,16 @@ static ITEM: LazyLock<Regex> = LazyLock::new(|| pattern(r" ([-*] (?:\*\*|`|\[|ht
 
 /// None when no line needs it.
 pub(super) fn restore_line_breaks(text: &str) -> Option<String> {
-    text.lines().any(is_flattened).then(|| text.lines().map(|line| if is_flattened(line) { restore(line) } else { line.to_owned() }).join("\n"))
+    text.lines()
+        .any(is_flattened)
+        .then(|| text.lines().map(|line| if is_flattened(line) { restore(line) } else { line.to_owned() }).join("\n"))
 }
 
 /// A heading or a table's rule in the middle of a long line.
 fn is_flattened(line: &str) -> bool {
-    line.len() > 200 && line.contains(".whl") && [" ## ", " ### ", "| |--", "| | --", "| |:-", "| | :-", " ```csv "].iter().any(|sign| line.contains(sign))
+    line.len() > 200
+        && line.contains(".whl")
+        && [" ## ", " ### ", "| |--", "| | --", "| |:-", "| | :-", " ```csv "].iter().any(|sign| line.contains(sign))
 }
 
 fn restore(line: &str) -> String {

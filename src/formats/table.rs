@@ -93,7 +93,8 @@ impl Table {
             let names = || cells.iter().map(Cell::trimmed);
             let score = header_score(names());
             let is_marked = cells.iter().any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
-            let repeats_header = Some(score) == self.score && names().map(Column::named).eq(self.columns.iter().cloned());
+            let repeats_header =
+                Some(score) == self.score && names().map(Column::named).eq(self.columns.iter().cloned());
             if let ([title], None | Some(0), 0..2) = (&filled[..], self.score, score) {
                 self.context.heading = nested(Label::of_heading(title.trimmed()), self.context.heading.as_ref());
                 return;
@@ -114,7 +115,8 @@ impl Table {
             self.above.truncate(leading_blanks);
             self.above.resize(leading_blanks, String::new());
             let own = cells[leading_blanks..].iter().map(|cell| if cell.has_wheel() { "" } else { cell.trimmed() });
-            self.above.extend(own.map(|text| if self.style == Style::Printed { text.to_owned() } else { String::new() }));
+            self.above
+                .extend(own.map(|text| if self.style == Style::Printed { text.to_owned() } else { String::new() }));
         }
         let context = at_line(&self.context, line);
         let mut row = self.describe(cells, leading_blanks, &context, finds);
@@ -124,16 +126,24 @@ impl Table {
             audit: audit(row.log),
             ..context
         };
-        let status = row.status.filter(|cell| !cell.is_blank() && !cell.has_wheel()).map(|cell| (cell.status(), cell.trimmed()));
+        let status =
+            row.status.filter(|cell| !cell.is_blank() && !cell.has_wheel()).map(|cell| (cell.status(), cell.trimmed()));
         match status {
-            Some((None, text)) if text.eq_ignore_ascii_case("yanked") => row.declared.get_or_insert_default().yanked = Some("".into()),
+            Some((None, text)) if text.eq_ignore_ascii_case("yanked") => {
+                row.declared.get_or_insert_default().yanked = Some("".into())
+            }
             Some((None, text)) if has_wheel || context.row.is_some() => {
-                finds.report.push(Code::BadRow, &context.origin, format!("`{text}` is not a status; use ok, failed or skipped"));
+                finds.report.push(
+                    Code::BadRow,
+                    &context.origin,
+                    format!("`{text}` is not a status; use ok, failed or skipped"),
+                );
                 return context;
             }
             Some((Some(status), _)) if status != Status::Built || !has_wheel => {
                 if status != Status::Built || !self.refuse_links(cells, &context, finds) {
-                    context.audit = context.audit.or_else(|| audit(row.status?.other_links.first().map(String::as_str)));
+                    context.audit =
+                        context.audit.or_else(|| audit(row.status?.other_links.first().map(String::as_str)));
                     finds.mark(Mark { context: context.clone(), status, library: row.library_of(cells) });
                 }
                 return context;
@@ -156,10 +166,17 @@ impl Table {
         self.columns.get(index).unwrap_or(UNNAMED)
     }
 
-    fn describe<'c>(&'c self, cells: &'c [Cell], leading_blanks: usize, context: &Context, finds: &mut Finds<'_>) -> Row<'c> {
+    fn describe<'c>(
+        &'c self,
+        cells: &'c [Cell],
+        leading_blanks: usize,
+        context: &Context,
+        finds: &mut Finds<'_>,
+    ) -> Row<'c> {
         let (mut row, mut notes) = (Row::default(), Label::default());
         for (index, cell) in cells.iter().enumerate() {
-            let text = if index < leading_blanks { self.above.get(index).map_or("", String::as_str) } else { cell.trimmed() };
+            let text =
+                if index < leading_blanks { self.above.get(index).map_or("", String::as_str) } else { cell.trimmed() };
             let column = self.column(index);
             if let (0, Column::Build(corner)) = (index, column) {
                 row.label = row.label.and(corner);
@@ -193,7 +210,8 @@ impl Table {
                 }
                 _ => {
                     row.tag = if *column == Column::Tag { Some(text) } else { row.tag };
-                    row.label = row.label.and(&column.label(text, self.style == Style::Spreadsheet).unwrap_or_default());
+                    row.label =
+                        row.label.and(&column.label(text, self.style == Style::Spreadsheet).unwrap_or_default());
                 }
             }
         }
@@ -205,18 +223,32 @@ impl Table {
     /// The context of one cell of a matrix.
     fn context_of(&self, index: usize, row: &Context) -> Context {
         match self.column(index) {
-            Column::Build(label) if index > 0 => Context { row: nested(Label::clone(label), row.row.as_ref()), ..row.clone() },
+            Column::Build(label) if index > 0 => {
+                Context { row: nested(Label::clone(label), row.row.as_ref()), ..row.clone() }
+            }
             _ => row.clone(),
         }
     }
 
     fn list_files(&self, cells: &[Cell], row: &Row<'_>, context: &Context, finds: &mut Finds<'_>) {
-        let has_own_file = cells.iter().enumerate().any(|(index, cell)| !matches!(self.column(index), Column::Other(_)) && cell.has_wheel());
+        let has_own_file = cells
+            .iter()
+            .enumerate()
+            .any(|(index, cell)| !matches!(self.column(index), Column::Other(_)) && cell.has_wheel());
         let mut mentions: SmallVec<[Mention; 2]> = SmallVec::new();
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.has_wheel()) {
             // A note such as "replaces old.whl" is not about this row's build.
-            if has_own_file && matches!(self.column(index), Column::Other(_)) && cell.wheels.is_empty() && cell.trimmed().contains(' ') {
-                lines::references(&cell.text, at_line(&self.context, context.origin.line.unwrap_or(1)), Standing::Passing, finds);
+            if has_own_file
+                && matches!(self.column(index), Column::Other(_))
+                && cell.wheels.is_empty()
+                && cell.trimmed().contains(' ')
+            {
+                lines::references(
+                    &cell.text,
+                    at_line(&self.context, context.origin.line.unwrap_or(1)),
+                    Standing::Passing,
+                    finds,
+                );
                 continue;
             }
             let context = self.context_of(index, context);
@@ -225,22 +257,29 @@ impl Table {
                     (text, Some(row)) if !text.is_empty() => shared(Label::clone(row).within(&text)),
                     (text, row) => row.clone().or_else(|| shared(text)),
                 };
-                mentions.push(Mention { declared: anchor.declared.clone(), ..Mention::new(&anchor.href, Context { row, ..context.clone() }, Standing::Listed) });
+                mentions.push(Mention {
+                    declared: anchor.declared.clone(),
+                    ..Mention::new(&anchor.href, Context { row, ..context.clone() }, Standing::Listed)
+                });
             }
             let text = cell.trimmed();
             let mut found = reference::find(text).map(|range| &text[range]).collect::<SmallVec<[_; 1]>>();
             // A cell that is one URL or name is taken whole, spaces and all.
-            if found.len() == 1 && reference::is_wheel(text) && (reference::has_scheme(text) || text.ends_with(").whl")) {
+            if found.len() == 1 && reference::is_wheel(text) && (reference::has_scheme(text) || text.ends_with(").whl"))
+            {
                 found[0] = text;
             }
             mentions.extend(found.into_iter().map(|found| Mention::new(found, context.clone(), Standing::Listed)));
         }
         // A name beside a link is the name of that link.
         let is_located = |mention: &Mention| mention.reference.contains('/');
-        if mentions.iter().any(is_located) && self.columns.iter().skip(1).all(|column| !matches!(column, Column::Build(_))) {
+        if mentions.iter().any(is_located)
+            && self.columns.iter().skip(1).all(|column| !matches!(column, Column::Build(_)))
+        {
             mentions.retain(|mention| is_located(mention));
         }
-        let file_name = |mention: &Mention| reference::without_suffix(&mention.reference).rsplit('/').next().map(str::to_owned);
+        let file_name =
+            |mention: &Mention| reference::without_suffix(&mention.reference).rsplit('/').next().map(str::to_owned);
         let is_one_file = mentions.len() == 1 || itertools::Itertools::all_equal(&mut mentions.iter().map(file_name));
         let folder = self.links_in_file_columns(cells).find(|link| link.ends_with('/'));
         for mut mention in mentions {
@@ -256,31 +295,46 @@ impl Table {
     fn list_marks(&self, cells: &[Cell], row: &Row<'_>, context: &Context, finds: &mut Finds<'_>) {
         for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.has_wheel()) {
             let library = match self.column(index) {
-                Column::Other(library) if !library.is_empty() && !cells.iter().any(|cell| cell.has_wheel() && row.library.is_some()) => Some(library.clone()),
+                Column::Other(library)
+                    if !library.is_empty() && !cells.iter().any(|cell| cell.has_wheel() && row.library.is_some()) =>
+                {
+                    Some(library.clone())
+                }
                 Column::Build(_) if index > 0 => row.library_of(cells),
                 _ => continue,
             };
             if let Some(status) = cell.status() {
-                let context = Context { audit: audit(cell.other_links.first().map(String::as_str)), ..self.context_of(index, context) };
+                let context = Context {
+                    audit: audit(cell.other_links.first().map(String::as_str)),
+                    ..self.context_of(index, context)
+                };
                 finds.mark(Mark { context, status, library });
             }
         }
     }
 
     fn links_in_file_columns<'c>(&'c self, cells: &'c [Cell]) -> impl Iterator<Item = &'c str> {
-        let files = cells.iter().enumerate().filter(|(index, _)| *self.column(*index) == Column::File).map(|(_, cell)| cell);
+        let files =
+            cells.iter().enumerate().filter(|(index, _)| *self.column(*index) == Column::File).map(|(_, cell)| cell);
         files.map(|cell| cell.other_links.first().map_or(cell.trimmed(), String::as_str))
     }
 
     /// Reports what stands where a wheel should, and says whether there was anything.
     fn refuse_links(&self, cells: &[Cell], context: &Context, finds: &mut Finds<'_>) -> bool {
-        let mut links = self.links_in_file_columns(cells).filter(|link| super::cell::status_of(link).is_none() && link.contains('.'));
+        let mut links = self
+            .links_in_file_columns(cells)
+            .filter(|link| super::cell::status_of(link).is_none() && link.contains('.'));
         let Some(link) = links.next() else { return false };
         // Records and other tables link to many things that were never meant as wheels.
-        let is_about_a_build = context.row.as_ref().is_some_and(|label| label.names_a_build()) && self.style != Style::Data;
+        let is_about_a_build =
+            context.row.as_ref().is_some_and(|label| label.names_a_build()) && self.style != Style::Data;
         if !finds.leave_out_sdist(link, context) && is_about_a_build {
             if reference::has_scheme(link) {
-                finds.report.push(Code::InvalidUrl, &context.origin, "this row's link does not end in a wheel's file name");
+                finds.report.push(
+                    Code::InvalidUrl,
+                    &context.origin,
+                    "this row's link does not end in a wheel's file name",
+                );
             } else {
                 finds.report.push(Code::InvalidName, &context.origin, format!("`{link}` is not a wheel's name"));
             }
@@ -293,11 +347,16 @@ impl Row<'_> {
     /// The library and version that the row is about: those of a file in it, or else as written.
     fn library_of(&self, cells: &[Cell]) -> Option<String> {
         let of_file = cells.iter().find_map(|cell| {
-            let found = cell.wheels.first().map(|anchor| &*anchor.href).or_else(|| Some(&cell.text[reference::find(&cell.text).next()?]))?;
+            let found = cell
+                .wheels
+                .first()
+                .map(|anchor| &*anchor.href)
+                .or_else(|| Some(&cell.text[reference::find(&cell.text).next()?]))?;
             let mut parts = reference::without_suffix(found).rsplit('/').next()?.split('-');
             Some(format!("{} {}", parts.next()?, parts.next()?.split(['+', '%']).next()?))
         });
-        of_file.or_else(|| Some(format!("{} {}", self.library?, self.version.unwrap_or_default()).trim_end().to_owned()))
+        of_file
+            .or_else(|| Some(format!("{} {}", self.library?, self.version.unwrap_or_default()).trim_end().to_owned()))
     }
 }
 

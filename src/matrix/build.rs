@@ -31,7 +31,7 @@ pub struct Build<'a> {
 }
 
 /// Why a wheel is in no index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Withheld {
     Excluded,
     NoUrl,
@@ -94,6 +94,7 @@ impl<'a> Build<'a> {
         let other_project =
             file.metadata.as_ref().map(|metadata| &metadata.fields.project).filter(|project| **project != name.project);
         if link.is_none() && local.is_none() {
+            self.remarks.push((Code::NoUrl, "there is no way to form its URL".to_owned()));
             Some(Withheld::NoUrl)
         } else if file.is_dead {
             Some(Withheld::Dead)

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::model::Facts;
 use crate::python::{Baseline, Dotted, Os, Python, RequiresPython, System, Tags};
-use crate::target::{Accel, Arch, Backend, Coverage, Gpu, Torch, Variant};
+use crate::target::{Accel, Arch, Backend, Coverage, Gpu, Target, Torch, TorchBuilds, Variant};
 
 /// What a build asks of the place where it is installed.
 #[derive(Clone, Copy)]
@@ -31,6 +31,22 @@ pub struct Environment {
     pub gpu: Option<Gpu>,
     /// The variant that was asked for.
     pub variant: Option<Variant>,
+}
+
+impl Environment {
+    /// The torch that `target` stands for, on the system that `tags` name.
+    pub fn of(target: &Target, tags: &Tags) -> Self {
+        let system = tags.platforms().first().map(|platform| platform.system);
+        let stock_abi = || TorchBuilds::cxx11abi(target.torch?, target.accel, system?.cpu);
+        Self {
+            torch: target.torch.map(|minor| if target.nightly { Torch::nightly(minor) } else { Torch::release(minor) }),
+            accel: target.accel,
+            container: target.container,
+            cxx11abi: target.cxx11abi.or_else(stock_abi),
+            variant: Some(target.variant.clone().unwrap_or_default()),
+            ..Self::default()
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -5,10 +5,10 @@ use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::placement::gap_label;
+use super::placement::label_of_gap;
 use super::{Build, Environment, Index, Matrix, Shelf, choose};
 use crate::model::{Gap, Kernel};
-use crate::python::{Baseline, Cpu, Dotted, Os, Python, System};
+use crate::python::{Baseline, Dotted, Os, Python, System};
 
 /// A Python and a platform: with a target, one row of the matrix. `None` stands for any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,6 +18,12 @@ pub struct Tag {
 }
 
 impl Tag {
+    /// `Linux x86_64, Python 3.12`.
+    pub fn title(self) -> String {
+        let system = self.system.map_or_else(|| "any platform".to_owned(), System::title);
+        self.python.map_or_else(|| system.clone(), |python| format!("{system}, Python {python}"))
+    }
+
     /// A machine with a glibc new enough for anything, and so not a musl one.
     fn environment(self) -> Environment {
         let is_linux = self.system.is_some_and(|system| system.os == Os::Linux);
@@ -131,11 +137,7 @@ impl<'a> Matrix<'a> {
 
     /// Few matrices name a platform, so a cell without one takes that of the wheels beside it.
     fn tag_of_gap(&self, index: &Index<'_>, gap: &Gap) -> Tag {
-        let label = gap_label(&gap.context, &crate::target::Label::default());
-        let named = label.os.one().map(|os| System {
-            os,
-            cpu: label.cpu.one().unwrap_or(if os == Os::Mac { Cpu::Aarch64 } else { Cpu::X86_64 }),
-        });
+        let label = label_of_gap(gap, self.settings);
         let beside = || {
             let in_target = index
                 .stocked()
@@ -148,6 +150,6 @@ impl<'a> Matrix<'a> {
                 .chain(first_of_source)
                 .find_map(|build| Some(build.listing.name.tags.platforms().first()?.system))
         };
-        Tag { system: named.or_else(beside), python: label.python.one().map(|claim| claim.python) }
+        Tag { system: label.system().or_else(beside), python: label.python.one().map(|claim| claim.python) }
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::placement::{Aim, gap_label};
+use super::placement::{Aim, facts_of_gap};
 use super::{Build, Candidate, Environment, Fit, Library, fit, projects};
 use crate::config::Settings;
 use crate::model::{Gap, Kernel};
@@ -139,8 +139,8 @@ pub(super) fn place_all<'a>(
             racks.place(Aim::of_build(&builds[build]), position, settings, |shelf| shelf.builds.push(build));
         }
         for gap in &library.gaps {
-            let label = gap_label(&gap.context, &settings.sources[gap.context.source].claims);
-            racks.place(Aim::of_gap(&label, &settings.builds), position, settings, |shelf| shelf.gaps.push(gap));
+            let (facts, system) = facts_of_gap(gap, settings);
+            racks.place(Aim::of(&facts, Some(system)), position, settings, |shelf| shelf.gaps.push(gap));
         }
         for kernel in &library.kernels {
             racks.place(Aim::of(&kernel.facts, kernel.system), position, settings, |shelf| shelf.kernels.push(kernel));

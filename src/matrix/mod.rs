@@ -23,7 +23,7 @@ pub use index::{Index, Shelf};
 pub use projects::comes_with_torch;
 
 use crate::config::Settings;
-use crate::model::{Catalog, Gap, Kernel};
+use crate::model::{Catalog, Facts, Gap, Kernel};
 use crate::python::{ProjectName, Version};
 use crate::report::Report;
 
@@ -76,6 +76,11 @@ impl<'a> Matrix<'a> {
     /// The targets that have a wheel to install.
     pub fn stocked_indexes(&self) -> impl Iterator<Item = &Index<'a>> {
         self.indexes.iter().filter(|index| index.is_stocked())
+    }
+
+    /// What a failed or skipped cell would have been built for.
+    pub fn facts_of_gap(&self, gap: &Gap) -> Facts {
+        placement::facts_of_gap(gap, self.settings).0
     }
 
     pub fn source_name(&self, source: usize) -> &'a str {

@@ -5,7 +5,8 @@
 use itertools::Itertools;
 
 use super::{Build, projects};
-use crate::model::{Context, Facts};
+use crate::config::Settings;
+use crate::model::{Facts, Gap};
 use crate::python::{Cpu, Dotted, Os, System, Tags};
 use crate::target::{Accel, Hints, Label, Target, Torch, TorchBuilds, Variant};
 
@@ -41,25 +42,6 @@ impl Aim {
         aim
     }
 
-    /// A cell without a file has only the text around it.
-    pub(super) fn of_gap(label: &Label, builds: &TorchBuilds) -> Self {
-        let python = label.python.one().map(|claim| claim.python.tag()).unwrap_or_default();
-        let tags = Tags::parse(python.trim_end_matches('t'), &python, "any");
-        let torch = builds.settle_torch(label.torch, Hints { accel: label.accel.readings().next(), tags: &tags }).one();
-        let facts = Facts {
-            accel: builds.settle_accel(label.accel, torch).readings().last(),
-            torch,
-            container: label.container,
-            cxx11abi: label.cxx11abi.one(),
-            variant: label.variant.clone(),
-            ..Facts::default()
-        };
-        Self::of(
-            &facts,
-            Some(System { os: label.os.one().unwrap_or(Os::Linux), cpu: label.cpu.one().unwrap_or(Cpu::X86_64) }),
-        )
-    }
-
     pub(super) fn targets(&self, builds: &TorchBuilds) -> Vec<Target> {
         let own = Target {
             torch: self.torch.map(|torch| torch.version.to_minor()),
@@ -93,6 +75,24 @@ impl Aim {
 }
 
 /// All that is said of a cell without a file: by the config, its row and its headings.
-pub(super) fn gap_label(context: &Context, configured: &Label) -> Label {
-    [&context.row, &context.heading].into_iter().flatten().fold(configured.clone(), |inner, outer| inner.within(outer))
+pub(super) fn label_of_gap(gap: &Gap, settings: &Settings) -> Label {
+    let configured = settings.sources[gap.context.source].claims.clone();
+    [&gap.context.row, &gap.context.heading].into_iter().flatten().fold(configured, |inner, outer| inner.within(outer))
+}
+
+/// With the system that it names, or else the usual one.
+pub(super) fn facts_of_gap(gap: &Gap, settings: &Settings) -> (Facts, System) {
+    let (label, builds) = (label_of_gap(gap, settings), &settings.builds);
+    let python = label.python.one().map(|claim| claim.python.tag()).unwrap_or_default();
+    let tags = Tags::parse(python.trim_end_matches('t'), &python, "any");
+    let torch = builds.settle_torch(label.torch, Hints { accel: label.accel.readings().next(), tags: &tags }).one();
+    let facts = Facts {
+        accel: builds.settle_accel(label.accel, torch).readings().last(),
+        torch,
+        container: label.container,
+        cxx11abi: label.cxx11abi.one(),
+        variant: label.variant.clone(),
+        ..Facts::default()
+    };
+    (facts, label.system().unwrap_or(System::LINUX_X86_64))
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
 
 use super::{Contents, Kernel, Link, MetadataFile, Sha256};
@@ -31,12 +32,16 @@ impl Catalog {
         let firsts: Vec<usize> = (self.wheels.iter().enumerate())
             .map(|(position, listing)| {
                 let Listing { link, local, name, folder, context, .. } = listing;
-                let unlocated = link.is_none().then(|| Box::new((local, name.as_str(), folder, &context.tag, context.source)));
+                let unlocated =
+                    link.is_none().then(|| Box::new((local, name.as_str(), folder, &context.tag, context.source)));
                 *firsts.entry((link, unlocated)).or_insert(position)
             })
             .collect();
         let mut position = 0..;
-        let repeats: Vec<_> = self.wheels.extract_if(.., |_| position.next().is_some_and(|position| firsts[position] != position)).collect();
+        let repeats: Vec<_> = self
+            .wheels
+            .extract_if(.., |_| position.next().is_some_and(|position| firsts[position] != position))
+            .collect();
         let (kept, repeated): (Vec<_>, Vec<_>) = (0..firsts.len()).partition(|position| firsts[*position] == *position);
         for (repeat, position) in repeats.into_iter().zip(repeated) {
             self.wheels[kept.partition_point(|kept| *kept < firsts[position])].absorb(repeat, report);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use itertools::Itertools;
 
+use crate::matrix::{Index, Matrix, comes_with_torch};
 use crate::python::{Dotted, System};
 use crate::target::{Backend, Target, TorchBuilds};
 
@@ -103,6 +104,29 @@ pub fn install(installer: &str, requirements: &[String], torch: Option<&TorchPin
     });
     let arguments = requirements.iter().cloned().chain(torch.map(TorchPin::requirement)).chain(options);
     format!("{installer} install {}", arguments.map(|argument| quote(&argument).into_owned()).join(" "))
+}
+
+/// Commands that install one library of the site at `site`, with the machine that they are for.
+pub fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)> {
+    let is_published = |index: &Index<'_>| {
+        let pin = TorchPin::of(&index.target, None, None, &matrix.settings.builds);
+        pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))
+    };
+    let index = matrix
+        .stocked_indexes()
+        .max_by_key(|index| (is_published(index), index.target.variant.is_none(), !index.target.is_simple()))?;
+    let tags = matrix.tags(index).into_keys().filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
+    let (tag, project) = tags.sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python))).find_map(|tag| {
+        let mut shelves = index.stocked().filter(|shelf| matrix.pinned(shelf, tag).is_some());
+        Some((
+            tag,
+            shelves
+                .find_map(|shelf| Some(matrix.libraries[shelf.library].name).filter(|name| !comes_with_torch(name)))?,
+        ))
+    })?;
+    let torch = TorchPin::of(&index.target, index.torch_release, tag.system, &matrix.settings.builds);
+    let library = install("pip", &[project.to_string()], torch.as_ref(), Some(&format!("{site}{}", index.folder())));
+    Some((tag.title(), torch.and_then(|torch| torch.install("pip")).into_iter().chain([library]).collect()))
 }
 
 #[cfg(test)]

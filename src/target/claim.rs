@@ -76,6 +76,10 @@ impl<T: Merge> Claim<T> {
         }
     }
 
+    pub fn contradicts(self, other: Self) -> bool {
+        self != Self::Several && other != Self::Several && self.and(other) == Self::Several
+    }
+
     /// What an inner heading or folder says within an outer one. The inner wins a conflict.
     pub fn within(self, outer: Self) -> Self {
         match self.and(outer) {

@@ -104,7 +104,9 @@ impl Arch {
     pub fn with_ptx(item: &str) -> Option<Vec<Self>> {
         let plain = item.strip_suffix("+PTX").or_else(|| item.strip_suffix("+ptx"));
         Some(match plain.unwrap_or(item).parse().ok()? {
-            Self::Sass(number, suffix) if plain.is_some() => vec![Self::Sass(number, suffix), Self::Ptx(number, suffix)],
+            Self::Sass(number, suffix) if plain.is_some() => {
+                vec![Self::Sass(number, suffix), Self::Ptx(number, suffix)]
+            }
             arch => vec![arch],
         })
     }

@@ -4,7 +4,7 @@
 //! result each kind of text can be trusted with.
 
 use super::{Accel, Arch, Backend, Claim, Merge, Torch, Variant, scan};
-use crate::python::{Cpu, Dotted, Os, Python};
+use crate::python::{Cpu, Dotted, Os, Python, System};
 
 /// `3.12`, or `3.9+`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -111,6 +111,17 @@ impl Label {
     /// Whether it says anything about torch or an accelerator.
     pub fn names_a_build(&self) -> bool {
         self.torch.readings().next().is_some() || self.accel.readings().next().is_some()
+    }
+
+    /// The system that it names, with the usual CPU where it names none.
+    pub fn system(&self) -> Option<System> {
+        let os = self.os.one()?;
+        Some(System { os, cpu: self.cpu.one().unwrap_or(if os == Os::Mac { Cpu::Aarch64 } else { Cpu::X86_64 }) })
+    }
+
+    /// Whether the two cannot describe one build.
+    pub fn contradicts(&self, other: &Self) -> bool {
+        self.accel.contradicts(other.accel) || self.torch.contradicts(other.torch)
     }
 
     /// What two cells of one row say together.

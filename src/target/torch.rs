@@ -29,6 +29,10 @@ impl Torch {
         Self { version, reach: Reach::Release }
     }
 
+    pub fn nightly(version: Dotted) -> Self {
+        Self { version, reach: Reach::Nightly(None) }
+    }
+
     pub fn and_later(floor: Dotted) -> Self {
         let version = if floor.patch() == Some(0) { floor.to_minor() } else { floor };
         Self { version, reach: Reach::AndLater }

@@ -1,0 +1,48 @@
+//! Catalog files on this machine.
+
+use std::io::Read;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::Error;
+use crate::config::Source;
+use crate::formats::{self, Document, Fault};
+use crate::model::Catalog;
+use crate::report::{Origin, Report};
+
+pub(super) fn read(path: &Path, position: usize, source: &Source, report: &mut Report) -> Result<Catalog, Error> {
+    let origin = Origin::file(path.display().to_string());
+    let file = fs_err::File::open(path)?;
+    let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+    if size > formats::MAX_BYTES {
+        return Err(formats::Error(origin, Fault::TooLarge).into());
+    }
+    // A pipe has no size, so the read is bounded too.
+    let mut bytes = Vec::with_capacity(size);
+    file.take(formats::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let document = Document { source: position, origin, name: &name, base: None, wheel_url: source.wheel_url.as_ref() };
+    Ok(formats::read(&bytes, &document, report)?)
+}
+
+/// The catalogs that lie directly in a folder.
+pub(super) fn read_all_in(
+    folder: &Path,
+    position: usize,
+    source: &Source,
+    report: &mut Report,
+) -> Result<Catalog, Error> {
+    let is_catalog = |path: &Path| {
+        path.extension().is_some_and(|extension| {
+            ["csv", "tsv", "md", "html", "json", "txt"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+        })
+    };
+    let paths: Vec<_> = fs_err::read_dir(folder)?.map_ok(|entry| entry.path()).try_collect()?;
+    let mut catalog = Catalog::default();
+    for path in paths.iter().filter(|path| is_catalog(path)).sorted() {
+        catalog.append(read(path, position, source, report)?);
+    }
+    catalog.join_same_files(report);
+    Ok(catalog)
+}

@@ -1,0 +1,74 @@
+//! Where listings come from: files and folders here, and remote sources by way of the lock.
+
+mod document;
+
+use std::path::Path;
+
+use crate::config::{Settings, SourceKind};
+use crate::formats;
+use crate::model::Catalog;
+use crate::report::{Origin, Report};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Io(#[from] std::io::Error),
+    #[error(transparent)]
+    Format(#[from] formats::Error),
+    #[error("{0} lists no wheel\nhelp: a catalog needs wheels' URLs or file names; see docs/catalogs.md")]
+    Empty(Origin),
+    #[error(
+        "{origin}: there is no way to form a URL for {unlocated} of its file names, such as {example}\nhelp: {help}"
+    )]
+    NoUrl { origin: Origin, unlocated: usize, example: String, help: &'static str },
+}
+
+/// Everything that the settings' sources list, with one listing for each URL. Uses no network.
+pub fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+    let mut catalog = read_local(settings, report)?;
+    if settings.sources.len() > 1 {
+        catalog.join_same_files(report);
+    }
+    Ok(catalog)
+}
+
+/// The sources that are on this machine.
+pub fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+    let mut catalog = Catalog::default();
+    for (position, source) in settings.sources.iter().enumerate() {
+        let SourceKind::Path(path) = &source.kind else { continue };
+        let listed = read_path(path, position, settings, report)?;
+        if listed.is_empty() {
+            return Err(Error::Empty(Origin::file(path.display().to_string())));
+        }
+        catalog.append(listed);
+    }
+    Ok(catalog)
+}
+
+fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+    let source = &settings.sources[position];
+    if path.is_dir() {
+        document::read_all_in(path, position, source, report)
+    } else {
+        document::read(path, position, source, report)
+    }
+}
+
+/// A few names without a URL are bad rows. A source that mostly has none would be published hollow.
+pub fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(), Error> {
+    for listings in catalog.wheels.chunk_by(|first, second| first.context.source == second.context.source) {
+        let mut unlocated = listings.iter().filter(|listing| listing.link.is_none() && listing.local.is_none());
+        let Some(example) = unlocated.next() else { continue };
+        let unlocated = unlocated.count() + 1;
+        if 2 * unlocated > listings.len() {
+            let help = match &settings.sources[example.context.source].wheel_url {
+                Some(template) if template.needs_tag() => "the URL template needs a {tag}, and these have none",
+                _ => crate::report::Code::NoUrl.help(),
+            };
+            let origin = Origin::file(example.context.origin.file.clone());
+            return Err(Error::NoUrl { origin, unlocated, example: example.name.to_string(), help });
+        }
+    }
+    Ok(())
+}
