@@ -9,10 +9,12 @@ use super::{Candidate, Needs, Testimony, projects};
 use crate::config::{Host, Settings};
 use crate::model::{Facts, Listing, Provenance};
 use crate::python::{Python, Version, WheelName};
-use crate::report::Code;
+use crate::report::{Code, Level};
 use crate::target::{Coverage, Gpu};
 
 pub struct Build<'a> {
+    /// Its own in `Matrix::builds`.
+    pub position: usize,
     pub listing: &'a Listing,
     pub facts: Facts,
     pub provenance: Provenance,
@@ -57,9 +59,10 @@ impl fmt::Display for Withheld {
 }
 
 impl<'a> Build<'a> {
-    pub(super) fn new(listing: &'a Listing, settings: &'a Settings) -> Self {
+    pub(super) fn new(position: usize, listing: &'a Listing, settings: &'a Settings) -> Self {
         let verdict = Testimony::of(listing, settings).weigh();
         let mut build = Self {
+            position,
             listing,
             facts: verdict.facts,
             provenance: verdict.provenance,
@@ -124,16 +127,15 @@ impl<'a> Build<'a> {
         self.other_version().is_none_or(|version| *version == self.listing.name.version.clone().without_local())
     }
 
-    /// pip discards an indexed file whose name and METADATA differ even in the local version.
-    pub fn pip_takes_from_index(&self) -> bool {
-        self.true_name.is_some() || self.other_version().is_none()
-    }
-
     /// Whether its project, or its binary, is known to be tied to a torch.
     pub fn is_known_extension(&self) -> bool {
         let links_torch =
             self.listing.file.contents.as_ref().is_some_and(|contents| contents.links_torch == Some(true));
         links_torch || projects::needs_compiled_code(&self.listing.name.project)
+    }
+
+    pub fn has_warning(&self) -> bool {
+        self.remarks.iter().any(|(code, _)| code.level() >= Level::Warning)
     }
 
     /// The file name that indexes show.

@@ -113,6 +113,19 @@ impl<'a> Needs<'a> {
         })
     }
 
+    /// The doubts that stay, whatever torch and accelerator it is installed beside.
+    pub fn open_questions(self) -> Vec<Doubt<'a>> {
+        let some_torch = Torch::release(Dotted::new(&[2, 0]));
+        let environment = Environment {
+            torch: self.facts.torch.or(Some(some_torch)),
+            accel: self.facts.accel.or(Some(Accel::CPU)),
+            container: self.facts.container,
+            variant: Some(self.facts.variant.clone()).filter(Variant::is_only_gpus),
+            ..Environment::default()
+        };
+        if let Fit::Unproven(doubts) = fit(self, &environment) { doubts } else { Vec::new() }
+    }
+
     /// Its pieces of GPU code; empty when they are unknown.
     pub fn gpu_code(self) -> Cow<'a, [Vec<Arch>]> {
         if !self.facts.gpu_code.is_empty() || self.facts.variant.is_empty() {

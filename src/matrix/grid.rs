@@ -9,6 +9,7 @@ use super::placement::label_of_gap;
 use super::{Build, Environment, Index, Matrix, Shelf, choose};
 use crate::model::{Gap, Kernel};
 use crate::python::{Baseline, Dotted, Os, Python, System};
+use crate::target::Gpu;
 
 /// A Python and a platform: with a target, one row of the matrix. `None` stands for any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -22,6 +23,11 @@ impl Tag {
     pub fn title(self) -> String {
         let system = self.system.map_or_else(|| "any platform".to_owned(), System::title);
         self.python.map_or_else(|| system.clone(), |python| format!("{system}, Python {python}"))
+    }
+
+    /// Markers cannot tell a free-threaded Python from a regular one, so constraints are no use to it.
+    pub fn needs_direct_urls(self) -> bool {
+        self.python.is_some_and(|python| python.free_threaded)
     }
 
     /// A machine with a glibc new enough for anything, and so not a musl one.
@@ -51,8 +57,13 @@ pub struct Cell<'m> {
 impl<'a> Matrix<'a> {
     /// The build that the constraints file gives a machine with this tag.
     pub fn pinned<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag) -> Option<&'m Build<'a>> {
+        self.best(shelf, tag, None)
+    }
+
+    /// The best build that is not yanked, for this tag and for `gpu` if one is given.
+    pub fn best<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag, gpu: Option<Gpu>) -> Option<&'m Build<'a>> {
         let offered = self.builds_at(&shelf.builds).filter(|build| build.yanked.is_none() && tag.admits(build));
-        choose(offered, &tag.environment())
+        choose(offered, &Environment { gpu, ..tag.environment() })
     }
 
     pub fn cell<'m>(&'m self, index: &Index<'_>, shelf: &'m Shelf<'_>, tag: Tag) -> Cell<'m> {

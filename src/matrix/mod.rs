@@ -49,7 +49,12 @@ pub struct Library<'a> {
 
 impl<'a> Matrix<'a> {
     pub fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
-        let mut builds: Vec<_> = catalog.wheels.par_iter().map(|listing| Build::new(listing, settings)).collect();
+        let mut builds: Vec<_> = catalog
+            .wheels
+            .par_iter()
+            .enumerate()
+            .map(|(position, listing)| Build::new(position, listing, settings))
+            .collect();
         let libraries = libraries(catalog, &builds);
         build::serve_under_true_names(&mut builds, settings.host);
         let indexes = index::place_all(&mut builds, &libraries, settings);

@@ -94,6 +94,12 @@ impl TorchPin {
 /// The command that installs `requirements` beside `torch`: through the index and constraints in
 /// `folder` (a URL ending in a slash), or, with no folder, as the direct URLs that they are.
 pub fn install(installer: &str, requirements: &[String], torch: Option<&TorchPin>, folder: Option<&str>) -> String {
+    let requirements = requirements.iter().map(|requirement| quote(requirement));
+    with_options(format!("{installer} install {}", requirements.format(" ")), torch, folder)
+}
+
+/// Ends a command that has named its libraries.
+pub(super) fn with_options(mut command: String, torch: Option<&TorchPin>, folder: Option<&str>) -> String {
     let options = folder.into_iter().flat_map(|folder| {
         [
             "--extra-index-url".to_owned(),
@@ -102,8 +108,10 @@ pub fn install(installer: &str, requirements: &[String], torch: Option<&TorchPin
             format!("{folder}constraints.txt"),
         ]
     });
-    let arguments = requirements.iter().cloned().chain(torch.map(TorchPin::requirement)).chain(options);
-    format!("{installer} install {}", arguments.map(|argument| quote(&argument).into_owned()).join(" "))
+    for argument in torch.map(TorchPin::requirement).into_iter().chain(options) {
+        command.extend([" ", &quote(&argument)]);
+    }
+    command
 }
 
 /// Commands that install one library of the site at `site`, with the machine that they are for.

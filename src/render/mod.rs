@@ -6,6 +6,7 @@ mod constraints;
 mod hosts;
 mod links;
 pub mod manifest;
+mod pages;
 mod simple;
 
 use std::path::Path;
@@ -61,6 +62,7 @@ pub fn site<'a>(matrix: &'a Matrix<'a>, report: &mut Report) -> Vec<File<'a>> {
     files.extend(simple::files(matrix));
     files.extend(constraints::files(matrix));
     files.extend(manifest::files(matrix));
+    files.extend(pages::files(matrix));
     let rules = hosts::files(matrix.settings, &links::redirects(matrix), &files, report);
     files.extend(rules);
     files

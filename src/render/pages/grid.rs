@@ -1,0 +1,121 @@
+//! Each target's part of the matrix, and the table that shows one or several of them.
+
+use std::collections::BTreeSet;
+
+use askama::Template;
+use itertools::Itertools;
+
+use super::Site;
+use super::library::{BuildLink, Page};
+use crate::matrix::{Cell, Index, Library, Matrix, Tag};
+use crate::model::{Gap, Link};
+use crate::python::System;
+use crate::render::command::TorchPin;
+
+/// How many versions a cell shows before it links to the rest.
+const VERSIONS_SHOWN: usize = 3;
+
+pub(super) struct Grid<'a> {
+    pub index: &'a Index<'a>,
+    pub rows: Vec<Row<'a>>,
+    pins: Vec<(Option<System>, Option<TorchPin>)>,
+}
+
+pub(super) struct Row<'a> {
+    pub tag: Tag,
+    /// What its sources call it.
+    pub labels: BTreeSet<&'a str>,
+    /// One for each shelf of the index.
+    pub cells: Vec<Cell<'a>>,
+}
+
+impl<'a> Grid<'a> {
+    pub(super) fn new(matrix: &'a Matrix<'a>, index: &'a Index<'a>) -> Self {
+        let cells = |tag| index.shelves.iter().map(|shelf| matrix.cell(index, shelf, tag)).collect();
+        let rows =
+            matrix.tags(index).into_iter().map(|(tag, labels)| Row { tag, labels, cells: cells(tag) }).collect_vec();
+        let systems = rows.iter().map(|row| row.tag.system).chain([None]).dedup();
+        let pins = systems
+            .map(|system| (system, TorchPin::of(&index.target, index.torch_release, system, &matrix.settings.builds)))
+            .collect();
+        Self { index, rows, pins }
+    }
+
+    /// `simple/index.html` is the installers' own, so that target's page has another name.
+    pub(super) fn page(&self) -> String {
+        if self.index.target.is_simple() { "simple.html".to_owned() } else { format!("{}/index.html", self.index.name) }
+    }
+
+    pub(super) fn pin(&self, system: Option<System>) -> Option<&TorchPin> {
+        self.pins.iter().find(|(own, _)| *own == system).or(self.pins.last())?.1.as_ref()
+    }
+
+    /// The cell of each of `libraries` in `row`; none where the library has nothing in this target.
+    pub(super) fn cells<'g>(
+        &'g self,
+        row: &'g Row<'a>,
+        libraries: impl Iterator<Item = usize>,
+    ) -> impl Iterator<Item = Option<&'g Cell<'a>>> {
+        let mut own = self.index.shelves.iter().zip(&row.cells).peekable();
+        libraries.map(move |library| own.next_if(|(shelf, _)| shelf.library == library).map(|(_, cell)| cell))
+    }
+}
+
+/// Tags as rows, libraries as columns.
+#[derive(Template)]
+#[template(path = "pages/matrix.html")]
+pub(super) struct MatrixTable<'s> {
+    root: &'s str,
+    columns: Vec<Page<'s>>,
+    groups: Vec<Group<'s>>,
+}
+
+struct Group<'s> {
+    /// The target's page and title, when the table has several targets.
+    heading: Option<(String, String)>,
+    rows: Vec<(&'s Row<'s>, Vec<Vec<Entry<'s>>>)>,
+}
+
+enum Entry<'s> {
+    Built(&'s str, BuildLink<'s>),
+    Yanked(&'s str, BuildLink<'s>),
+    Older(usize, Page<'s>),
+    Kernel(Page<'s>),
+    Gap(&'s Gap, Option<&'s Link>),
+}
+
+impl<'s> MatrixTable<'s> {
+    pub(super) fn new(site: &'s Site<'s>, grids: &[&'s Grid<'s>], root: &'s str, names_targets: bool) -> Self {
+        let libraries =
+            grids.iter().flat_map(|grid| &grid.index.shelves).map(|shelf| shelf.library).sorted().dedup().collect_vec();
+        let library = |position: usize| &site.matrix.libraries[position];
+        let group = |grid: &&'s Grid<'s>| {
+            let cells = |row| {
+                let cells = grid.cells(row, libraries.iter().copied()).zip(&libraries);
+                cells
+                    .map(|(cell, position)| {
+                        cell.map(|cell| entries(site, library(*position), cell)).unwrap_or_default()
+                    })
+                    .collect()
+            };
+            Group {
+                heading: names_targets.then(|| (grid.page(), grid.index.target.title())),
+                rows: grid.rows.iter().map(|row| (row, cells(row))).collect(),
+            }
+        };
+        let columns = libraries.iter().map(|position| Page::first(library(*position).name)).collect();
+        Self { root, columns, groups: grids.iter().map(group).collect() }
+    }
+}
+
+fn entries<'s>(site: &'s Site<'s>, library: &'s Library<'s>, cell: &'s Cell<'s>) -> Vec<Entry<'s>> {
+    let builds = cell.builds.iter().take(VERSIONS_SHOWN).map(|build| {
+        let entry = if build.yanked.is_some() { Entry::Yanked } else { Entry::Built };
+        entry(build.listing.name.public_version(), BuildLink::to(site, build))
+    });
+    let older = cell.builds.len().checked_sub(VERSIONS_SHOWN).filter(|older| *older > 0);
+    let gaps =
+        cell.gaps.iter().map(|gap| Entry::Gap(gap, gap.context.audit.as_ref().and_then(|audit| audit.log.as_ref())));
+    let kernel = cell.kernels.first().map(|_| Entry::Kernel(Page::first(library.name)));
+    builds.chain(older.map(|older| Entry::Older(older, Page::first(library.name)))).chain(kernel).chain(gaps).collect()
+}

@@ -1,0 +1,217 @@
+//! A library's pages: every build, with all that is known of it.
+
+use std::fmt;
+use std::ops::Range;
+
+use askama::Template;
+use itertools::Itertools;
+
+use super::grid::Grid;
+use super::snippets::cautions;
+use super::{Frame, Site};
+use crate::matrix::{Build, Candidate, Library, Matrix};
+use crate::model::{Evidence, Facts, Gap, Kernel, Provenance};
+use crate::python::{Baseline, ProjectName};
+use crate::render::command::{self, TorchPin};
+use crate::render::links::{Address, Hashed};
+use crate::target::Accel;
+
+const ROOT: &str = "../../";
+
+/// The bytes of builds that a page may hold, by a generous estimate, so that it stays under 1 MB.
+const PAGE_WEIGHT: usize = 800_000;
+
+/// Which builds go on which of their library's pages.
+pub(super) struct Pagination {
+    /// For each library, ranges of its builds. A library has at least one page.
+    pages: Vec<Vec<Range<usize>>>,
+    /// For each build of the matrix, its page's number and its own on that page.
+    places: Vec<(usize, usize)>,
+}
+
+impl Pagination {
+    pub(super) fn new(matrix: &Matrix<'_>) -> Self {
+        let mut places = vec![(0, 0); matrix.builds.len()];
+        let paginate = |library: &Library<'_>| {
+            let (mut pages, mut start, mut weight) = (Vec::new(), 0, 0);
+            for (order, build) in matrix.builds_at(&library.builds).enumerate() {
+                let link = 200 + build.listing.link.as_ref().map_or(200, |link| link.as_str().len());
+                let own = 900
+                    + (link + 100) * (1 + build.indexes.len())
+                    + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
+                if weight + own > PAGE_WEIGHT && order > start {
+                    pages.push(start..order);
+                    (start, weight) = (order, 0);
+                }
+                weight += own;
+                places[build.position] = (pages.len(), order - start);
+            }
+            pages.push(start..library.builds.len());
+            pages
+        };
+        Self { pages: matrix.libraries.iter().map(paginate).collect(), places }
+    }
+
+    pub(super) fn pages(&self, library: usize) -> &[Range<usize>] {
+        &self.pages[library]
+    }
+}
+
+/// The path of one of a library's pages.
+#[derive(Clone, Copy)]
+pub(super) struct Page<'a> {
+    pub project: &'a ProjectName,
+    pub number: usize,
+}
+
+impl<'a> Page<'a> {
+    pub(super) fn first(project: &'a ProjectName) -> Self {
+        Self { project, number: 0 }
+    }
+}
+
+impl fmt::Display for Page<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.number {
+            0 => write!(f, "libraries/{}/index.html", self.project),
+            number => write!(f, "libraries/{}/page-{}.html", self.project, number + 1),
+        }
+    }
+}
+
+/// The path and fragment of a build's entry.
+pub(super) struct BuildLink<'a>(Page<'a>, usize);
+
+impl<'a> BuildLink<'a> {
+    pub(super) fn to(site: &Site<'_>, build: &Build<'a>) -> Self {
+        let (number, entry) = site.pagination.places[build.position];
+        Self(Page { project: &build.listing.name.project, number }, entry)
+    }
+}
+
+impl fmt::Display for BuildLink<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}#b{}", self.0, self.1)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "pages/library.html")]
+struct LibraryPage<'s> {
+    frame: Frame<'s>,
+    site: &'s Site<'s>,
+    library: &'s Library<'s>,
+    number: usize,
+    /// Other pages, each with the versions on it. Only the first page lists them all.
+    pages: Vec<(Page<'s>, String)>,
+    entries: Vec<Entry<'s>>,
+}
+
+struct Entry<'s> {
+    site: &'s Site<'s>,
+    build: &'s Build<'s>,
+}
+
+pub(super) fn render<'s>(site: &'s Site<'s>, position: usize, number: usize) -> askama::Result<String> {
+    let (library, ranges) = (&site.matrix.libraries[position], site.pagination.pages(position));
+    let version = |order: usize| site.matrix.builds[library.builds[order]].listing.name.public_version();
+    let linked = ranges
+        .iter()
+        .enumerate()
+        .filter(|(other, _)| ranges.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3));
+    let pages = linked.map(|(number, range)| {
+        (
+            Page { project: library.name, number },
+            [version(range.start), version(range.end - 1)].iter().dedup().join(" – "),
+        )
+    });
+    let entries = site.matrix.builds_at(&library.builds[ranges[number].clone()]).map(|build| Entry { site, build });
+    let mut page = String::with_capacity(4096 + 900 * ranges[number].len());
+    LibraryPage { frame: site.frame(ROOT), site, library, number, pages: pages.collect(), entries: entries.collect() }
+        .render_into(&mut page)?;
+    Ok(page)
+}
+
+impl<'s> Entry<'s> {
+    fn facts(&self) -> &'s Facts {
+        &self.build.facts
+    }
+
+    fn provenance(&self) -> Provenance {
+        self.build.provenance
+    }
+
+    fn download(&self) -> Option<Hashed<'s>> {
+        Address::direct(self.build, ROOT).map(|address| address.with_hash(self.build))
+    }
+
+    fn source(&self) -> &'s str {
+        self.site.matrix.source_name(self.build.listing.context.source)
+    }
+
+    fn gpus(&self) -> Option<String> {
+        let code = self.build.needs().gpu_code();
+        (!code.is_empty()).then(|| code.iter().flatten().sorted().dedup().join(" "))
+    }
+
+    fn floor(&self) -> Option<Baseline> {
+        self.build.needs().floors(self.build.listing.name.tags.platforms().first()?.system).flatten().next()
+    }
+
+    fn is_for_linux(&self) -> bool {
+        self.build.listing.name.tags.platforms().iter().any(|platform| platform.system.os == crate::python::Os::Linux)
+    }
+
+    fn size(&self) -> Option<indicatif::DecimalBytes> {
+        self.build.listing.file.size.map(indicatif::DecimalBytes)
+    }
+
+    fn cautions(&self) -> Vec<String> {
+        cautions(self.build)
+    }
+
+    /// For each of its targets, the command that installs this very file.
+    fn commands(&self) -> impl Iterator<Item = (&'s Grid<'s>, String)> {
+        let (site, build) = (self.site, self.build);
+        let system = build.listing.name.tags.platforms().first().map(|platform| platform.system);
+        let url = Address::direct(build, site.address()).map(|address| address.with_hash(build));
+        let requirement = url.map(|url| [format!("{} @ {url}", build.listing.name.project)]);
+        build.indexes.iter().filter_map(move |index| {
+            let grid = &site.grids[*index];
+            let torch: Option<&TorchPin> = grid.pin(system).filter(|_| build.listing.name.project.as_str() != "torch");
+            Some((grid, command::install("pip", requirement.as_ref()?, torch, None)))
+        })
+    }
+}
+
+/// Prints as ", from its file name", or as nothing.
+struct From(Option<Evidence>);
+
+impl fmt::Display for From {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.map_or(Ok(()), |evidence| write!(f, ", from its {evidence}"))
+    }
+}
+
+fn kernel_install(kernel: &Kernel) -> String {
+    let is_project = |name: &&String| name.parse::<ProjectName>().is_ok();
+    let projects = std::iter::once("kernels".to_owned()).chain(kernel.depends.iter().filter(is_project).cloned());
+    command::install("pip", &projects.collect_vec(), None, None)
+}
+
+fn kernel_loading(kernel: &Kernel) -> String {
+    let version = kernel.version.map(|version| format!(", version={version}")).unwrap_or_default();
+    // A JSON string is also a Python one.
+    let repo = serde_json::Value::from(kernel.repo.clone().unwrap_or_else(|| format!("OWNER/{}", kernel.name)));
+    format!("from kernels import get_kernel\nkernel = get_kernel({repo}{version})")
+}
+
+impl Site<'_> {
+    /// The source's own name for a gap's row, or else what the row says.
+    fn describe(&self, gap: &Gap) -> String {
+        let facts = self.matrix.facts_of_gap(gap);
+        let python = gap.context.row.as_ref().and_then(|row| row.python.one()).map(|python| format!("Python {python}"));
+        let said = [facts.torch.map(|torch| format!("torch {torch}")), facts.accel.map(Accel::title), python];
+        gap.context.tag.as_ref().map_or_else(|| said.into_iter().flatten().join(", "), ToString::to_string)
+    }
+}
