@@ -9,7 +9,7 @@ use toml::Spanned;
 
 use super::{Error, Host, Rule, Settings, Source, SourceKind, name_of, unused_name};
 use crate::model::{Link, UrlTemplate};
-use crate::report::Origin;
+use crate::report::{Code, Origin};
 use crate::target::{Accel, Arch, Label, Release, Torch, TorchBuilds, Variant};
 
 /// The catalogs of a wheelgrid site, and how to publish them.
@@ -112,6 +112,9 @@ table_with_claims! {
         exclude: bool,
         /// Whether a wheel without compiled code is broken, and so withheld.
         compiled: Option<bool>,
+        /// Diagnostic codes not to report for these wheels: `["target-unknown"]`.
+        #[serde(default)]
+        allow: Vec<String>,
     }
 }
 
@@ -197,13 +200,22 @@ impl RuleTable {
         if let Some(name) = self.source.as_ref().filter(|name| sources.iter().all(|source| source.name != **name)) {
             return Err(format!("there is no source named `{name}`"));
         }
-        if claims.is_empty() && self.yank.is_none() && !self.exclude && self.compiled.is_none() {
+        if claims.is_empty() && self.yank.is_none() && !self.exclude && self.compiled.is_none() && self.allow.is_empty()
+        {
             return Err("this rule does nothing: give it yank, exclude or a claim such as torch".to_owned());
         }
+        let code = |name: &String| {
+            Code::ALL
+                .iter()
+                .copied()
+                .find(|code| code.name() == name)
+                .ok_or(format!("`{name}` is not a diagnostic code"))
+        };
+        let allow = self.allow.iter().map(code).collect::<Result<_, _>>()?;
         // pip prints local versions in lower case, and people copy them from there.
         let pattern =
             GlobBuilder::new(&self.r#match).case_insensitive(true).build().map_err(|error| error.to_string())?;
         let Self { source, yank, exclude, compiled, .. } = self;
-        Ok(Rule { origin, pattern: pattern.compile_matcher(), source, claims, yank, exclude, compiled })
+        Ok(Rule { origin, pattern: pattern.compile_matcher(), source, claims, yank, exclude, compiled, allow })
     }
 }

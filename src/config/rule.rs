@@ -3,7 +3,7 @@
 use globset::GlobMatcher;
 
 use crate::model::Listing;
-use crate::report::Origin;
+use crate::report::{Code, Origin};
 use crate::target::Label;
 
 #[derive(Debug)]
@@ -18,6 +18,8 @@ pub struct Rule {
     pub exclude: bool,
     /// Whether these wheels are broken without compiled code.
     pub compiled: Option<bool>,
+    /// Diagnostics that the maintainer has seen and accepts.
+    pub allow: Vec<Code>,
 }
 
 impl Rule {

@@ -61,7 +61,11 @@ impl<'a> Matrix<'a> {
         let mut matrix = Self { settings, catalog, builds, libraries, indexes };
         review::review(&mut matrix);
         for build in &matrix.builds {
-            for (code, message) in &build.remarks {
+            let source = matrix.source_name(build.listing.context.source);
+            let is_allowed = |code| {
+                settings.rules.iter().any(|rule| rule.allow.contains(code) && rule.matches(build.listing, source))
+            };
+            for (code, message) in build.remarks.iter().filter(|(code, _)| !is_allowed(code)) {
                 report.push(*code, &build.listing.context.origin, format!("{}: {message}", build.listing.name));
             }
         }

@@ -30,7 +30,6 @@ macro_rules! codes {
         }
 
         impl Code {
-            #[cfg(test)]
             pub const ALL: &[Self] = &[$(Self::$code),*];
 
             pub fn name(self) -> &'static str {
