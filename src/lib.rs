@@ -32,7 +32,7 @@ mod config;
 
 mod formats;
 
-// mod inspect;
+mod inspect;
 
 mod net;
 
