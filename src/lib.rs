@@ -46,7 +46,7 @@ mod render;
 
 mod publish;
 
-// mod client;
+mod client;
 
 mod cli;
 

@@ -1,10 +1,13 @@
 //! The command line: one file for each command, and all printing.
 
 mod build;
+mod check;
 mod explain;
 mod list;
 mod output;
 mod schema;
+mod serve;
+mod sync;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -24,6 +27,12 @@ enum Command {
     Build(build::Arguments),
     /// Show what was understood of each wheel, and from what evidence
     List(list::Arguments),
+    /// Read remote sources and wheels, and update the lock
+    Sync(sync::Arguments),
+    /// Verify a built or deployed site: links, sizes, hashes and content types
+    Check(check::Arguments),
+    /// Preview a built site on loopback
+    Serve(serve::Arguments),
     /// Print the JSON Schema of wheelgrid.toml
     Schema,
 }
@@ -75,6 +84,9 @@ pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Build(arguments) => build::run(arguments),
         Command::List(arguments) => list::run(arguments),
+        Command::Sync(arguments) => sync::run(&arguments),
+        Command::Check(arguments) => check::run(&arguments),
+        Command::Serve(arguments) => serve::run(&arguments),
         Command::Schema => schema::run(),
     };
     match result {

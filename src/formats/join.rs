@@ -19,6 +19,8 @@ pub(super) fn join(finds: Finds<'_>, text: &str) -> Catalog {
     let Finds { document, report, base, mut mentions, marks, .. } = finds;
     let aliases = if marks.is_empty() { FxHashMap::default() } else { aliases(&mentions) };
     let passing = mentions.extract_if(.., |mention| mention.standing == Standing::Passing).collect_vec();
+    // Bare names lie beside a document on the web only when no template says where they are.
+    let base = base.filter(|_| document.wheel_url.is_none() && Location::all_in(text, &[], &[]).is_empty());
     let mut wheels = resolve_all(mentions, base.as_ref(), report);
     let mut passing = resolve_all(passing, base.as_ref(), report);
     if !wheels.is_empty() && !passing.is_empty() {

@@ -17,12 +17,15 @@ mod markdown;
 mod outline;
 mod reference;
 mod repair;
+mod simple;
 mod table;
 
 #[cfg(test)]
 mod tests;
 
 use std::borrow::Cow;
+
+pub use simple::{SIMPLE_JSON, SimpleLink};
 
 use self::finds::Finds;
 use crate::model::{Catalog, Link, UrlTemplate};

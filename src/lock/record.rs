@@ -44,6 +44,9 @@ pub struct LockedWheel {
     /// The hash of the bytes that were downloaded.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub computed: Option<Sha256>,
+    /// The hash that it had before its host showed a change, until the new bytes are downloaded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub earlier: Option<Sha256>,
     /// What GitHub or the Hub calls these bytes.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub id: Option<String>,
@@ -72,6 +75,7 @@ impl LockedWheel {
             uploaded: None,
             declared: None,
             computed: None,
+            earlier: None,
             id: None,
             validator: None,
             metadata: None,

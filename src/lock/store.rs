@@ -43,6 +43,7 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[expect(clippy::large_enum_variant, reason = "nearly every line is the large one")]
 enum Line<'a> {
     Source(Cow<'a, LockedSource>),
     /// Of the source above it.
@@ -118,6 +119,12 @@ impl Store {
         Some(key.join(&self.text(key.text)?))
     }
 
+    /// Tells of each key of `lock` whether [`Self::metadata`] has it.
+    pub fn intact_texts(&self, lock: &Lock) -> impl Fn(&MetadataKey) -> bool + use<> {
+        let intact: FxHashSet<_> = used_texts(lock).into_par_iter().filter(|name| self.text(*name).is_some()).collect();
+        move |key| intact.contains(&key.text)
+    }
+
     /// Every distinct METADATA of the lock, less those whose text is missing or was changed.
     pub fn all_metadata<'a>(&self, lock: &'a Lock) -> FxHashMap<&'a MetadataKey, Arc<MetadataFile>> {
         let keys: FxHashSet<_> = lock.wheels.iter().filter_map(|wheel| wheel.metadata.as_ref()).collect();
@@ -149,6 +156,10 @@ impl Store {
         }
         Ok(Writer { store: self, _guard: guard })
     }
+}
+
+fn used_texts(lock: &Lock) -> FxHashSet<TextName> {
+    lock.wheels.iter().filter_map(|wheel| Some(wheel.metadata.as_ref()?.text)).collect()
 }
 
 /// The right to change the lock, which one process has at a time.
@@ -184,7 +195,7 @@ impl Writer {
 
     /// Removes the texts that `lock` does not name, and what a killed run left behind.
     pub fn prune(&self, lock: &Lock) -> io::Result<()> {
-        let used: FxHashSet<_> = lock.wheels.iter().filter_map(|wheel| Some(wheel.metadata.as_ref()?.text)).collect();
+        let used = used_texts(lock);
         for entry in fs_err::read_dir(self.store.folder.join(TEXTS))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();

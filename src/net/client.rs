@@ -74,6 +74,8 @@ struct Patience {
 pub struct Client {
     pub services: Services,
     http: reqwest::Client,
+    /// For plain HTTP to this machine, which no proxy could reach.
+    loopback: reqwest::Client,
     patience: Patience,
     hosts: Mutex<HashMap<Origin, Arc<Host>>>,
     on_wait: Box<dyn Fn(String) + Send + Sync>,
@@ -97,15 +99,17 @@ impl Client {
     }
 
     fn new(patience: Patience, on_wait: Box<dyn Fn(String) + Send + Sync>) -> Result<Self, Error> {
-        let http = reqwest::Client::builder()
-            .user_agent(concat!("wheelgrid/", env!("CARGO_PKG_VERSION")))
-            .redirect(reqwest::redirect::Policy::none())
-            .connect_timeout(patience.timeout)
-            .read_timeout(patience.timeout)
-            .build()?;
+        let builder = || {
+            reqwest::Client::builder()
+                .user_agent(concat!("wheelgrid/", env!("CARGO_PKG_VERSION")))
+                .redirect(reqwest::redirect::Policy::none())
+                .connect_timeout(patience.timeout)
+                .read_timeout(patience.timeout)
+        };
+        let (http, loopback) = (builder().build()?, builder().no_proxy().tls_certs_only([]).build()?);
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
         let services = Services::from_variables(|name| std::env::var(name).ok());
-        Ok(Self { services, http, patience, hosts: Mutex::default(), on_wait, runtime })
+        Ok(Self { services, http, loopback, patience, hosts: Mutex::default(), on_wait, runtime })
     }
 
     /// Sends `request` and hands its answer to `read`, both again when either fails for a passing reason.
@@ -154,7 +158,8 @@ impl Client {
     }
 
     async fn send(&self, request: &Request, url: &Url, part: Part) -> Result<Response, Error> {
-        let http = |method| self.http.request(method, url.clone());
+        let is_loopback = url.scheme() == "http" && matches!(url.host_str(), Some("127.0.0.1" | "[::1]" | "localhost"));
+        let http = |method| if is_loopback { &self.loopback } else { &self.http }.request(method, url.clone());
         let mut builder = match (part, &request.form) {
             (Part::Headers, _) => http(Method::HEAD),
             (Part::Bytes(first, last), _) => http(Method::GET).header(RANGE, format!("bytes={first}-{last}")),
@@ -183,8 +188,8 @@ impl Client {
             }
             return Err(Error::RateLimited(wait));
         }
-        if status == StatusCode::UNAUTHORIZED || headers::text(&headers, "x-error-code") == Some("GatedRepo") {
-            return Err(Error::NeedsToken(message));
+        if headers::text(&headers, "x-error-code") == Some("GatedRepo") {
+            return Err(Error::Gated(message));
         }
         Err(Error::Status { status, message })
     }

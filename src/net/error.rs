@@ -11,9 +11,8 @@ pub enum Error {
     /// The host's own words follow the status, where it has any.
     #[error("the host answered {status}{}{message}", if message.is_empty() { "" } else { ": " })]
     Status { status: StatusCode, message: String },
-    /// A 401, or the Hub's answer for a gated repository.
-    #[error("the host wants a valid token{}{}", if .0.is_empty() { "" } else { ": " }, .0)]
-    NeedsToken(String),
+    #[error("its repository is gated: {0}")]
+    Gated(String),
     #[error("the host's rate limit is used up for another {} s", .0.as_secs())]
     RateLimited(Duration),
     /// No answer, or half of one.
@@ -39,6 +38,16 @@ impl Error {
     /// The host is up, and says that there is no such file.
     pub fn is_not_found(&self) -> bool {
         matches!(self.status(), Some(404 | 410))
+    }
+
+    /// The Hub also says this of a repository that does not exist.
+    pub fn needs_token(&self) -> bool {
+        matches!(self, Self::Gated(_)) || self.status() == Some(401)
+    }
+
+    /// It says nothing about the file.
+    pub fn is_outage(&self) -> bool {
+        self.is_transient() || matches!(self, Self::RateLimited(_) | Self::HostDown)
     }
 
     /// Asking again may help.

@@ -7,12 +7,14 @@ mod client;
 mod error;
 mod headers;
 mod host;
+mod pool;
 mod read;
 mod remote;
 mod services;
 
 pub use client::{Client, Request};
 pub use error::Error;
+pub use pool::{WORKERS, concurrently, stream};
 pub use read::{Document, Head};
 pub use remote::RemoteFile;
 pub use services::{GITHUB_API, HUB, Services};

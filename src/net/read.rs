@@ -30,6 +30,7 @@ pub struct Head {
     pub modified: Option<Timestamp>,
     /// Only the Hub gives it. An entity tag that looks like a hash is something else.
     pub sha256: Option<Sha256>,
+    pub is_web_page: bool,
 }
 
 impl Head {
@@ -45,7 +46,8 @@ impl Head {
         };
         let modified = headers::date(headers, "last-modified");
         let tag = headers::text(headers, "etag").map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned());
-        Self { size, validator: tag.or(modified.map(|time| time.to_string())), modified, sha256: None }
+        let is_web_page = headers::text(headers, "content-type").is_some_and(|kind| kind.starts_with("text/html"));
+        Self { size, validator: tag.or(modified.map(|time| time.to_string())), modified, sha256: None, is_web_page }
     }
 }
 

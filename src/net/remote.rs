@@ -18,6 +18,8 @@ pub struct RemoteFile<'a> {
     client: &'a Client,
     request: &'a Request,
     size: u64,
+    /// How much a read of something new fetches.
+    read_ahead: u64,
     /// What was fetched, each piece with its offset.
     pieces: RefCell<Vec<(u64, Vec<u8>)>>,
     failure: Cell<Option<Error>>,
@@ -32,11 +34,18 @@ impl<'a> RemoteFile<'a> {
         size: u64,
         read: impl FnOnce(&Self) -> T,
     ) -> Result<T, Error> {
-        let file = Self { client, request, size, pieces: RefCell::default(), failure: Cell::new(None) };
+        let mut file =
+            Self { client, request, size, read_ahead: size, pieces: RefCell::default(), failure: Cell::new(None) };
         file.fetch(size.saturating_sub(TAIL), TAIL)?;
-        if let Ok(archive) = ZipLocator::new().locate_in_reader(&file, &mut vec![0; RECOMMENDED_BUFFER_SIZE], size) {
+        // Whoever touches the directory first gets all of it in one range.
+        if let Ok(archive) = ZipLocator::new().max_search_space(TAIL).locate_in_reader(
+            &file,
+            &mut vec![0; RECOMMENDED_BUFFER_SIZE],
+            size,
+        ) {
             file.fetch(archive.directory_offset(), size)?;
         }
+        file.read_ahead = BLOCK;
         let result = read(&file);
         file.failure.take().map_or(Ok(result), Err)
     }
@@ -59,7 +68,7 @@ impl<'a> RemoteFile<'a> {
 
 impl ReaderAt for RemoteFile<'_> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.fetch(offset, BLOCK).map_err(|error| {
+        self.fetch(offset, self.read_ahead).map_err(|error| {
             let copy = io::Error::other(error.to_string());
             self.failure.set(Some(error));
             copy

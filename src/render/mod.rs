@@ -11,6 +11,7 @@ mod simple;
 
 use std::path::Path;
 
+pub use hosts::REDIRECTS_FILE;
 pub use links::Redirect;
 
 use crate::matrix::Matrix;

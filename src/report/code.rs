@@ -80,6 +80,7 @@ codes! {
     // Syncing
     NotSynced "not-synced" Warning "run `wheelgrid sync`",
     SourceFailed "source-failed" Error "its locked entries were kept; run `wheelgrid sync` again when the source is back",
+    SourceEmpty "source-empty" Warning "check that the source names the right repository or page",
     SourceCutShort "source-cut-short" Error "what was read is added, and nothing is removed",
     SourceShrank "source-shrank" Error "its locked entries were kept; if the removal is real, run `wheelgrid sync --accept-removals`",
     SourcePrivate "source-private" Error "make it public, or set private = true on the source if your users have access",

@@ -1,11 +1,15 @@
 //! Where listings come from: files and folders here, and remote sources by way of the lock.
 
 mod document;
+mod locked;
+mod remote;
+pub mod sync;
 
 use std::path::Path;
 
 use crate::config::{Settings, SourceKind};
 use crate::formats;
+use crate::lock::{self, Store};
 use crate::model::Catalog;
 use crate::report::{Origin, Report};
 
@@ -15,6 +19,10 @@ pub enum Error {
     Io(#[from] std::io::Error),
     #[error(transparent)]
     Format(#[from] formats::Error),
+    #[error(transparent)]
+    Lock(#[from] lock::Error),
+    #[error("the lock has no wheel of any source\nhelp: run `wheelgrid sync`")]
+    NothingLocked,
     #[error("{0} lists no wheel\nhelp: a catalog needs wheels' URLs or file names; see docs/catalogs.md")]
     Empty(Origin),
     #[error(
@@ -26,9 +34,16 @@ pub enum Error {
 /// Everything that the settings' sources list, with one listing for each URL. Uses no network.
 pub fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = read_local(settings, report)?;
+    let store = Store::at(&settings.lock_dir);
+    let lock = store.read()?;
+    locked::add_remote_sources(&mut catalog, &lock, settings, report);
+    if catalog.is_empty() {
+        return Err(Error::NothingLocked);
+    }
     if settings.sources.len() > 1 {
         catalog.join_same_files(report);
     }
+    locked::add_observations(&mut catalog, &lock, &store, report);
     Ok(catalog)
 }
 

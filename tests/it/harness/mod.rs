@@ -1,6 +1,7 @@
 //! A scratch folder in which to write catalogs and wheels, and to run `wheelgrid`.
 
 pub mod installer;
+pub mod mock;
 pub mod server;
 pub mod wheel;
 

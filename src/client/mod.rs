@@ -1,0 +1,4 @@
+//! What runs on a user's machine: choosing a build for it, and explaining why one failed.
+
+pub mod check;
+pub mod serve;

@@ -1,0 +1,137 @@
+//! Asks a remote source what it lists. No wheel is read here.
+
+mod files;
+mod github;
+mod huggingface;
+mod web;
+
+use std::collections::HashSet;
+
+use serde::de::DeserializeOwned;
+
+use crate::config::{Source, SourceKind};
+use crate::lock::LockedWheel;
+use crate::model::{Gap, Listing};
+use crate::net::{self, Client, Request};
+use crate::report::{Origin, Report};
+
+/// Of one catalog, or one page of a list.
+const MAX_DOCUMENT: u64 = 128 << 20;
+const MAX_PAGES: usize = 10_000;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Net(#[from] net::Error),
+    #[error("its answer is not what the API describes: {0}")]
+    Json(#[from] serde_json::Error),
+    #[error("{0}")]
+    Invalid(String),
+}
+
+/// What a remote source lists today.
+#[derive(Default)]
+pub struct Found {
+    pub offers: Vec<Offer>,
+    pub gaps: Vec<Gap>,
+    /// Some of its list could not be read, so a wheel that is not here may still exist.
+    pub is_partial: bool,
+    /// Its downloads need a token.
+    pub is_private: bool,
+}
+
+pub struct Offer {
+    pub listing: Listing,
+    /// Changes whenever the bytes do. Only a host that lists its own files can give one.
+    pub id: Option<String>,
+    pub advertises_sidecar: bool,
+    /// Where a token opens the file, if not at its link.
+    pub private_url: Option<String>,
+}
+
+impl Offer {
+    /// A wheel that a catalog links to.
+    pub fn link(listing: Listing) -> Self {
+        Self { listing, id: None, advertises_sidecar: false, private_url: None }
+    }
+}
+
+/// One source, and what is needed to ask it.
+pub struct Remote<'a> {
+    pub client: &'a Client,
+    pub source: &'a Source,
+    /// Its position in the settings.
+    pub index: usize,
+    /// What it listed at the last sync.
+    pub locked: &'a [&'a LockedWheel],
+}
+
+impl Remote<'_> {
+    pub fn list(&self, report: &mut Report) -> Result<Found, Error> {
+        match &self.source.kind {
+            SourceKind::Path(_) => Ok(Found::default()),
+            SourceKind::Url(url) => web::list(self, url, report),
+            SourceKind::GitHub(repository) => github::list(self, repository, report),
+            SourceKind::HuggingFace(repository) => huggingface::list(self, repository, report),
+        }
+    }
+
+    fn origin(&self) -> Origin {
+        origin(self.source)
+    }
+
+    fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Error> {
+        Ok(serde_json::from_slice(&self.client.get(request, MAX_DOCUMENT)?.bytes)?)
+    }
+
+    /// Adds the items of each page of a list to `items`, which keeps them when a later page fails.
+    fn pages<T: DeserializeOwned>(
+        &self,
+        first: String,
+        request: impl Fn(&str) -> Result<Request, net::Error>,
+        items: &mut Vec<T>,
+    ) -> Result<(), Error> {
+        let (mut next, mut seen) = (Some(first), HashSet::new());
+        while let Some(url) = next {
+            let request = request(&url)?;
+            if !seen.insert(url) || seen.len() > MAX_PAGES {
+                return Err(Error::Invalid(format!("its pages go round in a circle, or past {MAX_PAGES}")));
+            }
+            let page = self.client.get(&request, MAX_DOCUMENT)?;
+            items.append(&mut serde_json::from_slice(&page.bytes)?);
+            next = page.next_page;
+        }
+        Ok(())
+    }
+}
+
+/// How the lock knows a source; none for a local one.
+pub fn location(source: &Source) -> Option<String> {
+    Some(match (&source.kind, &source.wheel_url) {
+        (SourceKind::Path(_), _) => return None,
+        (SourceKind::Url(url), None) => url.to_string(),
+        (SourceKind::Url(url), Some(template)) => format!("{url} with {template}"),
+        (SourceKind::GitHub(repository), _) => format!("github:{repository}"),
+        (SourceKind::HuggingFace(repository), _) => format!("huggingface:{repository}"),
+    })
+}
+
+/// Where a remote source's listings are said to come from.
+pub fn origin(source: &Source) -> Origin {
+    match &source.kind {
+        SourceKind::Url(url) => Origin::file(url.as_str()),
+        _ => location(source).map_or_else(|| source.origin.clone(), Origin::file),
+    }
+}
+
+/// Splits `https://host/a/b` or `a/b` into the site, if there is one, and the names in the path.
+fn split_repository(text: &str) -> (Option<&str>, Vec<&str>) {
+    let path = text.split_once("://").map_or(text, |(_, rest)| rest.find('/').map_or("", |slash| &rest[slash..]));
+    let site = Some(&text[..text.len() - path.len()]).filter(|site| !site.is_empty());
+    (site, path.split('/').filter(|name| !name.is_empty()).collect())
+}
+
+/// Whether `text` could name an owner or a repository, and so needs no encoding.
+fn is_name(text: &str) -> bool {
+    !matches!(text, "." | "..") && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+}

@@ -1,0 +1,186 @@
+//! Which wheels belong in the lock: those that sources list, and those that a failing source did.
+
+use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::{Progress, Run};
+use crate::config::Source;
+use crate::lock::{Listed, Lock, LockedGap, LockedSource, LockedWheel, Surroundings};
+use crate::model::{Catalog, Link, Listing, Sha256};
+use crate::report::{Code, Origin, Report};
+use crate::sources::remote::{self, Found, Offer, Remote};
+
+/// What sources say today of one URL.
+pub(super) struct Wanted {
+    pub url: Link,
+    /// The first source that lists it, and where.
+    pub source: usize,
+    pub origin: Origin,
+    pub listed: Vec<Listed>,
+    pub word: Word,
+    pub declared: Option<Sha256>,
+    pub uploaded: Option<Timestamp>,
+    pub advertises_sidecar: bool,
+    pub private_url: Option<String>,
+}
+
+/// How much a source's word tells about the bytes, from least to most.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Word {
+    /// Its source is not answering properly, so its record is left alone.
+    Outage,
+    /// It may be in the part of a list that could not be read. Its host will tell.
+    Unlisted,
+    /// A catalog links to it, and the bytes can change behind the catalog's back.
+    Link,
+    /// Its host lists it, so an unchanged listing means unchanged bytes.
+    File { id: String, size: Option<u64> },
+}
+
+impl Wanted {
+    fn offered(offer: Offer, source: Option<&LockedSource>) -> Option<Self> {
+        let Listing { context, link, folder, file, .. } = offer.listing;
+        let (index, origin) = (context.source, context.origin.clone());
+        let listed = source.map(|source| Listed {
+            source: source.name.clone(),
+            under: Surroundings::of(context),
+            folder,
+            requires_python: file.requires_python,
+            yanked: file.yanked,
+        });
+        Some(Self {
+            url: link?,
+            source: index,
+            origin,
+            listed: listed.into_iter().collect(),
+            word: offer.id.map_or(Word::Link, |id| Word::File { id, size: file.size }),
+            declared: file.sha256,
+            uploaded: file.uploaded,
+            advertises_sidecar: offer.advertises_sidecar,
+            private_url: offer.private_url,
+        })
+    }
+
+    fn kept(remote: &Remote, wheel: &LockedWheel, listed: &Listed, word: Word) -> Self {
+        Self {
+            url: wheel.url.clone(),
+            source: remote.index,
+            origin: remote::origin(remote.source),
+            listed: vec![Listed { source: remote.source.name.as_str().into(), ..listed.clone() }],
+            word,
+            declared: wheel.declared,
+            uploaded: wheel.uploaded,
+            advertises_sidecar: wheel.sidecar,
+            private_url: None,
+        }
+    }
+
+    fn add_to(mut self, all: &mut BTreeMap<Link, Self>) {
+        let known = match all.entry(self.url.clone()) {
+            Entry::Vacant(place) => {
+                place.insert(self);
+                return;
+            }
+            Entry::Occupied(known) => known.into_mut(),
+        };
+        if self.word > known.word {
+            std::mem::swap(&mut self, known);
+        }
+        self.listed.retain(|other| known.listed.iter().all(|listed| listed.source != other.source));
+        known.listed.append(&mut self.listed);
+        known.listed.sort_by(|first, second| first.source.cmp(&second.source));
+        // While the source that declared them is out, its words stand.
+        known.declared = known.declared.or(self.declared);
+        known.uploaded = known.uploaded.or(self.uploaded);
+        known.advertises_sidecar |= self.advertises_sidecar;
+    }
+}
+
+/// The remote sources as the lock will hold them, and every wanted wheel in the order of its URL.
+pub(super) fn gather(run: &Run, local: Catalog, old: &Lock, report: &mut Report) -> (Vec<LockedSource>, Vec<Wanted>) {
+    let mut all = BTreeMap::new();
+    // A wheel on this machine is read by `build`, and may not be uploaded yet.
+    let offers = local.wheels.into_iter().filter(|listing| listing.local.is_none()).map(Offer::link);
+    offers.filter_map(|offer| Wanted::offered(offer, None)).for_each(|wanted| wanted.add_to(&mut all));
+
+    let remotes = run.settings.sources.iter().enumerate();
+    let remotes = remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
+    let remotes = remotes.unique_by(|(.., location)| location.clone()).collect_vec();
+    (run.progress)(Progress::Stage("listing sources", remotes.len()));
+    // One at a time, as GitHub asks.
+    let sources = remotes.into_iter().filter_map(|(index, source, location)| {
+        let locked = list(run, index, source, location, old, &mut all, report);
+        (run.progress)(Progress::Step);
+        locked
+    });
+    (sources.collect(), all.into_values().collect())
+}
+
+/// None for a source that has never answered.
+fn list(
+    run: &Run,
+    index: usize,
+    source: &Source,
+    location: String,
+    old: &Lock,
+    all: &mut BTreeMap<Link, Wanted>,
+    report: &mut Report,
+) -> Option<LockedSource> {
+    let before = old.source(&location);
+    let listed_before = before.into_iter().flat_map(|before| old.listed_by(before)).collect_vec();
+    let wheels_before = listed_before.iter().map(|(wheel, _)| *wheel).collect_vec();
+    let remote = Remote { client: &run.client, source, index, locked: &wheels_before };
+    let name = &source.name;
+    let mut locked = LockedSource { name: name.into(), location, private: false, gaps: Vec::new() };
+
+    // What to do with the wheels that it listed before and does not list now.
+    let (found, keep) = match remote.list(report) {
+        Err(error) => {
+            report.push(Code::SourceFailed, &source.origin, format!("{name} could not be read: {error}"));
+            (Found { is_private: before?.private, ..Found::default() }, Some(Loss::Outage))
+        }
+        Ok(found) if found.is_private && !source.private => {
+            report.push(Code::SourcePrivate, &source.origin, format!("{name} is private or gated, so it is left out"));
+            (Found { is_private: true, ..Found::default() }, Some(Loss::Outage))
+        }
+        // Without its listing, a private asset has no URL that takes a token.
+        Ok(found) if found.is_partial && found.is_private => (found, Some(Loss::Outage)),
+        Ok(found) if found.is_partial => (found, Some(Loss::Unlisted)),
+        Ok(found) => {
+            let (had, has) = (wheels_before.iter().filter(|wheel| !wheel.dead).count(), found.offers.len());
+            let shrank = has * 2 < had && !run.options.accept_removals;
+            if shrank {
+                report.push(Code::SourceShrank, &source.origin, format!("{name} lists {has} wheels, and had {had}"));
+            } else if found.offers.is_empty() {
+                report.push(Code::SourceEmpty, &source.origin, format!("{name} lists no wheels"));
+            }
+            (found, shrank.then_some(Loss::Outage))
+        }
+    };
+
+    locked.private = found.is_private;
+    locked.gaps.extend(found.gaps.into_iter().map(LockedGap::of));
+    found.offers.into_iter().filter_map(|offer| Wanted::offered(offer, Some(&locked))).for_each(|it| it.add_to(all));
+    if let Some(loss) = keep {
+        locked.gaps.extend(before.into_iter().flat_map(|before| before.gaps.clone()));
+        for (wheel, listed) in listed_before {
+            let is_listed = |wanted: &Wanted| wanted.listed.iter().any(|listed| listed.source == locked.name);
+            match loss {
+                _ if all.get(&wheel.url).is_some_and(is_listed) => {}
+                Loss::Outage => Wanted::kept(&remote, wheel, listed, Word::Outage).add_to(all),
+                Loss::Unlisted if wheel.dead => {}
+                Loss::Unlisted => Wanted::kept(&remote, wheel, listed, Word::Unlisted).add_to(all),
+            }
+        }
+    }
+    Some(locked)
+}
+
+#[derive(Clone, Copy)]
+enum Loss {
+    Outage,
+    Unlisted,
+}

@@ -1,0 +1,194 @@
+use itertools::Itertools;
+use serde_json::json;
+
+use super::{LOCK, World, demo, rebuilt};
+use crate::harness::Wheel;
+use crate::harness::mock::{Fault, Seen};
+
+const JSON: &str = "application/vnd.pypi.simple.v1+json";
+
+/// A local catalog that links to wheels on the plain host.
+fn with_links(count: usize) -> World {
+    let world = World::new("[[source]]\npath = \"list.txt\"");
+    (0..count).for_each(|number| world.web.edit().upload("w", &demo(number)));
+    world.write("catalogs/list.txt", (0..count).map(|at| format!("{}/w/{}", world.web.url, demo(at).name)).join("\n"));
+    world
+}
+
+#[test]
+fn a_local_catalogs_links_are_read_once_and_then_only_asked_about() {
+    let world = with_links(2);
+    world.sync(&["--strict"]).exits(0);
+    assert_eq!(world.row(&demo(1))["sha256"], demo(1).sha256());
+    let lock = world.files("catalogs/lock");
+    world.web.take_requests();
+    world.sync(&[]).exits(0);
+    assert!(!world.web.take_requests().iter().any(Seen::is_read));
+    assert_eq!(world.files("catalogs/lock"), lock);
+    world.sync(&["--recheck"]).exits(0);
+    assert_eq!(world.web.take_requests().iter().filter(|request| request.is_whole_download()).count(), 2);
+    assert_eq!(world.files("catalogs/lock"), lock);
+}
+
+#[test]
+fn new_bytes_of_the_same_size_are_noticed_even_where_head_is_refused() {
+    for refuses_head in [false, true] {
+        let (world, new) = (with_links(1), rebuilt(0, "tsrif"));
+        world.web.edit().refuses_head = refuses_head;
+        world.sync(&[]).exits(0);
+        assert_eq!(new.bytes().len(), demo(0).bytes().len());
+        world.web.edit().upload("w", &new);
+        world.sync(&[]).exits(0).says("warning[hash-changed]");
+        assert_eq!(world.index()[0]["hashes"]["sha256"], new.sha256());
+    }
+}
+
+#[test]
+fn a_hash_in_a_catalog_is_a_pin_that_other_bytes_do_not_replace() {
+    let world = with_links(1);
+    let pin = |wheel: &Wheel| format!("{}/w/{}#sha256={}", world.web.url, wheel.name, wheel.sha256());
+    world.write("catalogs/list.txt", pin(&demo(0)));
+    world.sync(&["--strict"]).exits(0);
+    world.web.edit().upload("w", &rebuilt(0, "other"));
+    world.sync(&[]).exits(0).says("warning[wrong-hash]");
+    assert!(world.index().is_empty());
+    world.write("catalogs/list.txt", pin(&rebuilt(0, "other")));
+    world.sync(&["--strict"]).exits(0);
+    assert_eq!(world.index()[0]["hashes"]["sha256"], rebuilt(0, "other").sha256());
+}
+
+#[test]
+fn a_link_that_dies_leaves_the_index_and_returns_with_its_file() {
+    let world = with_links(2);
+    world.sync(&[]).exits(0);
+    world.web.edit().files.pop_last();
+    assert_eq!(
+        world.sync(&["--json"]).exits(0).says("warning[dead-link]").json()["removed"].as_array().unwrap().len(),
+        1
+    );
+    assert_eq!(world.index().len(), 1);
+    world.web.edit().upload("w", &demo(1));
+    world.sync(&["--strict"]).exits(0);
+    assert_eq!(world.index().len(), 2);
+}
+
+#[test]
+fn a_host_that_fails_in_any_way_for_every_link_deletes_nothing() {
+    let world = with_links(3);
+    world.sync(&[]).exits(0);
+    let lock = world.files("catalogs/lock");
+    let maintenance = Fault::Status(200, &[("content-type", "text/html")]);
+    for fault in [Fault::Status(503, &[]), Fault::Status(403, &[]), maintenance, Fault::Status(404, &[])] {
+        world.web.recover();
+        world.web.fail("", usize::MAX, fault);
+        world.sync(&[]).exits(1);
+        assert_eq!(world.files("catalogs/lock"), lock);
+    }
+    assert_eq!(world.sync(&["--accept-removals", "--json"]).exits(0).json()["wheels"], 0);
+}
+
+#[test]
+fn a_host_that_is_down_is_not_asked_about_every_wheel() {
+    let world = with_links(400);
+    world.web.fail("", usize::MAX, Fault::Status(503, &[]));
+    world.sync(&["--verbose"]).exits(1).says("has stopped answering");
+    assert!(world.web.take_requests().iter().map(|request| &request.path).unique().count() < 200);
+}
+
+#[test]
+fn a_remote_catalog_builds_as_it_would_locally_without_the_network() {
+    let world = World::new("[[source]]\nname = \"s\"\nurl = \"WEB/builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"");
+    let wheel = Wheel::new("demo-1.0-cp312-cp312-linux_x86_64.whl", "");
+    let table = format!(
+        "tag,lib,status,wheel_filename\npt28-cu128-cp312,demo,built,{}\npt28-cu128-cp311,demo,failed,\n",
+        wheel.name
+    );
+    world.web.edit().page("builds.csv", "text/csv", table.clone());
+    world.web.edit().upload("pt28-cu128-cp312", &wheel);
+    world.run(&["list"]).says("not-synced");
+    world.sync(&[]).exits(0);
+    world.web.take_requests();
+    let summary = || {
+        world
+            .rows()
+            .iter()
+            .map(|row| ["url", "tag", "status", "targets", "sha256"].map(|key| row[key].clone()))
+            .collect_vec()
+    };
+    let remote = summary();
+    assert!(remote.len() == 2 && world.web.take_requests().is_empty());
+
+    world.write("catalogs/builds.csv", table);
+    world.configure("[[source]]\nname = \"s\"\npath = \"builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"");
+    assert_eq!(summary(), remote);
+}
+
+/// An index of `demo`, yanked and with a sidecar, and of `other`.
+fn with_index(is_json: bool) -> World {
+    let world = World::new("[[source]]\nurl = \"WEB/simple/\"");
+    let other = Wheel::new("other-1.0-py3-none-any.whl", "");
+    let mut web = world.web.edit();
+    web.page(&format!("w/{}.metadata", demo(0).name), "text/plain", demo(0).metadata());
+    for (project, wheel) in [("demo", demo(0)), ("other", other)] {
+        web.upload("w", &wheel);
+        let (path, url, hash) = (format!("simple/{project}/"), format!("../../w/{}", wheel.name), wheel.sha256());
+        if is_json {
+            let file = json!({"filename": wheel.name, "url": url, "hashes": {"sha256": hash}, "yanked": "broken", "core-metadata": true});
+            web.page(
+                &path,
+                JSON,
+                json!({"meta": {"api-version": "1.0"}, "name": project, "files": [file]}).to_string(),
+            );
+            web.page(
+                "simple/",
+                JSON,
+                r#"{"meta": {"api-version": "1.0"}, "projects": [{"name": "Demo"}, {"name": "other"}]}"#,
+            );
+        } else {
+            web.page(
+                &path,
+                "text/html",
+                format!("<a href='{url}#sha256={hash}' data-yanked=broken data-core-metadata=true>{}</a>", wheel.name),
+            );
+            web.page(
+                "simple/",
+                "text/html",
+                "<a href=../>up</a><a href=demo/>demo</a><a href='/simple/other/'>other</a><a href=/about/>about</a>",
+            );
+        }
+    }
+    drop(web);
+    world
+}
+
+#[test]
+fn a_whole_simple_index_is_read_with_its_hashes_and_yanks() {
+    for is_json in [false, true] {
+        let world = with_index(is_json);
+        world.sync(&["--budget", "0", "--strict"]).exits(0);
+        assert_eq!(world.rows().len(), 2);
+        let file = &world.index()[0];
+        assert_eq!((&file["yanked"], &file["hashes"]["sha256"]), (&json!("broken"), &json!(demo(0).sha256())));
+        assert_eq!(world.read(LOCK).matches("\"sidecar\":true").count(), 1);
+    }
+}
+
+#[test]
+fn a_sidecar_that_goes_is_no_longer_advertised() {
+    let world = with_index(false);
+    world.sync(&[]).exits(0);
+    assert!(world.index()[0]["core-metadata"].is_object());
+    world.web.fail(".metadata", usize::MAX, Fault::Status(403, &[]));
+    world.sync(&[]).exits(0);
+    assert!(!world.index()[0]["core-metadata"].is_object());
+}
+
+#[test]
+fn a_project_page_that_fails_keeps_its_wheels() {
+    let world = with_index(false);
+    world.sync(&[]).exits(0);
+    let lock = world.read(LOCK);
+    world.web.fail("simple/demo/", usize::MAX, Fault::Status(403, &[]));
+    world.sync(&[]).exits(1).says("error[source-cut-short]");
+    assert_eq!(world.read(LOCK), lock);
+}
