@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod doctor;
 mod explain;
 mod list;
 mod output;
@@ -33,6 +34,8 @@ enum Command {
     Check(check::Arguments),
     /// Preview a built site on loopback
     Serve(serve::Arguments),
+    /// Explain a failed install or import
+    Doctor(doctor::Args),
     /// Print the JSON Schema of wheelgrid.toml
     Schema,
 }
@@ -87,6 +90,7 @@ pub fn run() -> ExitCode {
         Command::Sync(arguments) => sync::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
+        Command::Doctor(args) => doctor::run(&args),
         Command::Schema => schema::run(),
     };
     match result {

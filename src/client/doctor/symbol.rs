@@ -1,0 +1,47 @@
+//! What a symbol that could not be found says about the cause.
+
+use super::Setup;
+use super::finding::{Cause, Finding};
+use super::log::pattern;
+use crate::python::ProjectName;
+
+/// None for a symbol that is not torch's, CUDA's or Python's.
+pub(super) fn explain(symbol: &str, package: Option<ProjectName>, setup: &Setup) -> Option<Finding> {
+    let is = |pattern: &regex::bytes::Regex| pattern.is_match(symbol.as_bytes());
+    let demangled = cpp_demangle::Symbol::new(symbol).ok().and_then(|symbol| symbol.demangle().ok());
+    let shown = demangled.as_ref().map_or_else(|| symbol.to_owned(), |name| format!("{symbol}, that is {name}"));
+    let finding = |cause, why: &str| Some(Finding::new(cause, package, format!("{why}: it needs {shown}")));
+    if is(pattern!(r"^_?Py[A-Z_]")) {
+        return finding(Cause::WrongPythonOrPlatform, "was built for another Python");
+    }
+    if is(pattern!(r"^_*(?:cu(?:da|blas|dnn|sparse|solver|pti)|nvJitLink|nvrtc|nccl)[A-Z]")) {
+        let advice = "An older CUDA library is loaded in place of the one that is needed. Unset LD_LIBRARY_PATH, \
+                      and check that the package and torch are built for the same CUDA version.";
+        return finding(Cause::CudaRuntimeMissing, "found too old a CUDA library").map(|found| found.advising(advice));
+    }
+    if !is(pattern!(r"^_Z\w*?(?:3c10|2at|5torch|6caffe2|4c10d)|^(?:aoti_)?torch_|^THP|@(?:c10|at|torch)@@")) {
+        return None;
+    }
+    if setup.has_cpu_torch() && is(pattern!("(?i)cuda")) {
+        return finding(Cause::CpuTorch, "was built for a GPU, and torch is a CPU-only build");
+    }
+    let is_old = demangled.as_ref().map_or(symbol.ends_with("Ss"), |name| name.contains("std::string"));
+    let needs = if symbol.contains("cxx11") { Some(true) } else { is_old.then_some(false) };
+    // Every torch has these, so only the kind of string can be what differs.
+    let is_in_every_torch = is(pattern!(
+        r"^_ZN3c10(?:5ErrorC[12]ENS_14SourceLocationE|6detail(?:14torchCheckFail|23torchInternalAssertFail))"
+    ));
+    match needs {
+        Some(needs) if is_in_every_torch || setup.torch_cxx11abi() == Some(!needs) => {
+            let (ours, theirs) = if needs { ("C++11", "old") } else { ("old C++", "C++11") };
+            finding(
+                Cause::Cxx11abiMismatch,
+                &format!("was built with the {ours} ABI, and this torch with the {theirs} one"),
+            )
+        }
+        _ => {
+            let torch = setup.torch.as_ref().map(|torch| format!(" than {}", torch.version));
+            finding(Cause::TorchAbiMismatch, &format!("was built for another torch{}", torch.unwrap_or_default()))
+        }
+    }
+}
