@@ -9,6 +9,7 @@ use toml::Spanned;
 
 use super::{Error, Host, Rule, Settings, Source, SourceKind, name_of, unused_name};
 use crate::model::{Link, UrlTemplate};
+use crate::python::ProjectName;
 use crate::report::{Code, Origin};
 use crate::target::{Accel, Arch, Label, Release, Torch, TorchBuilds, Variant};
 
@@ -93,6 +94,10 @@ table_with_claims! {
         /// The download URL for bare file names, with {filename}, {path}, {tag}, {project} and {version}.
         #[schemars(with = "Option<String>")]
         wheel_url: Option<UrlTemplate>,
+        /// Take only these projects from a remote source.
+        #[serde(default)]
+        #[schemars(with = "Vec<String>")]
+        projects: Vec<ProjectName>,
         /// Publish it although its downloads need a token.
         #[serde(default)]
         private: bool,
@@ -186,11 +191,22 @@ impl SourceTable {
             (None, None, None, Some(repo)) => (repo.clone(), SourceKind::HuggingFace(repo)),
             _ => return Err("a source needs exactly one of path, url, github and huggingface".to_owned()),
         };
+        if matches!(kind, SourceKind::Path(_)) && !self.projects.is_empty() {
+            return Err("projects is for remote sources; leave wheels of a path out with a [[rule]]".to_owned());
+        }
         let name = self.name.unwrap_or_else(|| unused_name(&default_name, earlier.iter()));
         if earlier.iter().any(|source| source.name == name) {
             return Err(format!("two sources are named `{name}`"));
         }
-        Ok(Source { name, kind, wheel_url: self.wheel_url, claims, private: self.private, origin })
+        Ok(Source {
+            name,
+            kind,
+            wheel_url: self.wheel_url,
+            claims,
+            projects: self.projects,
+            private: self.private,
+            origin,
+        })
     }
 }
 

@@ -12,6 +12,7 @@ pub use file::schema;
 pub use rule::Rule;
 
 use crate::model::{Link, UrlTemplate};
+use crate::python::ProjectName;
 use crate::report::Origin;
 use crate::target::{Label, TorchBuilds};
 
@@ -83,6 +84,8 @@ pub struct Source {
     pub wheel_url: Option<UrlTemplate>,
     /// What the config claims for all of its wheels.
     pub claims: Label,
+    /// The only projects to take from a remote source; all when it is empty.
+    pub projects: Vec<ProjectName>,
     /// Publish it although its downloads need a token.
     pub private: bool,
     /// Where the config or the command line names it.
@@ -160,6 +163,7 @@ impl Source {
             kind: SourceKind::Path(path.to_owned()),
             wheel_url: None,
             claims: Label::default(),
+            projects: Vec::new(),
             private: false,
             origin: Origin::file(path.display().to_string()),
         }

@@ -32,10 +32,10 @@ pub(super) fn add_observations(catalog: &mut Catalog, lock: &Lock, store: &Store
         file.has_sidecar = wheel.sidecar;
         file.is_dead = wheel.dead;
         file.is_corrupt |= wheel.corrupt.is_some() || wheel.wrong_hash().is_some();
-        wheel.wrong_hash().map(|_| (wheel, listing.context.origin.clone()))
+        describe_wrong_hash(wheel).map(|message| (message, listing.context.origin.clone()))
     };
-    for (wheel, origin) in catalog.wheels.par_iter_mut().filter_map(apply).collect::<Vec<_>>() {
-        report_wrong_hash(wheel, &origin, report);
+    for (message, origin) in catalog.wheels.par_iter_mut().filter_map(apply).collect::<Vec<_>>() {
+        report.push(Code::WrongHash, &origin, message);
     }
 }
 
@@ -72,7 +72,7 @@ pub(super) fn add_remote_sources(catalog: &mut Catalog, lock: &Lock, settings: &
     }
 }
 
-fn listing(wheel: &LockedWheel, listed: &Listed, source: usize, origin: &Origin) -> Option<Listing> {
+pub(super) fn listing(wheel: &LockedWheel, listed: &Listed, source: usize, origin: &Origin) -> Option<Listing> {
     let context = Surroundings::context(listed.under.as_deref(), source, origin.clone());
     let mut listing = Listing::new(context, wheel.url.file_name().parse().ok()?, Some(wheel.url.clone()));
     listing.folder.clone_from(&listed.folder);
@@ -81,10 +81,7 @@ fn listing(wheel: &LockedWheel, listed: &Listed, source: usize, origin: &Origin)
     Some(listing)
 }
 
-pub(super) fn report_wrong_hash(wheel: &LockedWheel, origin: &Origin, report: &mut Report) {
-    if let Some((declared, computed)) = wheel.wrong_hash() {
-        let message =
-            format!("{} is withheld: its source declares the hash {declared}, and it has {computed}", wheel.url);
-        report.push(Code::WrongHash, origin, message);
-    }
+pub(super) fn describe_wrong_hash(wheel: &LockedWheel) -> Option<String> {
+    let (declared, computed) = wheel.wrong_hash()?;
+    Some(format!("{} is withheld: its source declares the hash {declared}, and it has {computed}", wheel.url))
 }

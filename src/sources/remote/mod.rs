@@ -7,12 +7,14 @@ mod web;
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use crate::config::{Source, SourceKind};
 use crate::lock::LockedWheel;
 use crate::model::{Gap, Listing};
 use crate::net::{self, Client, Request};
+use crate::python::ProjectName;
 use crate::report::{Origin, Report};
 
 /// Of one catalog, or one page of a list.
@@ -68,12 +70,19 @@ pub struct Remote<'a> {
 
 impl Remote<'_> {
     pub fn list(&self, report: &mut Report) -> Result<Found, Error> {
-        match &self.source.kind {
+        let mut found = match &self.source.kind {
             SourceKind::Path(_) => Ok(Found::default()),
             SourceKind::Url(url) => web::list(self, url, report),
             SourceKind::GitHub(repository) => github::list(self, repository, report),
             SourceKind::HuggingFace(repository) => huggingface::list(self, repository, report),
-        }
+        }?;
+        found.offers.retain(|offer| self.takes(&offer.listing.name.project));
+        found.gaps.retain(|gap| self.takes(&gap.project));
+        Ok(found)
+    }
+
+    fn takes(&self, project: &ProjectName) -> bool {
+        self.source.projects.is_empty() || self.source.projects.contains(project)
     }
 
     fn origin(&self) -> Origin {
@@ -107,13 +116,15 @@ impl Remote<'_> {
 
 /// How the lock knows a source; none for a local one.
 pub fn location(source: &Source) -> Option<String> {
-    Some(match (&source.kind, &source.wheel_url) {
+    let place = match (&source.kind, &source.wheel_url) {
         (SourceKind::Path(_), _) => return None,
         (SourceKind::Url(url), None) => url.to_string(),
         (SourceKind::Url(url), Some(template)) => format!("{url} with {template}"),
         (SourceKind::GitHub(repository), _) => format!("github:{repository}"),
         (SourceKind::HuggingFace(repository), _) => format!("huggingface:{repository}"),
-    })
+    };
+    let projects = source.projects.iter().sorted().join(", ");
+    Some(if projects.is_empty() { place } else { format!("{place} for {projects}") })
 }
 
 /// Where a remote source's listings are said to come from.

@@ -6,7 +6,6 @@ use super::{Error, Found, MAX_DOCUMENT, MAX_PAGES, Offer, Remote};
 use crate::formats::{self, Document, SimpleLink};
 use crate::model::Link;
 use crate::net::{self, HUB, Request};
-use crate::python::ProjectName;
 use crate::report::{Code, Origin, Report};
 
 /// Only an index's JSON has sizes and upload times.
@@ -77,18 +76,20 @@ fn read(remote: &Remote, url: &Link, report: &mut Report) -> Result<Page, Error>
         }
     }
     let is_json = page.content_type.ends_with("json");
-    let projects =
-        links.iter().filter(|_| found.offers.is_empty()).filter_map(|link| project_page(&base, &link.href, is_json));
+    let projects = links
+        .iter()
+        .filter(|_| found.offers.is_empty())
+        .filter_map(|link| project_page(remote, &base, &link.href, is_json));
     Ok(Page { projects: projects.collect(), found })
 }
 
-/// Where `href` leads, if that is one step below `root` and has the name of a project.
-fn project_page(root: &Link, href: &str, is_name: bool) -> Option<Link> {
+/// Where `href` leads, if that is one step below `root` and has the name of a wanted project.
+fn project_page(remote: &Remote, root: &Link, href: &str, is_name: bool) -> Option<Link> {
     let folder = if root.file_name().contains('.') { root.join(".").ok()? } else { root.clone().into_folder() };
     let page = if is_name { &folder } else { root }.join(href).ok()?;
     let below = page.as_str().strip_prefix(folder.as_str())?;
     // With a dot and no slash it is a file.
     let name =
         below.strip_suffix("/index.html").or(below.strip_suffix('/')).or((!below.contains('.')).then_some(below))?;
-    name.parse::<ProjectName>().is_ok().then_some(page)
+    name.parse().is_ok_and(|project| remote.takes(&project)).then_some(page)
 }

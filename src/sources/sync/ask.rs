@@ -7,12 +7,12 @@ use super::{Progress, Run, Task};
 use crate::lock::{Lock, LockedWheel};
 use crate::model::Sha256;
 use crate::net::{self, Head};
-use crate::report::{Code, Origin, Report};
+use crate::report::{Code, Report};
 
 /// The record and the task of each wanted wheel.
 pub(super) fn about(run: &Run, wanted: Vec<Wanted>, old: &Lock, report: &mut Report) -> (Vec<LockedWheel>, Vec<Task>) {
     let must_ask = |wanted: &Wanted| match wanted.word {
-        Word::Outage => false,
+        Word::Excluded | Word::Outage => false,
         Word::Unlisted | Word::Link => true,
         Word::File { .. } => run.options.recheck || old.wheel(&wanted.url).is_some_and(|wheel| wheel.dead),
     };
@@ -41,7 +41,7 @@ pub(super) fn about(run: &Run, wanted: Vec<Wanted>, old: &Lock, report: &mut Rep
         wheel.listed = std::mem::take(&mut wanted.listed);
         let mut trouble = None;
         match if must_ask(&wanted) { answers.next() } else { None } {
-            None if wanted.word == Word::Outage => {}
+            None if wanted.is_left_alone() => {}
             None => observe(&mut wheel, &wanted, Head::default(), report),
             Some(Err(error)) => {
                 // With no answer, what a catalog declares can only fill a blank.
@@ -98,7 +98,7 @@ fn observe(wheel: &mut LockedWheel, wanted: &Wanted, head: Head, report: &mut Re
     if is_replaced {
         let mut earlier = wheel.earlier.or(wheel.sha256());
         if let Some(now) = from_host.or(declared).filter(|now| differ(earlier, Some(*now))) {
-            report_new_hash(wheel, earlier.take(), now, &wanted.origin, report);
+            report_new_hash(earlier.take(), now, wanted, report);
         }
         let listed = std::mem::take(&mut wheel.listed);
         *wheel = LockedWheel { listed, earlier, ..LockedWheel::new(wheel.url.clone(), wheel.sync) };
@@ -113,18 +113,9 @@ fn observe(wheel: &mut LockedWheel, wanted: &Wanted, head: Head, report: &mut Re
     wheel.uploaded = wanted.uploaded.filter(|_| !is_outdated).or(wheel.uploaded).or(head.modified);
 }
 
-pub(super) fn report_new_hash(
-    wheel: &LockedWheel,
-    earlier: Option<Sha256>,
-    now: Sha256,
-    origin: &Origin,
-    report: &mut Report,
-) {
+pub(super) fn report_new_hash(earlier: Option<Sha256>, now: Sha256, wanted: &Wanted, report: &mut Report) {
     if let Some(earlier) = earlier.filter(|earlier| *earlier != now) {
-        report.push(
-            Code::HashChanged,
-            origin,
-            format!("{} has new bytes: its hash was {earlier}, and is {now}", wheel.url),
-        );
+        let message = format!("{} has new bytes: its hash was {earlier}, and is {now}", wanted.url);
+        wanted.report(report, Code::HashChanged, message);
     }
 }

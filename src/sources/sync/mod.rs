@@ -19,7 +19,7 @@ use crate::config::Settings;
 use crate::lock::{self, Lock, LockedWheel, Store, Writer};
 use crate::net::{self, Client, Request};
 use crate::report::{Code, Report};
-use wanted::Wanted;
+use wanted::{Wanted, Word};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -95,7 +95,7 @@ pub fn sync(
 
     let lock_changed = run.writer.write(&lock)? || reading.wrote_lock;
     run.writer.prune(&lock)?;
-    Ok(Summary::between(&old, &lock, reading.downloaded, lock_changed))
+    Ok(Summary::between(&old, &lock, &tasks, reading.downloaded, lock_changed))
 }
 
 impl Run<'_> {
@@ -133,30 +133,32 @@ impl Run<'_> {
         }
 
         for (wheel, task) in lock.wheels.iter_mut().zip(tasks) {
-            let (url, origin) = (&task.wanted.url, &task.wanted.origin);
+            let (wanted, url) = (&task.wanted, &task.wanted.url);
             match &task.trouble {
                 Some(error) if !self.is_gone(task) => {
-                    report.push(Code::WheelUnreachable, origin, format!("{url} could not be read: {error}"));
+                    wanted.report(report, Code::WheelUnreachable, format!("{url} could not be read: {error}"));
                 }
                 Some(_) if was_alive(task) && outages.contains_key(&task.wanted.source) => {}
                 Some(error) => {
                     wheel.dead = true;
                     let code = if error.needs_token() { Code::SourcePrivate } else { Code::DeadLink };
-                    report.push(code, origin, format!("{url} is left out: {error}"));
+                    wanted.report(report, code, format!("{url} is left out: {error}"));
                 }
-                None => report_bytes(wheel, task, report),
+                None if wanted.word == Word::Excluded => {}
+                None => report_bytes(wheel, wanted, report),
             }
         }
     }
 }
 
-fn report_bytes(wheel: &LockedWheel, task: &Task, report: &mut Report) {
-    let (url, origin) = (&wheel.url, &task.wanted.origin);
-    super::locked::report_wrong_hash(wheel, origin, report);
-    if let Some(reason) = &wheel.corrupt {
-        report.push(Code::CorruptWheel, origin, format!("{url} is withheld: {reason}"));
+fn report_bytes(wheel: &LockedWheel, wanted: &Wanted, report: &mut Report) {
+    let url = &wheel.url;
+    if let Some(message) = super::locked::describe_wrong_hash(wheel) {
+        wanted.report(report, Code::WrongHash, message);
+    } else if let Some(reason) = &wheel.corrupt {
+        wanted.report(report, Code::CorruptWheel, format!("{url} is withheld: {reason}"));
     } else if let Some(earlier) = wheel.earlier {
         let message = format!("{url} has changed since it had the hash {earlier}, and is not downloaded again yet");
-        report.push(Code::HashChanged, origin, message);
+        wanted.report(report, Code::HashChanged, message);
     }
 }

@@ -90,7 +90,7 @@ fn choose(lock: &Lock, indexes: &[usize], recheck: bool, budget: &mut u64) -> Ve
 
 pub(super) fn wheels(run: &Run, lock: &mut Lock, tasks: &mut [Task], report: &mut Report) -> io::Result<Totals> {
     let readable = |tasks: &[Task]| {
-        tasks.iter().positions(|task| task.trouble.is_none() && task.wanted.word != Word::Outage).collect_vec()
+        tasks.iter().positions(|task| task.trouble.is_none() && !task.wanted.is_left_alone()).collect_vec()
     };
     let job = |lock: &Lock, index: usize, download| Job { index, wheel: lock.wheels[index].clone(), download };
     let mut budget = run.options.budget;
@@ -184,7 +184,7 @@ fn record(lock: &mut Lock, index: usize, reading: Reading, wanted: &Wanted, repo
     wheel.sidecar = reading.sidecar.unwrap_or(wheel.sidecar);
     if let Some((sha256, contents)) = reading.whole {
         let earlier = wheel.earlier.take().or(wheel.computed);
-        ask::report_new_hash(wheel, earlier, sha256, &wanted.origin, report);
+        ask::report_new_hash(earlier, sha256, wanted, report);
         (wheel.computed, wheel.size) = (Some(sha256), reading.downloaded);
         lock.contents.insert(sha256, Arc::new(contents));
     }

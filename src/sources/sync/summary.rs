@@ -2,6 +2,8 @@
 
 use serde::Serialize;
 
+use super::Task;
+use super::wanted::Word;
 use crate::lock::{Lock, LockedWheel};
 use crate::model::Link;
 
@@ -22,7 +24,7 @@ pub struct Summary {
 }
 
 impl Summary {
-    pub(super) fn between(old: &Lock, new: &Lock, downloaded_bytes: u64, lock_changed: bool) -> Self {
+    pub(super) fn between(old: &Lock, new: &Lock, tasks: &[Task], downloaded_bytes: u64, lock_changed: bool) -> Self {
         fn alive(lock: &Lock) -> impl Iterator<Item = &LockedWheel> {
             lock.wheels.iter().filter(|wheel| !wheel.dead)
         }
@@ -32,7 +34,8 @@ impl Summary {
         };
         let changed = alive(new).filter(|now| old.wheel(&now.url).is_some_and(|before| has_changed(before, now)));
         let lacking = |lacks: &dyn Fn(&LockedWheel) -> bool| {
-            alive(new).filter(|wheel| wheel.corrupt.is_none() && lacks(wheel)).count()
+            let wanted = new.wheels.iter().zip(tasks).filter(|(_, task)| task.wanted.word != Word::Excluded);
+            wanted.filter(|(wheel, _)| !wheel.dead && wheel.corrupt.is_none() && lacks(wheel)).count()
         };
         Self {
             added: only_in(new, old),

@@ -7,29 +7,34 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Progress, Run};
-use crate::config::Source;
+use crate::config::{Settings, Source, SourceKind};
 use crate::lock::{Listed, Lock, LockedGap, LockedSource, LockedWheel, Surroundings};
 use crate::model::{Catalog, Link, Listing, Sha256};
 use crate::report::{Code, Origin, Report};
+use crate::sources::locked;
 use crate::sources::remote::{self, Found, Offer, Remote};
 
 /// What sources say today of one URL.
 pub(super) struct Wanted {
     pub url: Link,
-    /// The first source that lists it, and where.
+    /// The first of the sources whose word tells most, and where that lists it.
     pub source: usize,
-    pub origin: Origin,
+    origin: Origin,
     pub listed: Vec<Listed>,
     pub word: Word,
     pub declared: Option<Sha256>,
     pub uploaded: Option<Timestamp>,
     pub advertises_sidecar: bool,
     pub private_url: Option<String>,
+    /// The diagnostics that a rule accepts for it.
+    allowed: Vec<Code>,
 }
 
 /// How much a source's word tells about the bytes, from least to most.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Word {
+    /// A rule keeps it out of every index, so no request is spent on it.
+    Excluded,
     /// Its source is not answering properly, so its record is left alone.
     Outage,
     /// It may be in the part of a list that could not be read. Its host will tell.
@@ -41,11 +46,23 @@ pub(super) enum Word {
 }
 
 impl Wanted {
-    fn offered(offer: Offer, source: Option<&LockedSource>) -> Option<Self> {
+    pub fn is_left_alone(&self) -> bool {
+        self.word <= Word::Outage
+    }
+
+    pub fn report(&self, report: &mut Report, code: Code, message: String) {
+        if !self.allowed.contains(&code) {
+            report.push(code, &self.origin, message);
+        }
+    }
+
+    fn offered(offer: Offer, settings: &Settings) -> Option<Self> {
+        let source = &settings.sources[offer.listing.context.source];
+        let rules = settings.rules.iter().filter(|rule| rule.matches(&offer.listing, &source.name)).collect_vec();
         let Listing { context, link, folder, file, .. } = offer.listing;
         let (index, origin) = (context.source, context.origin.clone());
-        let listed = source.map(|source| Listed {
-            source: source.name.clone(),
+        let listed = (!matches!(source.kind, SourceKind::Path(_))).then(|| Listed {
+            source: source.name.as_str().into(),
             under: Surroundings::of(context),
             folder,
             requires_python: file.requires_python,
@@ -56,26 +73,29 @@ impl Wanted {
             source: index,
             origin,
             listed: listed.into_iter().collect(),
-            word: offer.id.map_or(Word::Link, |id| Word::File { id, size: file.size }),
+            word: match offer.id {
+                _ if rules.iter().any(|rule| rule.exclude) => Word::Excluded,
+                Some(id) => Word::File { id, size: file.size },
+                None => Word::Link,
+            },
             declared: file.sha256,
             uploaded: file.uploaded,
             advertises_sidecar: offer.advertises_sidecar,
             private_url: offer.private_url,
+            allowed: rules.iter().flat_map(|rule| &rule.allow).copied().collect(),
         })
     }
 
-    fn kept(remote: &Remote, wheel: &LockedWheel, listed: &Listed, word: Word) -> Self {
-        Self {
-            url: wheel.url.clone(),
-            source: remote.index,
-            origin: remote::origin(remote.source),
-            listed: vec![Listed { source: remote.source.name.as_str().into(), ..listed.clone() }],
-            word,
-            declared: wheel.declared,
-            uploaded: wheel.uploaded,
-            advertises_sidecar: wheel.sidecar,
-            private_url: None,
-        }
+    /// As the lock has it, where its source says nothing today.
+    fn kept(
+        remote: &Remote,
+        settings: &Settings,
+        (wheel, listed): (&LockedWheel, &Listed),
+        word: Word,
+    ) -> Option<Self> {
+        let listing = locked::listing(wheel, listed, remote.index, &remote::origin(remote.source))?;
+        let wanted = Self::offered(Offer { advertises_sidecar: wheel.sidecar, ..Offer::link(listing) }, settings)?;
+        Some(Self { word: word.min(wanted.word), declared: wheel.declared, uploaded: wheel.uploaded, ..wanted })
     }
 
     fn add_to(mut self, all: &mut BTreeMap<Link, Self>) {
@@ -92,7 +112,6 @@ impl Wanted {
         self.listed.retain(|other| known.listed.iter().all(|listed| listed.source != other.source));
         known.listed.append(&mut self.listed);
         known.listed.sort_by(|first, second| first.source.cmp(&second.source));
-        // While the source that declared them is out, its words stand.
         known.declared = known.declared.or(self.declared);
         known.uploaded = known.uploaded.or(self.uploaded);
         known.advertises_sidecar |= self.advertises_sidecar;
@@ -104,7 +123,7 @@ pub(super) fn gather(run: &Run, local: Catalog, old: &Lock, report: &mut Report)
     let mut all = BTreeMap::new();
     // A wheel on this machine is read by `build`, and may not be uploaded yet.
     let offers = local.wheels.into_iter().filter(|listing| listing.local.is_none()).map(Offer::link);
-    offers.filter_map(|offer| Wanted::offered(offer, None)).for_each(|wanted| wanted.add_to(&mut all));
+    offers.filter_map(|offer| Wanted::offered(offer, run.settings)).for_each(|wanted| wanted.add_to(&mut all));
 
     let remotes = run.settings.sources.iter().enumerate();
     let remotes = remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
@@ -140,15 +159,15 @@ fn list(
     let (found, keep) = match remote.list(report) {
         Err(error) => {
             report.push(Code::SourceFailed, &source.origin, format!("{name} could not be read: {error}"));
-            (Found { is_private: before?.private, ..Found::default() }, Some(Loss::Outage))
+            (Found { is_private: before?.private, ..Found::default() }, Some(Word::Outage))
         }
         Ok(found) if found.is_private && !source.private => {
             report.push(Code::SourcePrivate, &source.origin, format!("{name} is private or gated, so it is left out"));
-            (Found { is_private: true, ..Found::default() }, Some(Loss::Outage))
+            (Found { is_private: true, ..Found::default() }, Some(Word::Outage))
         }
         // Without its listing, a private asset has no URL that takes a token.
-        Ok(found) if found.is_partial && found.is_private => (found, Some(Loss::Outage)),
-        Ok(found) if found.is_partial => (found, Some(Loss::Unlisted)),
+        Ok(found) if found.is_partial && found.is_private => (found, Some(Word::Outage)),
+        Ok(found) if found.is_partial => (found, Some(Word::Unlisted)),
         Ok(found) => {
             let (had, has) = (wheels_before.iter().filter(|wheel| !wheel.dead).count(), found.offers.len());
             let shrank = has * 2 < had && !run.options.accept_removals;
@@ -157,30 +176,21 @@ fn list(
             } else if found.offers.is_empty() {
                 report.push(Code::SourceEmpty, &source.origin, format!("{name} lists no wheels"));
             }
-            (found, shrank.then_some(Loss::Outage))
+            (found, shrank.then_some(Word::Outage))
         }
     };
 
     locked.private = found.is_private;
     locked.gaps.extend(found.gaps.into_iter().map(LockedGap::of));
-    found.offers.into_iter().filter_map(|offer| Wanted::offered(offer, Some(&locked))).for_each(|it| it.add_to(all));
-    if let Some(loss) = keep {
+    found.offers.into_iter().filter_map(|offer| Wanted::offered(offer, run.settings)).for_each(|it| it.add_to(all));
+    if let Some(word) = keep {
         locked.gaps.extend(before.into_iter().flat_map(|before| before.gaps.clone()));
-        for (wheel, listed) in listed_before {
-            let is_listed = |wanted: &Wanted| wanted.listed.iter().any(|listed| listed.source == locked.name);
-            match loss {
-                _ if all.get(&wheel.url).is_some_and(is_listed) => {}
-                Loss::Outage => Wanted::kept(&remote, wheel, listed, Word::Outage).add_to(all),
-                Loss::Unlisted if wheel.dead => {}
-                Loss::Unlisted => Wanted::kept(&remote, wheel, listed, Word::Unlisted).add_to(all),
-            }
+        let is_listed = |wanted: &Wanted| wanted.listed.iter().any(|listed| listed.source == locked.name);
+        let missing = listed_before.iter().filter(|(wheel, _)| !all.get(&wheel.url).is_some_and(is_listed));
+        let kept = missing.filter(|(wheel, _)| !wheel.dead || word == Word::Outage);
+        for wanted in kept.filter_map(|old| Wanted::kept(&remote, run.settings, *old, word.clone())).collect_vec() {
+            wanted.add_to(all);
         }
     }
     Some(locked)
-}
-
-#[derive(Clone, Copy)]
-enum Loss {
-    Outage,
-    Unlisted,
 }

@@ -192,3 +192,26 @@ fn a_project_page_that_fails_keeps_its_wheels() {
     world.sync(&[]).exits(1).says("error[source-cut-short]");
     assert_eq!(world.read(LOCK), lock);
 }
+
+#[test]
+fn only_the_projects_that_the_config_asks_for_are_read_and_published() {
+    let world = with_index(false);
+    world.sync(&[]).exits(0);
+    world.configure("[[source]]\nurl = \"WEB/simple/\"\nprojects = [\"Demo\"]");
+    world.web.take_requests();
+    world.sync(&["--strict"]).exits(0);
+    assert!(world.web.take_requests().iter().all(|request| !request.path.contains("other") && !request.is_read()));
+    assert!(matches!(&world.rows()[..], [only] if only["project"] == "demo"));
+}
+
+#[test]
+fn a_rule_spares_an_excluded_wheel_its_requests_and_can_accept_a_dead_link() {
+    let world = with_links(3);
+    let rules =
+        "[[rule]]\nmatch = \"demo-1.0*\"\nexclude = true\n[[rule]]\nmatch = \"demo-1.2*\"\nallow = [\"dead-link\"]";
+    world.configure(&format!("[[source]]\npath = \"list.txt\"\n{rules}"));
+    world.web.edit().files.pop_last();
+    assert_eq!(world.sync(&["--strict", "--json"]).exits(0).json()["uninspected"], 0);
+    assert!(world.web.take_requests().iter().all(|request| !request.path.contains("demo-1.0")));
+    assert_eq!(world.index().len(), 1);
+}
