@@ -4,6 +4,7 @@ mod build;
 mod check;
 mod doctor;
 mod explain;
+mod inspect;
 mod list;
 mod output;
 mod schema;
@@ -36,6 +37,8 @@ enum Command {
     Serve(serve::Arguments),
     /// Explain a failed install or import
     Doctor(doctor::Args),
+    /// Say what is inside wheels: GPU code, CUDA runtime, C++ ABI and glibc
+    Inspect(inspect::Arguments),
     /// Print the JSON Schema of wheelgrid.toml
     Schema,
 }
@@ -91,6 +94,7 @@ pub fn run() -> ExitCode {
         Command::Check(arguments) => check::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
         Command::Doctor(args) => doctor::run(&args),
+        Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Schema => schema::run(),
     };
     match result {

@@ -11,6 +11,7 @@ mod headings;
 mod html;
 mod join;
 mod json;
+pub mod kernel;
 mod lines;
 mod location;
 mod markdown;

@@ -53,6 +53,13 @@ pub struct Inspection {
     pub contents: Contents,
 }
 
+impl Inspection {
+    /// What was not understood of its members.
+    pub fn problems(&self) -> impl Iterator<Item = String> {
+        self.members.iter().filter_map(|member| Some(format!("{}: {}", member.path, member.problem.as_ref()?)))
+    }
+}
+
 /// A wheel's METADATA, from the end of the archive, its directory and that one member.
 pub fn metadata(reader: impl ReaderAt, size: u64) -> Result<MetadataFile, Error> {
     Archive::with(reader, size, Archive::metadata)
@@ -63,10 +70,10 @@ pub fn wheel(path: &Path) -> Result<Inspection, Error> {
     let (file, size) = open(path)?;
     let read_archive =
         || Archive::with(&file, size, |archive| Ok((archive.metadata()?, members(archive, size, |_| true)?)));
-    let hash = || sha256(&file, size);
+    let hash = || hash::<sha2::Sha256>(RangeReader::new(&file, 0..size), size);
     let (read, sha256) = if size < WORTH_THREADS { (read_archive(), hash()) } else { rayon::join(read_archive, hash) };
     let (metadata, members) = read?;
-    Ok(Inspection { sha256: sha256?, size, metadata, contents: contents(&members), members })
+    Ok(Inspection { sha256: Sha256(sha256?.into()), size, metadata, contents: contents(&members), members })
 }
 
 /// Reads an installed file as the member `name` of its wheel. None when it is not compiled code.
@@ -111,13 +118,13 @@ fn members<R: ReaderAt + Sync>(
     Ok(members)
 }
 
-fn sha256(file: &FileReader, size: u64) -> io::Result<Sha256> {
-    let mut reader = RangeReader::new(file, 0..size);
+/// Hashes a file of about `size` bytes.
+pub fn hash<Hasher: Digest>(mut file: impl Read, size: u64) -> io::Result<sha2::digest::Output<Hasher>> {
     let mut buffer = vec![0; stream::buffer_size(size)];
-    let mut hasher = sha2::Sha256::new();
+    let mut hasher = Hasher::new();
     loop {
-        match reader.read(&mut buffer)? {
-            0 => return Ok(Sha256(hasher.finalize().into())),
+        match file.read(&mut buffer)? {
+            0 => return Ok(hasher.finalize()),
             read => hasher.update(&buffer[..read]),
         }
     }

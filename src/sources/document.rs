@@ -5,7 +5,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::Error;
+use super::{Error, folder, kernels};
 use crate::config::Source;
 use crate::formats::{self, Document, Fault};
 use crate::model::Catalog;
@@ -21,9 +21,15 @@ pub(super) fn read(path: &Path, position: usize, source: &Source, report: &mut R
     // A pipe has no size, so the read is bounded too.
     let mut bytes = Vec::with_capacity(size);
     file.take(formats::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    if let Some(metadata) = formats::kernel::Metadata::parse(&bytes) {
+        let kernels = kernels::described(path, metadata, position, report)?.into_iter().collect();
+        return Ok(Catalog { kernels, ..Catalog::default() });
+    }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let document = Document { source: position, origin, name: &name, base: None, wheel_url: source.wheel_url.as_ref() };
-    Ok(formats::read(&bytes, &document, report)?)
+    let mut catalog = formats::read(&bytes, &document, report)?;
+    folder::find_named(&mut catalog.wheels, &path.with_file_name(""), source);
+    Ok(catalog)
 }
 
 /// The catalogs that lie directly in a folder.

@@ -1,6 +1,9 @@
 //! Where listings come from: files and folders here, and remote sources by way of the lock.
 
+mod cache;
 mod document;
+mod folder;
+mod kernels;
 mod locked;
 mod remote;
 pub mod sync;
@@ -63,11 +66,17 @@ pub fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, E
 
 fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let source = &settings.sources[position];
+    let mut catalog = Catalog::default();
     if path.is_dir() {
-        document::read_all_in(path, position, source, report)
+        catalog = document::read_all_in(path, position, source, report)?;
+        folder::add(&mut catalog, path, position, source, report)?;
+    } else if folder::is_wheel(path) {
+        catalog.wheels.extend(folder::listing(path, None, position, source, report));
     } else {
-        document::read(path, position, source, report)
+        catalog = document::read(path, position, source, report)?;
     }
+    folder::look_inside(&mut catalog.wheels, path, report)?;
+    Ok(catalog)
 }
 
 /// A few names without a URL are bad rows. A source that mostly has none would be published hollow.
