@@ -80,3 +80,22 @@ fn the_file_that_was_locked_first_keeps_its_name_in_the_index() {
     world.sync(&[]).exits(0);
     assert!(matches!(&world.index()[..], [only] if only["hashes"]["sha256"] == demo(0).sha256()));
 }
+
+#[test]
+fn no_more_than_32_requests_wait_on_one_host() {
+    let world = with_wheels(100);
+    world.github.fail(".whl", usize::MAX, Fault::Hang);
+    let mut run = world.sync_command(&[]).stderr(Stdio::null()).stdout(Stdio::null()).spawn().unwrap();
+    // Once every worker has its redirect, each is either at the CDN or waiting its turn.
+    let (mut redirected, mut at_cdn) = (0, 0);
+    while redirected < 64 || at_cdn < 32 {
+        assert!(run.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(20));
+        for request in world.github.take_requests().iter().filter(|request| request.path.contains("/download/")) {
+            *(if request.is_at_cdn { &mut at_cdn } else { &mut redirected }) += 1;
+        }
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    assert_eq!(at_cdn, 32);
+}

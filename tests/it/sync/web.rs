@@ -215,3 +215,20 @@ fn a_rule_spares_an_excluded_wheel_its_requests_and_can_accept_a_dead_link() {
     assert!(world.web.take_requests().iter().all(|request| !request.path.contains("demo-1.0")));
     assert_eq!(world.index().len(), 1);
 }
+
+#[test]
+fn a_catalog_that_never_arrives_or_is_no_catalog_keeps_its_wheels() {
+    let world = with_index(true);
+    world.sync(&[]).exits(0);
+    let lock = world.read(LOCK);
+    for (fault, message) in [
+        (Fault::Status(302, &[("location", "/simple/")]), "redirects in a circle"),
+        (Fault::Status(302, &[("location", "file:///simple/")]), "not https"),
+        (Fault::Status(200, &[("content-type", "text/html")]), "lists 0 wheels, and had 2"),
+    ] {
+        world.web.recover();
+        world.web.fail("/simple/", usize::MAX, fault);
+        world.sync(&[]).exits(1).says(message);
+        assert_eq!(world.read(LOCK), lock);
+    }
+}
