@@ -1,67 +1,114 @@
 //! `wheelgrid doctor`
 
-use std::io;
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use itertools::Itertools;
 use serde_json::json;
 
+use super::machine::{self, Machine};
 use super::{Outcome, Result, output};
-use crate::client::doctor::{self, Diagnosis, Finding, Log, Setup};
-use crate::python::System;
+use crate::client::doctor::{self, Cause, Finding, Log, LogError};
+use crate::client::{Probe, Setup, Site};
 use crate::report::Level;
 
 #[derive(clap::Args)]
-pub(super) struct Args {
-    /// What pip, uv or Python printed; `-` reads stdin
-    log: PathBuf,
+pub(super) struct Arguments {
+    /// What pip, uv or Python printed; `-` or a pipe is stdin. With no log, the environment itself is checked
+    log: Option<PathBuf>,
+    /// The URL or folder of a site, from which to choose the builds that would work
+    #[arg(long, env = "WHEELGRID_SITE", hide_env_values = true)]
+    site: Option<String>,
     /// Print JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    machine: Machine,
 }
 
-pub(super) fn run(args: &Args) -> Result {
-    let log =
-        if args.log.as_os_str() == "-" { Log::read(io::stdin())? } else { Log::read(fs_err::File::open(&args.log)?)? };
-    let Diagnosis { setup, findings } = doctor::read(&log);
-    if args.json {
-        output::json(&json!({ "environment": environment(&setup), "findings": findings }))?;
+pub(super) fn run(arguments: &Arguments) -> Result {
+    let machine = &arguments.machine;
+    let log = read_log(arguments)?;
+    let site = arguments.site.as_deref().map(Site::open).transpose()?;
+    // A log may come from any machine, so this one is looked at only on request.
+    let probe =
+        (log.is_none() || machine.python.is_some()).then(|| Probe::run(machine.python.as_deref())).transpose()?;
+    let seen = probe.as_ref().map(|probe| probe.setup.clone()).or_else(|| log.as_ref().map(doctor::setup_shown));
+    let setup = machine.apply(seen.unwrap_or_default());
+    let (findings, all_clear) = match (&log, &probe) {
+        (None, Some(probe)) => (doctor::examine(probe, &setup), "No installed extension is known not to load."),
+        _ => (
+            log.iter().flat_map(|log| doctor::read(log, &setup)).collect(),
+            "The log shows no error that wheelgrid knows.",
+        ),
+    };
+    let has_error = findings.iter().any(|finding| finding.level == Level::Error);
+    let (notes, command) = match &site {
+        Some(site) => prescribe(site, &findings, &setup, machine, probe.as_ref())?,
+        None => Default::default(),
+    };
+    if arguments.json {
+        output::json(
+            &json!({ "environment": setup.to_json(), "findings": findings, "notes": notes, "command": command }),
+        )?;
     } else {
-        let verdict =
-            (!findings.iter().any(is_error)).then(|| "The log shows no cause that wheelgrid knows.".to_owned());
-        output::lines([describe(&setup)].into_iter().chain(findings.iter().flat_map(explain)).chain(verdict))?;
+        let ending: Vec<_> =
+            (!has_error).then(|| all_clear.to_owned()).into_iter().chain(notes).chain(command).collect();
+        let gap = (!ending.is_empty()).then(String::new);
+        output::lines(
+            [format!("Environment: {setup}")]
+                .into_iter()
+                .chain(findings.iter().flat_map(explain))
+                .chain(gap)
+                .chain(ending),
+        )?;
     }
-    Ok(Outcome::findings_if(findings.iter().any(is_error)))
+    Ok(Outcome::findings_if(has_error))
 }
 
-fn is_error(finding: &Finding) -> bool {
-    finding.level == Level::Error
-}
-
-fn environment(setup: &Setup) -> serde_json::Value {
-    json!({
-        "python": setup.python,
-        "torch": setup.torch.as_ref().map(|torch| torch.version.clone().without_local().to_string()),
-        "accel": setup.accel(),
-        "platform": setup.os.zip(setup.cpu).map(|(os, cpu)| System { os, cpu }),
-        "gpu": setup.gpu,
+fn read_log(arguments: &Arguments) -> Result<Option<Log>> {
+    Ok(match &arguments.log {
+        Some(path) if path.as_os_str() == "-" => Some(Log::read(io::stdin())?),
+        Some(path) => Some(Log::read(fs_err::File::open(path)?)?),
+        None if io::stdin().is_terminal() => None,
+        None => match Log::read(io::stdin()) {
+            Err(LogError::Empty) => None,
+            log => Some(log?),
+        },
     })
 }
 
-fn describe(setup: &Setup) -> String {
-    let parts = [
-        setup.python.map(|python| format!("Python {python}")),
-        setup.torch.as_ref().map(|torch| format!("torch {}", torch.version)),
-        setup.accel().map(crate::target::Accel::title),
-        setup.os.zip(setup.cpu).map(|(os, cpu)| System { os, cpu }.title()),
-        setup.baseline.map(|baseline| baseline.to_string()),
-        setup.gpu.as_ref().map(|gpu| format!("GPU {gpu}")),
+/// What the site has for the findings, and the command that installs it.
+fn prescribe(
+    site: &Site,
+    findings: &[Finding],
+    setup: &Setup,
+    machine: &Machine,
+    probe: Option<&Probe>,
+) -> Result<(Vec<String>, Option<String>)> {
+    let has = |cause| findings.iter().any(|finding| finding.cause == cause);
+    let unknown = [
+        ("--python-version", setup.python.is_none()),
+        // A log that names no torch does not show that there is none.
+        ("--torch", setup.torch.is_none() && probe.is_none() && !has(Cause::CpuTorch)),
+        ("--gpu", setup.gpu.is_none() && has(Cause::GpuArchMissing)),
     ];
-    format!("Environment: {}", parts.into_iter().flatten().pad_using(1, |_| "not shown".into()).join(", "))
+    let flags: Vec<_> = unknown.iter().filter(|(_, is_unknown)| *is_unknown).map(|(flag, _)| *flag).collect();
+    if findings.is_empty() {
+        return Ok(Default::default());
+    } else if !flags.is_empty() {
+        return Ok((
+            vec![format!("The log shows too little to choose a build: add {}, or --python.", flags.join(" and "))],
+            None,
+        ));
+    }
+    let setup = machine::assume_platform(setup.clone());
+    let choice = doctor::remedy(site, findings, &setup)?;
+    Ok(choice.map(|choice| (machine::describe(&choice), machine.command(&choice, &setup, probe))).unwrap_or_default())
 }
 
 fn explain(finding: &Finding) -> impl Iterator<Item = String> {
     let heading = format!("{}[{}]: {}", finding.level, finding.cause, finding.message);
-    let quotes = finding.evidence.iter().map(|quote| format!("{:>5} | {}", quote.line, quote.text));
+    let number = |line: Option<usize>| line.map(|line| line.to_string()).unwrap_or_default();
+    let quotes = finding.evidence.iter().map(move |quote| format!("{:>5} | {}", number(quote.line), quote.text));
     [String::new(), heading].into_iter().chain(quotes).chain([format!("fix: {}", finding.advice)])
 }

@@ -6,7 +6,9 @@ mod doctor;
 mod explain;
 mod inspect;
 mod list;
+mod machine;
 mod output;
+mod pick;
 mod schema;
 mod serve;
 mod sync;
@@ -35,8 +37,10 @@ enum Command {
     Check(check::Arguments),
     /// Preview a built site on loopback
     Serve(serve::Arguments),
+    /// Choose the builds for an environment, and print the command that installs them
+    Pick(pick::Arguments),
     /// Explain a failed install or import
-    Doctor(doctor::Args),
+    Doctor(doctor::Arguments),
     /// Say what is inside wheels: GPU code, CUDA runtime, C++ ABI and glibc
     Inspect(inspect::Arguments),
     /// Print the JSON Schema of wheelgrid.toml
@@ -93,7 +97,8 @@ pub fn run() -> ExitCode {
         Command::Sync(arguments) => sync::run(&arguments),
         Command::Check(arguments) => check::run(&arguments),
         Command::Serve(arguments) => serve::run(&arguments),
-        Command::Doctor(args) => doctor::run(&args),
+        Command::Pick(arguments) => pick::run(&arguments),
+        Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
         Command::Schema => schema::run(),
     };

@@ -2,4 +2,12 @@
 
 pub mod check;
 pub mod doctor;
+pub mod pick;
+mod probe;
 pub mod serve;
+mod setup;
+mod site;
+
+pub use probe::Probe;
+pub use setup::Setup;
+pub use site::{Site, SiteError};

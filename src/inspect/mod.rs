@@ -24,6 +24,7 @@ use sha2::Digest;
 
 pub use against::{Obstacle, TorchLibraries, Verdict};
 pub use member::{Format, Member};
+pub use names::{cxx11abi, demangle, is_torch_symbol};
 pub use summary::contents;
 
 use crate::model::{Contents, MetadataFile, Sha256};

@@ -20,7 +20,7 @@ pub use evidence::Testimony;
 pub use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
 pub use grid::{Cell, Tag};
 pub use index::{Index, Shelf};
-pub use projects::comes_with_torch;
+pub use projects::{comes_with_torch, needs_compiled_code};
 
 use crate::config::Settings;
 use crate::model::{Catalog, Facts, Gap, Kernel};

@@ -91,6 +91,12 @@ impl Requirement {
     }
 }
 
+impl From<ProjectName> for Requirement {
+    fn from(project: ProjectName) -> Self {
+        Self { project, extras: Vec::new(), is_conditional: false, specifiers: VersionSpecifiers::empty() }
+    }
+}
+
 impl FromStr for Requirement {
     type Err = String;
 

@@ -6,7 +6,7 @@ use std::ops::Range;
 use serde::Serialize;
 
 use super::Quote;
-use crate::python::ProjectName;
+use crate::python::{Dotted, ProjectName};
 use crate::report::Level;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -127,6 +127,9 @@ pub struct Finding {
     pub message: String,
     pub advice: String,
     pub evidence: Vec<Quote>,
+    /// The glibc that the package asked for in vain.
+    #[serde(skip)]
+    pub(super) glibc: Option<Dotted>,
     /// Where the log shows it.
     #[serde(skip)]
     pub(super) span: Range<usize>,
@@ -150,6 +153,7 @@ impl Finding {
             advice: cause.advice().replace("{}", name.unwrap_or("the package")),
             package,
             evidence: Vec::new(),
+            glibc: None,
             span: 0..0,
             is_survived: false,
         }

@@ -2,7 +2,7 @@
 
 use super::finding::{Cause, Finding};
 use super::log::{Hit, pattern};
-use super::setup::WHEEL;
+use super::shown::WHEEL;
 use super::{Case, Rule};
 use crate::python::{ProjectName, WheelName};
 

@@ -2,7 +2,7 @@
 
 use super::finding::{Cause, Finding};
 use super::log::pattern;
-use super::setup::TORCH_VERSION;
+use super::shown::TORCH_VERSION;
 use super::{Case, Rule, symbol};
 use crate::python::{ProjectName, Python};
 use crate::target::{Label, Torch, TorchInstall};
@@ -39,7 +39,7 @@ fn undefined_symbol(case: &Case) -> Vec<Finding> {
         } else {
             case.packages.running(hit.start())
         };
-        symbol::explain(&name, package, &case.setup)
+        symbol::explain(&name, package, case.setup)
     })
 }
 
@@ -80,10 +80,8 @@ fn old_system_library(case: &Case) -> Vec<Finding> {
     case.each(message, |hit| {
         let package = case.packages.of_binary(hit.group(3), hit.start()).or_else(|| case.packages.running(hit.start()));
         Some(match (hit.group(1), hit.group(2)) {
-            ("GLIBC", version) => {
-                Finding::new(Cause::GlibcTooOld, package, format!("needs glibc {version}, and this system's is older"))
-            }
-            (kind, version) => Finding::new(Cause::GlibcTooOld, package, format!("needs a libstdc++ with {kind}_{version}"))
+            ("GLIBC", version) => Finding { glibc: version.parse().ok(), ..Finding::new(Cause::GlibcTooOld, package, format!("needs glibc {version}, and this system's is older")) },
+(kind, version) => Finding::new(Cause::GlibcTooOld, package, format!("needs a libstdc++ with {kind}_{version}"))
                 .advising("Update libstdc++ (in conda, `conda install -c conda-forge libstdcxx-ng`), or install a build made on an older system."),
         })
     })

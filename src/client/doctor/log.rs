@@ -49,10 +49,11 @@ pub struct Log {
     lines: Vec<(usize, usize)>,
 }
 
-/// The part of a log that shows something.
+/// What shows a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Quote {
-    pub line: usize,
+    /// None for what was read from an installed file.
+    pub line: Option<usize>,
     pub text: String,
 }
 
@@ -183,7 +184,10 @@ impl Log {
             let from = if end - start <= MAX_QUOTE { start } else { span.start.clamp(start, end) };
             let (from, to) = (self.text.floor_char_boundary(from), self.text.floor_char_boundary(from + MAX_QUOTE));
             let cut = |is_cut| if is_cut { "…" } else { "" };
-            Quote { line, text: [cut(from > start), self.text[from..to.min(end)].trim_end(), cut(to < end)].concat() }
+            Quote {
+                line: Some(line),
+                text: [cut(from > start), self.text[from..to.min(end)].trim_end(), cut(to < end)].concat(),
+            }
         };
         (self.line_index(span.start)..=self.line_index(span.end - 1)).take(4).map(quote).collect()
     }
@@ -199,7 +203,7 @@ mod tests {
             "#9 1.25 \x1b[1;31mERROR\x1b[0m: a\r\n\n[rank0]:   ╰─▶ ^[[31mb [0m\n2026-01-02T03:04:05.6Z c%2Bd C:\\e",
         );
         assert_eq!(log.flat, "ERROR: a b c+d C:/e ");
-        assert_eq!(log.quote(&(11..12)), [Quote { line: 4, text: "c+d C:\\e".into() }]);
+        assert_eq!(log.quote(&(11..12)), [Quote { line: Some(4), text: "c+d C:\\e".into() }]);
     }
 
     #[test]

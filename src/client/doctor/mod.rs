@@ -3,11 +3,13 @@
 //! Each rule reads one kind of message. A cause is named only when the log shows it.
 
 mod finding;
+mod installed;
 mod installing;
 mod loading;
 mod log;
 mod packages;
-mod setup;
+mod remedy;
+mod shown;
 mod symbol;
 
 use std::cmp::Reverse;
@@ -16,35 +18,35 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 
 pub use finding::{Cause, Finding};
-pub use log::{Log, Quote};
-pub use setup::Setup;
+pub use installed::examine;
+pub use log::{Log, LogError, Quote};
+pub use remedy::remedy;
+pub use shown::setup_shown;
 
-use crate::python::ProjectName;
+use super::Setup;
+use crate::matrix::{Environment, Fit, Mismatch, Needs, fit};
+use crate::model::Facts;
+use crate::python::{Dotted, ProjectName, Tags};
 use crate::report::Level;
 use crate::target::{Accel, Label};
 use log::Hit;
 use packages::Packages;
 
-pub struct Diagnosis {
-    pub setup: Setup,
-    /// The most likely first.
-    pub findings: Vec<Finding>,
-}
-
 /// A log, with what was read from it before any rule ran.
 struct Case<'a> {
     log: &'a Log,
-    setup: Setup,
+    setup: &'a Setup,
     packages: Packages<'a>,
 }
 
 type Rule = fn(&Case) -> Vec<Finding>;
 
-pub fn read(log: &Log) -> Diagnosis {
-    let case = Case { log, setup: Setup::of(log), packages: Packages::of(log) };
+/// What the log shows to be wrong, the most likely first.
+pub fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
+    let case = Case { log, setup, packages: Packages::of(log) };
     let found = loading::RULES.iter().chain(installing::RULES).flat_map(|rule| rule(&case)).collect();
     let quoted = |finding: Finding| Finding { evidence: log.quote(&finding.span), ..finding };
-    Diagnosis { findings: ranked(found).into_iter().map(quoted).collect(), setup: case.setup }
+    ranked(found).into_iter().map(quoted).collect()
 }
 
 /// People paste their attempts in order, so the last error that stopped a program comes first,
@@ -100,22 +102,27 @@ impl Case<'_> {
     /// Why a build with this label cannot load here, if the log shows enough to tell.
     fn compare(&self, package: &ProjectName, label: &Label) -> Option<Finding> {
         let torch = self.setup.torch.as_ref()?;
-        let package = Some(package.clone());
-        let accel = label.accel.one().filter(|accel| *accel != Accel::CPU);
-        let major = |accel: Accel| (accel.backend, accel.version.map(crate::python::Dotted::major));
-        let other_torch = label.torch.one().filter(|built| !built.covers(torch.torch().version));
-        match (other_torch, accel.zip(torch.accel).filter(|(built, has)| major(*built) != major(*has))) {
-            (Some(built), _) if !self.setup.has_cpu_torch() || accel.is_none() => Some(Finding::new(
-                Cause::TorchAbiMismatch,
-                package,
-                format!("was built for torch {built}, and torch is {}", torch.version),
-            )),
-            (_, Some((built, _))) => Some(self.against_torch(
-                Cause::CudaRuntimeMissing,
-                package,
-                &format!("was built for {}", built.title()),
-            )),
+        let facts = Facts {
+            torch: label.torch.one(),
+            accel: label.accel.one().filter(|accel| *accel != Accel::CPU),
+            ..Facts::default()
+        };
+        let environment = Environment { torch: Some(torch.torch()), accel: torch.accel, ..Environment::default() };
+        let tags = Tags::default();
+        let Fit::Fails(mismatches) = fit(Needs { tags: &tags, facts: &facts }, &environment) else { return None };
+        // A neighbouring CUDA minor has the same runtime library, and loads.
+        let runtime = |accel: &Accel| (accel.backend, accel.version.map(Dotted::major));
+        let findings = mismatches.iter().filter_map(|mismatch| match mismatch {
+            Mismatch::Torch(built, _) => {
+                let predicate = format!("was built for torch {built}, and torch is {}", torch.version);
+                Some(Finding::new(Cause::TorchAbiMismatch, Some(package.clone()), predicate))
+            }
+            Mismatch::Accel(built, has) if runtime(built) != runtime(has) => {
+                let predicate = format!("was built for {}", built.title());
+                Some(self.against_torch(Cause::CudaRuntimeMissing, Some(package.clone()), &predicate))
+            }
             _ => None,
-        }
+        });
+        findings.min_by_key(|finding| finding.cause != Cause::CpuTorch)
     }
 }

@@ -4,8 +4,9 @@ use itertools::Itertools;
 use regex::bytes::Regex;
 
 use super::log::{Hit, Log, pattern};
+use crate::client::Setup;
 use crate::python::{Baseline, Cpu, Os, Platform, Python, WheelName};
-use crate::target::{Accel, Gpu, TorchBuilds, TorchInstall};
+use crate::target::{Accel, Gpu, TorchInstall};
 
 /// A torch version. It is strict about its end, where a lost line break may have joined the next word.
 pub(super) const TORCH_VERSION: &str = concat!(
@@ -18,55 +19,25 @@ const TORCH: &str = r"(?:^|[^\w./-]|\.(?:post)?\d+)(?i:(?:py)?torch)";
 
 pub(super) const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
-#[derive(Clone, Debug, Default)]
-pub struct Setup {
-    pub python: Option<Python>,
-    pub torch: Option<TorchInstall>,
-    pub os: Option<Os>,
-    pub cpu: Option<Cpu>,
-    pub baseline: Option<Baseline>,
-    pub gpu: Option<Gpu>,
-    /// Only where the log says so outright.
-    pub cxx11abi: Option<bool>,
-    pub uses_uv: bool,
-}
-
-impl Setup {
-    pub(super) fn of(log: &Log) -> Self {
-        let wheels = accepted_wheels(log);
-        let platform = log.last(pattern!(r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"));
-        let platform = platform.and_then(|hit| hit.value().parse::<Platform>().ok());
-        let tagged = wheels.iter().rev().find_map(|wheel| wheel.tags.platforms().first());
-        let system = platform.as_ref().or(tagged).map(|platform| platform.system);
-        let glibc = log.last(pattern!(r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)"));
-        let glibc = glibc.and_then(|hit| hit.value().parse().ok()).map(Baseline::Glibc);
-        let abi = pattern!(r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#);
-        Self {
-            python: python(log).or_else(|| wheels.iter().rev().find_map(only_python)),
-            torch: torch(log),
-            os: system.map(|system| system.os).or_else(|| os(log)),
-            cpu: system.map(|system| system.cpu).or_else(|| cpu(log)),
-            baseline: glibc.or(platform.and_then(|platform| platform.baseline)),
-            gpu: gpu(log),
-            cxx11abi: log.last(abi).map(|hit| hit.value() == "True"),
-            uses_uv: log.has(pattern!(r"\buv (?:pip|sync|add|run)\b|Resolved \d+ packages? in|environment at: ")),
-        }
-    }
-
-    pub fn accel(&self) -> Option<Accel> {
-        self.torch.as_ref()?.accel
-    }
-
-    pub(super) fn has_cpu_torch(&self) -> bool {
-        self.accel() == Some(Accel::CPU)
-    }
-
-    /// Torch's C++ ABI: as the log states it, or that of PyTorch's own build of this version.
-    pub(super) fn torch_cxx11abi(&self) -> Option<bool> {
-        self.cxx11abi.or_else(|| {
-            let torch = self.torch.as_ref().filter(|torch| !torch.torch().is_nightly())?;
-            TorchBuilds::cxx11abi(torch.torch().version, torch.accel, self.cpu.unwrap_or(Cpu::X86_64))
-        })
+pub fn setup_shown(log: &Log) -> Setup {
+    let wheels = accepted_wheels(log);
+    let platform = log.last(pattern!(r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"));
+    let platform = platform.and_then(|hit| hit.value().parse::<Platform>().ok());
+    let tagged = wheels.iter().rev().find_map(|wheel| wheel.tags.platforms().first());
+    let system = platform.as_ref().or(tagged).map(|platform| platform.system);
+    let glibc = log.last(pattern!(r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)"));
+    let glibc = glibc.and_then(|hit| hit.value().parse().ok()).map(Baseline::Glibc);
+    let abi = pattern!(r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#);
+    Setup {
+        python: python(log).or_else(|| wheels.iter().rev().find_map(only_python)),
+        torch: torch(log),
+        os: system.map(|system| system.os).or_else(|| os(log)),
+        cpu: system.map(|system| system.cpu).or_else(|| cpu(log)),
+        baseline: glibc.or(platform.and_then(|platform| platform.baseline)),
+        gpu: gpu(log),
+        cxx11abi: log.last(abi).map(|hit| hit.value() == "True"),
+        uses_uv: log.has(pattern!(r"\buv (?:pip|sync|add|run)\b|Resolved \d+ packages? in|environment at: ")),
+        ..Setup::default()
     }
 }
 
