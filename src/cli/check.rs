@@ -2,6 +2,7 @@
 
 use super::output::{self, count};
 use super::{Outcome, Result};
+use crate::client::Site;
 use crate::client::check::{self, Checked};
 use crate::report::Report;
 
@@ -20,12 +21,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result {
     let mut report = Report::default();
-    let is_web = arguments.site.contains("://");
-    let root = format!("{}/", arguments.site.trim_end_matches('/'));
-    let path = format!("{root}wheelgrid.json");
-    let manifest =
-        serde_json::from_slice(&if is_web { crate::net::fetch(&path, 1 << 26)? } else { fs_err::read(&path)? })?;
-    let place = if is_web { check::Place::Web(&root) } else { check::Place::Folder(arguments.site.as_ref()) };
+    let Site { root, folder, manifest } = Site::open(&arguments.site)?;
+    let place = folder.as_deref().map_or(check::Place::Web(root.as_str()), check::Place::Folder);
     let Checked { pages, wheels, hashes } = check::check(&place, &manifest, arguments.budget, &mut report)?;
     output::report(&report, arguments.verbose);
     let errors = report.iter().count();
