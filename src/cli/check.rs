@@ -21,9 +21,8 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result {
     let mut report = Report::default();
-    let Site { root, folder, manifest } = Site::open(&arguments.site)?;
-    let place = folder.as_deref().map_or(check::Place::Web(root.as_str()), check::Place::Folder);
-    let Checked { pages, wheels, hashes } = check::check(&place, &manifest, arguments.budget, &mut report)?;
+    let site = Site::open(&arguments.site)?;
+    let Checked { pages, wheels, hashes } = check::check(&site, arguments.budget, &mut report)?;
     output::report(&report, arguments.verbose);
     let errors = report.iter().count();
     output::lines([format!(

@@ -23,7 +23,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
         );
     }
     let preview = Preview::start(&arguments.site, arguments.port)?;
-    output::lines([format!("http://{}/", preview.address)])?;
+    output::lines([&preview.url])?;
     output::say(format!("serving {}; Ctrl-C stops it", arguments.site.display()));
     loop {
         std::thread::park();

@@ -6,9 +6,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use itertools::Itertools;
-use url::Url;
+use url::{Position, Url};
 
 use super::serve::Preview;
+use super::site::Site;
 use crate::formats::{SIMPLE_JSON, SimpleLink};
 use crate::model::Sha256;
 use crate::net::{self, Client, Request};
@@ -45,22 +46,15 @@ struct Check<'a> {
     folder: Option<&'a Path>,
 }
 
-pub enum Place<'a> {
-    Folder(&'a Path),
-    Web(&'a str),
-}
-
 /// `budget` is the bytes that may be downloaded to compare hashes, beyond a folder's own files.
-pub fn check(place: &Place, manifest: &Manifest, budget: u64, report: &mut Report) -> Result<Checked, net::Error> {
-    let (root, folder, _preview) = match place {
-        Place::Web(url) => ((*url).to_owned(), None, None),
-        Place::Folder(folder) => {
-            let preview = Preview::start(folder, 0)?;
-            (format!("http://{}/", preview.address), Some(*folder), Some(preview))
-        }
+pub fn check(site: &Site, budget: u64, report: &mut Report) -> Result<Checked, net::Error> {
+    let folder = site.folder.as_deref();
+    let preview = folder.map(|folder| Preview::start(folder, 0)).transpose()?;
+    let root = match &preview {
+        Some(preview) => Url::parse(&preview.url).map_err(|_| net::Error::NotHttp)?,
+        None => site.root.clone(),
     };
-    let root = Url::parse(&root).map_err(|_| net::Error::NotHttp)?;
-    let check = Check { client: Client::patient(drop)?, manifest, root, folder };
+    let check = Check { client: Client::patient(drop)?, manifest: &site.manifest, root, folder };
     let (pages, wheels) = check.pages(report);
     Ok(Checked { pages, ..check.wheels(&wheels, budget, report) })
 }
@@ -79,17 +73,13 @@ fn each<T: Sync, R: Send>(items: &[T], report: &mut Report, work: impl Fn(&T, &m
 }
 
 impl Check<'_> {
-    fn is_here(&self, url: &str) -> bool {
-        url.starts_with(self.root.as_str())
-    }
-
-    /// A URL as the user knows it: a folder's files by their paths.
+    /// A URL as the user knows it: a folder's files by their paths, and without a password.
     fn shown(&self, url: &str) -> String {
         match self.folder.zip(url.strip_prefix(self.root.as_str())) {
             Some((folder, path)) => {
                 folder.join(&*percent_encoding::percent_decode_str(path).decode_utf8_lossy()).display().to_string()
             }
-            None => url.to_owned(),
+            None => url.replacen(&self.root[Position::BeforeUsername..Position::BeforeHost], "", 1),
         }
     }
 
@@ -119,8 +109,7 @@ impl Check<'_> {
             self.unknown_project(root, report);
         }
         let projects = each(&roots, report, |root, report| self.links(root, report)).into_iter().flatten();
-        let projects =
-            projects.filter(|link| self.is_here(&link.href)).filter_map(|link| link.href.parse().ok()).collect_vec();
+        let projects = projects.filter_map(|link| link.href.parse().ok()).collect_vec();
         let listed = each(&projects, report, |page, report| self.links(page, report));
         let constraints = targets.filter_map(|target| self.root.join(&target.constraints).ok()).collect_vec();
         let pinned = each(&constraints, report, |file, report| self.pins(file, report));

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -20,7 +20,7 @@ use crate::render::REDIRECTS_FILE;
 
 /// It serves until it is dropped.
 pub struct Preview {
-    pub address: SocketAddr,
+    pub url: String,
     _runtime: tokio::runtime::Runtime,
 }
 
@@ -31,10 +31,10 @@ impl Preview {
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
         let listener = listener.map_err(|error| io::Error::other(format!("port {port} cannot be used: {error}")))?;
-        let address = listener.local_addr()?;
+        let url = format!("http://{}/", listener.local_addr()?);
         let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
         runtime.spawn(axum::serve(listener, router).into_future());
-        Ok(Self { address, _runtime: runtime })
+        Ok(Self { url, _runtime: runtime })
     }
 }
 

@@ -1,8 +1,8 @@
 //! `check`, on built folders and on deployed sites.
 
 use axum::Router;
-use axum::http::StatusCode;
-use axum::response::{Html, Response};
+use axum::http::{StatusCode, Uri};
+use axum::response::{Html, Redirect, Response};
 use tower_http::services::ServeDir;
 
 use crate::harness::mock::{Mock, Web};
@@ -92,4 +92,14 @@ fn any_answer_but_404_for_an_unknown_project_is_found() {
         let host = Server::start(Router::new().fallback_service(files));
         sandbox.run(&["check", &host.url]).exits(1).says("error[catch-all]");
     }
+}
+
+#[test]
+fn a_site_that_has_moved_is_checked_where_it_now_is() {
+    let (sandbox, web) = site(&[]);
+    let new = Server::files(&sandbox.path("site"));
+    let base = new.url.clone();
+    let old = Server::start(Router::new().fallback(async move |uri: Uri| Redirect::permanent(&format!("{base}{uri}"))));
+    web.edit().files.clear();
+    sandbox.run(&["check", &old.url]).exits(1).says("error[broken-link]").says(&web.url);
 }

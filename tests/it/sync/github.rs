@@ -305,3 +305,14 @@ fn a_release_tag_places_its_wheels_under_their_own_project_names() {
         );
     }
 }
+
+#[test]
+fn what_a_download_shows_counts_also_when_the_hash_was_declared() {
+    let (world, hollow) =
+        (World::new(GITHUB), Wheel::new("flash_attn-2.8.3+cu128torch2.8-cp312-cp312-linux_x86_64.whl", ""));
+    world.github.edit().upload("v1", &hollow);
+    world.sync(&["--budget", "0"]).exits(0).says("1 wheel still to download");
+    assert_eq!(world.row(&hollow)["targets"], json!(["cu128-torch2.8"]));
+    world.sync(&[]).exits(0);
+    assert_eq!(world.run(&["list", "--json"]).says("no-compiled-code").json()[0]["targets"], json!([]));
+}
