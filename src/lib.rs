@@ -50,6 +50,9 @@ mod client;
 
 mod cli;
 
+#[cfg(fuzzing)]
+pub mod fuzz;
+
 pub use cli::run;
 
 /// Property tests try the same cases on every run.

@@ -186,7 +186,7 @@ impl<R: Read> Read for Checked<R> {
         self.left = left.ok_or_else(|| io::Error::other("it inflates past its declared size"))?;
         match (read, self.left) {
             (0, 1..) if !buffer.is_empty() => Err(io::Error::other("it ends before its declared size")),
-            (_, 0) if self.crc.sum() != self.expected => Err(io::Error::other("its CRC is wrong")),
+            (0, 0) if self.crc.sum() != self.expected => Err(io::Error::other("its CRC is wrong")),
             _ => Ok(read),
         }
     }

@@ -134,7 +134,15 @@ impl Member {
 
     /// Only torch's symbols count: a library can use both ABIs with libstdc++.
     pub fn cxx11abi(&self) -> Option<bool> {
-        self.torch_imports().filter_map(names::cxx11abi).max()
+        // libc10 imports nothing of torch, and its old builds export some names of the new ABI too.
+        let is_torch = names::is_torch_library(names::file_name(&self.path));
+        let telling = self.torch_exports().filter(|symbol| is_torch && symbol.starts_with("_ZN3c105ErrorC"));
+        self.torch_imports().chain(telling).filter_map(names::cxx11abi).max()
+    }
+
+    /// The major of its CUDA runtime. GPU code that needs none has its toolkit's linked in.
+    pub fn cuda_runtime(&self) -> Option<u16> {
+        self.needed().find_map(names::cuda_runtime).or(self.gpu.toolkit.map(Dotted::major))
     }
 
     /// It calls torch, through the stable C functions alone.

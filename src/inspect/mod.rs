@@ -14,6 +14,9 @@ mod pe;
 mod stream;
 mod summary;
 
+#[cfg(test)]
+mod tests;
+
 use std::cmp::Reverse;
 use std::io::{self, Read};
 use std::path::Path;
@@ -23,8 +26,8 @@ use rayon::prelude::*;
 use sha2::Digest;
 
 pub use against::{Obstacle, TorchLibraries, Verdict};
-pub use member::{Format, Member};
 pub use names::{cxx11abi, demangle, is_torch_symbol};
+pub use member::{Format, Member, read as read_member};
 pub use summary::contents;
 
 use crate::model::{Contents, MetadataFile, Sha256};
@@ -80,7 +83,7 @@ pub fn wheel(path: &Path) -> Result<Inspection, Error> {
 /// Reads an installed file as the member `name` of its wheel. None when it is not compiled code.
 pub fn library(path: &Path, name: &str) -> io::Result<Option<Member>> {
     let (file, size) = open(path)?;
-    member::read(name, size, || Ok(RangeReader::new(&file, 0..size)))
+    read_member(name, size, || Ok(RangeReader::new(&file, 0..size)))
 }
 
 fn open(path: &Path) -> io::Result<(FileReader, u64)> {
@@ -99,7 +102,7 @@ fn members<R: ReaderAt + Sync>(
     is_wanted: impl Fn(&str) -> bool,
 ) -> Result<Vec<Member>, String> {
     let read = |entry: &Entry| {
-        let member = member::read(&entry.path, entry.size(), || archive.open(entry));
+        let member = read_member(&entry.path, entry.size(), || archive.open(entry));
         member.map_err(|error| (entry.path.clone(), error.to_string())).transpose()
     };
     // One library is often most of a wheel, so it must not be the last to start.

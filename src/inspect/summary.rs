@@ -26,7 +26,7 @@ pub fn contents(members: &[Member]) -> Contents {
         stable_abi: all_read && imports().map(|symbol| names::is_shim(symbol)).all_equal_value() == Ok(true),
         cxx11abi: members.iter().filter_map(Member::cxx11abi).all_equal_value().ok(),
         uses_accel: known(members.iter().any(|member| member.accels().next().is_some())),
-        cuda_runtimes: sorted(own().flat_map(Member::needed).filter_map(names::cuda_runtime)),
+        cuda_runtimes: sorted(own().filter_map(Member::cuda_runtime)),
         other_accels: sorted(other_accels),
         toolkits: sorted(own().filter_map(|member| member.gpu.toolkit)),
         gpu_code: if own().all(|member| member.problem.is_none()) {

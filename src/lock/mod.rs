@@ -12,7 +12,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 pub use metadata::MetadataKey;
-pub use record::{Listed, LockedGap, LockedSource, LockedWheel, Surroundings};
+pub use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel, Surroundings};
 pub use store::{Error, Store, Writer};
 
 use crate::model::{Contents, Link, Sha256};

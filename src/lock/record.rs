@@ -24,6 +24,24 @@ pub struct LockedSource {
     /// Each is a line of its own.
     #[serde(skip)]
     pub gaps: Vec<LockedGap>,
+    #[serde(skip)]
+    pub kernels: Vec<LockedKernel>,
+}
+
+/// A folder `build/<variant>/` of a Hub repository.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LockedKernel {
+    /// `owner/name`
+    pub repo: String,
+    pub variant: String,
+    /// The folder's page.
+    pub url: Link,
+    /// The git id of its `metadata.json`, which the oldest builds lack.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
+    /// That file, without its digest.
+    #[serde(default, skip_serializing_if = "serde_json::Value::is_null")]
+    pub metadata: serde_json::Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -15,7 +15,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::metadata::TextName;
-use super::{Lock, LockedGap, LockedSource, LockedWheel, MetadataKey};
+use super::{Lock, LockedGap, LockedKernel, LockedSource, LockedWheel, MetadataKey};
 use crate::model::{Contents, MetadataFile, Sha256};
 use crate::report::Origin;
 
@@ -46,8 +46,9 @@ struct Header {
 #[expect(clippy::large_enum_variant, reason = "nearly every line is the large one")]
 enum Line<'a> {
     Source(Cow<'a, LockedSource>),
-    /// Of the source above it.
+    /// These two are of the source above them.
     Gap(Cow<'a, LockedGap>),
+    Kernel(Cow<'a, LockedKernel>),
     Wheel(Cow<'a, LockedWheel>),
     Contents(Sha256, Arc<Contents>),
 }
@@ -90,13 +91,12 @@ impl Store {
             let batch: Vec<_> = batch.map(|(line, number)| line.map(|line| (line, number))).try_collect()?;
             let records: Vec<_> = batch.par_iter().map(|(line, _)| serde_json::from_slice(line)).collect();
             for (record, (_, number)) in records.into_iter().zip(batch) {
+                let above = lock.sources.last_mut().ok_or(number);
+                let above = || above.map_err(|number| damaged(number, &"no source is above it"));
                 match record.map_err(|error| damaged(number, &error))? {
                     Line::Source(source) => lock.sources.push(source.into_owned()),
-                    Line::Gap(gap) => {
-                        let source =
-                            lock.sources.last_mut().ok_or_else(|| damaged(number, &"no source is above it"))?;
-                        source.gaps.push(gap.into_owned());
-                    }
+                    Line::Gap(gap) => above()?.gaps.push(gap.into_owned()),
+                    Line::Kernel(kernel) => above()?.kernels.push(kernel.into_owned()),
                     Line::Wheel(wheel) => lock.wheels.push(wheel.into_owned()),
                     Line::Contents(sha256, contents) => drop(lock.contents.insert(sha256, contents)),
                 }
@@ -182,6 +182,9 @@ impl Writer {
             lines.push(serde_json::to_string(&Line::Source(Cow::Borrowed(source)))?);
             let gaps = source.gaps.iter().map(|gap| serde_json::to_string(&Line::Gap(Cow::Borrowed(gap))));
             lines.extend(gaps.process_results(|gaps| gaps.sorted().dedup())?);
+            for kernel in &source.kernels {
+                lines.push(serde_json::to_string(&Line::Kernel(Cow::Borrowed(kernel)))?);
+            }
         }
         let hashes: FxHashSet<_> = lock.wheels.iter().filter_map(LockedWheel::sha256).collect();
         let contents = lock.contents.iter().filter(|(sha256, _)| hashes.contains(sha256));

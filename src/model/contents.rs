@@ -38,7 +38,7 @@ pub struct Contents {
     /// could not be read. It can be true with the lists below empty.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub uses_accel: Option<bool>,
-    /// The majors of the CUDA runtimes that its own libraries need.
+    /// The majors of the CUDA runtimes that its own libraries need, or have linked in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub cuda_runtimes: Vec<u16>,
     /// What else its own libraries link to or have code for: `rocm6`, `xpu`. The targets of such code are unknown.

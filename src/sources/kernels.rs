@@ -1,4 +1,4 @@
-//! Builds of Hugging Face kernels on this machine, and whether their files match their digests.
+//! Builds of Hugging Face kernels and, where their files are at hand, whether those match their digests.
 
 use std::collections::BTreeMap;
 use std::io::{self, Read};
@@ -7,9 +7,11 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use itertools::{EitherOrBoth, Itertools};
+use serde::Deserialize;
 use walkdir::WalkDir;
 
 use crate::formats::kernel::{self, Digest, Metadata, Variant};
+use crate::lock::LockedKernel;
 use crate::model::{Context, Kernel};
 use crate::report::{Code, Origin, Report};
 
@@ -58,6 +60,16 @@ pub(super) fn described(
         faults.into_iter().for_each(|fault| report.push(Code::KernelDigest, &kernel.context.origin, fault));
     }
     Ok(Some(kernel))
+}
+
+/// A build that `sync` saw on the Hub.
+pub(super) fn locked(build: &LockedKernel, source: usize, origin: &Origin, report: &mut Report) -> Option<Kernel> {
+    let LockedKernel { repo, variant, url, metadata, .. } = build;
+    let invalid =
+        |error| report.push(Code::BadRow, origin, format!("the metadata of {variant} is not a kernel's: {error}"));
+    let metadata = Option::<Metadata>::deserialize(metadata).map_err(invalid).ok()?.unwrap_or_default();
+    let kernel = metadata.kernel(variant, repo.rsplit('/').next()?, Context::new(source, origin.clone()), report)?;
+    Some(Kernel { repo: Some(repo.clone()), link: Some(url.clone()), ..kernel })
 }
 
 fn name_of(path: &Path) -> String {

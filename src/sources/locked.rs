@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::remote;
+use super::{kernels, remote};
 use crate::config::Settings;
 use crate::lock::{Listed, Lock, LockedWheel, Store, Surroundings};
 use crate::model::{Catalog, Listing};
@@ -64,6 +64,10 @@ pub(super) fn add_remote_sources(catalog: &mut Catalog, lock: &Lock, settings: &
                 let listings = listed.par_iter().filter_map(|(wheel, listed)| listing(wheel, listed, index, &origin));
                 catalog.wheels.par_extend(listings);
                 catalog.gaps.extend(locked.gaps.iter().map(|gap| gap.gap(index, origin.clone())));
+                let builds = locked.kernels.iter().filter_map(|kernel| kernels::locked(kernel, index, &origin, report));
+                catalog.kernels.extend(
+                    builds.filter(|kernel| source.projects.is_empty() || source.projects.contains(&kernel.name)),
+                );
             }
         }
     }

@@ -5,4 +5,6 @@
 mod check;
 mod harness;
 mod hosts;
+mod inspect;
+mod kernels;
 mod sync;

@@ -11,8 +11,8 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
 use super::files::{self, File};
-use super::{Error, Found, Remote, is_name, split_repository};
-use crate::lock::LockedWheel;
+use super::{Error, Found, Remote, is_name, kernels, split_repository};
+use crate::lock::{LockedKernel, LockedWheel};
 use crate::model::Link;
 use crate::net::{self, HUB, Request};
 use crate::report::{Code, Report};
@@ -22,6 +22,8 @@ const DATED_PAGE: usize = 50;
 
 #[derive(Debug, PartialEq, Eq)]
 struct Repository {
+    /// `owner/repo`
+    id: String,
     /// `https://huggingface.co/api/datasets/owner/repo`
     api: String,
     /// `https://huggingface.co/datasets/owner/repo/resolve/`
@@ -32,12 +34,12 @@ struct Repository {
 }
 
 impl Repository {
-    /// Reads `[https://host/][datasets/|spaces/]owner/repo[/tree/revision[/folder]]`.
+    /// Reads `[https://host/][datasets/|spaces/|kernels/]owner/repo[/tree/revision[/folder]]`.
     fn parse(text: &str) -> Option<Self> {
         let (site, names) = split_repository(text);
         let site = site.filter(|site| *site != "https://hf.co").unwrap_or(HUB);
         let (kind, names) = match &names[..] {
-            [kind @ ("models" | "datasets" | "spaces"), rest @ ..] => (*kind, rest),
+            [kind @ ("models" | "datasets" | "spaces" | "kernels"), rest @ ..] => (*kind, rest),
             names => ("models", names),
         };
         let (owner, name, revision, folders) = match names {
@@ -48,6 +50,7 @@ impl Repository {
         let encoded = |text: &str| Link::segment(&percent_decode_str(text).decode_utf8_lossy()).to_string();
         let prefix = if kind == "models" { String::new() } else { format!("/{kind}") };
         (is_name(owner) && is_name(name)).then(|| Self {
+            id: format!("{owner}/{name}"),
             api: format!("{site}/api/{kind}/{owner}/{name}"),
             resolve: format!("{site}{prefix}/{owner}/{name}/resolve/"),
             revision: encoded(revision),
@@ -129,7 +132,9 @@ pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<F
     let tree = format!("{}/tree/{commit}/{}", repository.api, repository.folder);
     let mut entries = Vec::<Entry>::new();
     remote.pages(format!("{}?recursive=true&expand=false", tree.trim_end_matches('/')), request, &mut entries)?;
-    entries.retain(|entry| entry.r#type == "file" && files::matters(&entry.path));
+    entries.retain(|entry| entry.r#type == "file");
+    let kernels = kernel_builds(remote, &repository, &commit, &entries, report)?;
+    entries.retain(|entry| files::matters(&entry.path));
 
     let locked: HashMap<_, _> = (remote.locked.iter())
         .filter_map(|wheel| repository.split(&wheel.url).map(|(commit, path)| (path, (commit, *wheel))))
@@ -167,7 +172,25 @@ pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<F
             files[*index].uploaded = commit.map(|commit| commit.date);
         }
     }
-    Ok(Found { is_private, ..files::found(remote, &files, report) })
+    Ok(Found { is_private, kernels, ..files::found(remote, &files, report) })
+}
+
+fn kernel_builds(
+    remote: &Remote,
+    repository: &Repository,
+    commit: &str,
+    files: &[Entry],
+    report: &mut Report,
+) -> Result<Vec<LockedKernel>, Error> {
+    let build = |(variant, id): (&str, Option<&str>)| {
+        let file = repository.link(commit, &format!("build/{variant}/metadata.json"))?;
+        let metadata = id.map(|id| kernels::metadata(remote, &file, id, report)).transpose()?.unwrap_or_default();
+        let home = repository.resolve.strip_suffix("resolve/").unwrap_or_default();
+        let page = format!("{home}tree/{}/build/{}", repository.revision, Link::segment(variant));
+        let url = page.parse().map_err(|reason| Error::Invalid(format!("`{variant}` gets no link: {reason}")))?;
+        Ok(LockedKernel { repo: repository.id.clone(), variant: variant.into(), url, id: id.map(Into::into), metadata })
+    };
+    kernels::variants(files.iter().map(|file| (&*file.path, &*file.oid))).into_iter().map(build).collect()
 }
 
 fn file(repository: &Repository, commit: &str, entry: &Entry) -> Result<File, Error> {

@@ -3,6 +3,7 @@
 mod files;
 mod github;
 mod huggingface;
+mod kernels;
 mod web;
 
 use std::collections::HashSet;
@@ -11,7 +12,7 @@ use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use crate::config::{Source, SourceKind};
-use crate::lock::LockedWheel;
+use crate::lock::{LockedKernel, LockedWheel};
 use crate::model::{Gap, Listing};
 use crate::net::{self, Client, Request};
 use crate::python::ProjectName;
@@ -36,6 +37,7 @@ pub enum Error {
 pub struct Found {
     pub offers: Vec<Offer>,
     pub gaps: Vec<Gap>,
+    pub kernels: Vec<LockedKernel>,
     /// Some of its list could not be read, so a wheel that is not here may still exist.
     pub is_partial: bool,
     /// Its downloads need a token.
@@ -66,6 +68,7 @@ pub struct Remote<'a> {
     pub index: usize,
     /// What it listed at the last sync.
     pub locked: &'a [&'a LockedWheel],
+    pub locked_kernels: &'a [LockedKernel],
 }
 
 impl Remote<'_> {

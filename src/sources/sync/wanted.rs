@@ -151,9 +151,11 @@ fn list(
     let before = old.source(&location);
     let listed_before = before.into_iter().flat_map(|before| old.listed_by(before)).collect_vec();
     let wheels_before = listed_before.iter().map(|(wheel, _)| *wheel).collect_vec();
-    let remote = Remote { client: &run.client, source, index, locked: &wheels_before };
+    let locked_kernels = before.map_or(&[][..], |before| &before.kernels);
+    let remote = Remote { client: &run.client, source, index, locked: &wheels_before, locked_kernels };
     let name = &source.name;
-    let mut locked = LockedSource { name: name.into(), location, private: false, gaps: Vec::new() };
+    let mut locked =
+        LockedSource { name: name.into(), location, private: false, gaps: Vec::new(), kernels: Vec::new() };
 
     // What to do with the wheels that it listed before and does not list now.
     let (found, keep) = match remote.list(report) {
@@ -170,10 +172,11 @@ fn list(
         Ok(found) if found.is_partial => (found, Some(Word::Unlisted)),
         Ok(found) => {
             let (had, has) = (wheels_before.iter().filter(|wheel| !wheel.dead).count(), found.offers.len());
+            let (had, has) = (had + locked_kernels.len(), has + found.kernels.len());
             let shrank = has * 2 < had && !run.options.accept_removals;
             if shrank {
-                report.push(Code::SourceShrank, &source.origin, format!("{name} lists {has} wheels, and had {had}"));
-            } else if found.offers.is_empty() {
+                report.push(Code::SourceShrank, &source.origin, format!("{name} lists {has} builds, and had {had}"));
+            } else if has == 0 {
                 report.push(Code::SourceEmpty, &source.origin, format!("{name} lists no wheels"));
             }
             (found, shrank.then_some(Word::Outage))
@@ -181,6 +184,7 @@ fn list(
     };
 
     locked.private = found.is_private;
+    locked.kernels = if keep.is_some() { locked_kernels.to_vec() } else { found.kernels };
     locked.gaps.extend(found.gaps.into_iter().map(LockedGap::of));
     found.offers.into_iter().filter_map(|offer| Wanted::offered(offer, run.settings)).for_each(|it| it.add_to(all));
     if let Some(word) = keep {

@@ -1,0 +1,21 @@
+//! What the targets in `fuzz/` call. `cargo fuzz` alone compiles this.
+
+use crate::inspect;
+use crate::python::WheelName;
+use crate::target::Label;
+
+/// The ELF, PE and fatbin readers.
+pub fn library(bytes: &[u8]) {
+    let member = inspect::read_member("c10.dll", bytes.len() as u64, || Ok(bytes)).expect("memory can be read");
+    inspect::contents(member.as_slice());
+}
+
+/// Wheel names, and the labels in them.
+pub fn wheel_name(text: &str) {
+    if let Ok(name) = text.parse::<WheelName>() {
+        assert_eq!(name.as_str(), text);
+        Label::of_version(name.local_version());
+        name.with_version(&name.version);
+        name.tags.python_text();
+    }
+}
