@@ -26,8 +26,8 @@ use rayon::prelude::*;
 use sha2::Digest;
 
 pub use against::{Obstacle, TorchLibraries, Verdict};
-pub use names::{cxx11abi, demangle, is_torch_symbol};
 pub use member::{Format, Member, read as read_member};
+pub use names::{cxx11abi, demangle, is_torch_symbol};
 pub use summary::contents;
 
 use crate::model::{Contents, MetadataFile, Sha256};

@@ -275,10 +275,7 @@ fn disagreement(key: &str, (winner, held): (Evidence, String), (loser, said): (E
 }
 
 fn binary_label(contents: &Contents) -> Label {
-    let runtimes = contents.cuda_runtimes.iter().copied();
-    let toolkits =
-        contents.toolkits.iter().map(|toolkit| toolkit.major()).filter(|_| contents.cuda_runtimes.is_empty());
-    let cuda = runtimes.chain(toolkits).map(|major| Accel::cuda(Dotted::new(&[major])));
+    let cuda = contents.cuda_runtimes.iter().map(|major| Accel::cuda(Dotted::new(&[*major])));
     // A wheel with a library for each CUDA major, or for each maker, is tied to none. Another
     // runtime's library version need not be that of its toolkit.
     let others = contents.other_accels.iter().map(|accel| Accel { version: None, ..*accel });
