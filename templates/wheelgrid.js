@@ -8,12 +8,12 @@
  * @typedef {{system: ?string, shape: string, pin?: string, index?: string, caution?: string,
  *   pythons: [?string, number[]][]}} Platform
  * @typedef {{title: string, page: string, folder: string, torch: ?string, accel: ?[string, string],
- *   variant: string, platforms: Platform[]}} Target
+ *   variant: string, special: boolean, platforms: Platform[]}} Target
  * @typedef {{site: string, gpus: [string, string[]][], systems: [string, string][],
  *   pypi: Record<string, Record<string, string>>, targets: Target[], offers: Offer[],
  *   recipes: Record<string, Snippet[][]>}} Answers
  * @typedef {"platform" | "python" | "torch" | "accel" | "variant"} Axis
- * @typedef {Record<Axis | "gpu", string> & {libraries: string[]}} Choice An empty text is no choice yet.
+ * @typedef {Record<Axis | "gpu" | "release", string> & {libraries: string[]}} Choice An empty text is no choice yet.
  * @typedef {Record<Axis, ?string> & {target: Target, on: Platform, offers: Offer[]}} Row Null suits any choice.
  */
 
@@ -24,7 +24,7 @@ const FACETS = /** @type {const} */ (["platform", "python", "torch", "accel", "v
 const NAMES = { platform: "platform", python: "Python", torch: "torch", accel: "accelerator", variant: "variant", gpu: "GPU" };
 
 /** The site's own address, with nothing in it that a shell would read. */
-const here = new URL(".", find("script[src]", HTMLScriptElement).src).href.replace(
+const here = new URL(".", required("script[src]", HTMLScriptElement).src).href.replace(
   /[!$&'()*+,;=@~]/g,
   (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`,
 );
@@ -34,7 +34,7 @@ const here = new URL(".", find("script[src]", HTMLScriptElement).src).href.repla
  * @param {string} selector
  * @param {new () => T} type
  */
-function find(selector, type) {
+function required(selector, type) {
   const found = document.querySelector(selector);
   if (!(found instanceof type)) throw new Error(`the page has no ${selector}`);
   return found;
@@ -82,10 +82,10 @@ function startLibrary() {
   const openLinked = () => builds.find((build) => `#${build.id}` === location.hash)?.setAttribute("open", "");
   addEventListener("hashchange", openLinked);
   openLinked();
-  const input = find("#filter input", HTMLInputElement);
+  const input = required("#filter input", HTMLInputElement);
   const wordsOf = (/** @type {string} */ text) => text.toLowerCase().split(/[\s,]+/).filter(Boolean);
   const said = builds.map((build) => wordsOf([...build.querySelectorAll("summary, dd")].map((part) => part.textContent).join(" ")));
-  find("#filter", HTMLElement).hidden = false;
+  required("#filter", HTMLElement).hidden = false;
   input.oninput = () => {
     // "2.1" must not find 2.10.
     const has = (/** @type {string[]} */ words, /** @type {string} */ wanted) =>
@@ -103,7 +103,7 @@ function startLibrary() {
 function readPaste(text, answers, platform) {
   /** @type {Partial<Choice>} */
   const found = {};
-  const version = String.raw`(\d\.\d+)(?:\.\d+)?([\w.]*)(?:\+([\w.]+))?`;
+  const version = String.raw`(\d\.\d+)([\w.]*)(?:\+([\w.]+))?`;
   const torch = [
     String.raw`already satisfied: torch(?![\w-]).{0,500}?\(${version}\)`,
     String.raw`torch [^\n]{0,60}\(you have ${version}\)`,
@@ -120,6 +120,7 @@ function readPaste(text, answers, platform) {
   else if (/linux|nvidia-nccl/i.test(text)) found.platform = "linux_x86_64";
   if (torch) {
     found.torch = torch[1];
+    found.release = /^\.\d+$/.test(torch[2]) ? torch[1] + torch[2] : "";
     const local = /^(cu\d+|rocm\d+\.\d+|cpu|xpu)/.exec(torch[3] ?? "")?.[1];
     found.accel = local ?? (torch[3] ? "" : (answers.pypi[found.platform ?? platform]?.[torch[1]] ?? ""));
     found.variant = /dev|a0/.test(torch[2]) ? "nightly" : "";
@@ -130,9 +131,9 @@ function readPaste(text, answers, platform) {
 
 /** @param {Answers} answers */
 function startFinder(answers) {
-  const form = find("#finder form", HTMLFormElement);
-  const heading = find("#answer h2", HTMLElement);
-  const select = (/** @type {string} */ name) => find(`select[name=${name}]`, HTMLSelectElement);
+  const form = required("#finder form", HTMLFormElement);
+  const heading = required("#answer h2", HTMLElement);
+  const select = (/** @type {string} */ name) => required(`select[name=${name}]`, HTMLSelectElement);
   /** @type {Row[]} */
   const rows = answers.targets.flatMap((target) =>
     target.platforms.flatMap((on) =>
@@ -176,7 +177,9 @@ function startFinder(answers) {
   function readQuery(query) {
     const parameters = new URLSearchParams(query);
     const [platform, python, torch, accel, variant, gpu] = FACETS.map((facet) => parameters.get(facet) ?? "");
-    return { platform, python, torch, accel, variant, gpu: capability(gpu) < 0 ? "" : gpu, libraries: parameters.getAll("library") };
+    const release = /^\d+\.\d+\.\d+$/.exec(parameters.get("release") ?? "")?.[0] ?? "";
+    const libraries = parameters.getAll("library");
+    return { platform, python, torch, accel, variant, gpu: capability(gpu) < 0 ? "" : gpu, release, libraries };
   }
 
   let choice = readQuery(location.search);
@@ -184,7 +187,8 @@ function startFinder(answers) {
   /** @param {Partial<Choice>} change */
   function choose(change) {
     choice = { ...choice, ...change };
-    const facets = FACETS.filter((facet) => choice[facet]).map((facet) => [facet, choice[facet]]);
+    if (!choice.release.startsWith(`${choice.torch}.`)) choice.release = "";
+    const facets = [...FACETS.map((facet) => [facet, choice[facet]]), ["release", choice.release]].filter(([, value]) => value);
     const query = new URLSearchParams([...facets, ...choice.libraries.map((project) => ["library", project])]).toString();
     history.replaceState(null, "", query ? `?${query}` : location.pathname);
     show();
@@ -271,10 +275,12 @@ function startFinder(answers) {
     );
     /** @param {string} text @param {Record<string, string | undefined>} values */
     const fill = (text, values) => text.replace(/__([A-Z]+)__/g, (blank, name) => values[name] ?? blank);
+    // A command must not swap the user's torch for another patch release.
+    const pin = choice.release.startsWith(`${row.torch}.`) ? row.on.pin?.replace(/^\d+\.\d+\.\d+/, choice.release) : row.on.pin;
     const groups = [offers.filter((offer) => !offer.url), offers.filter((offer) => offer.url)];
     const snippets = groups.flatMap((group, direct) =>
       (group.length ? answers.recipes[row.on.shape][direct] : []).map((snippet) => {
-        const text = fill(snippet.text, { PIN: row.on.pin, INDEX: row.on.index, FOLDER: answers.site + row.target.folder }).replace(
+        const text = fill(snippet.text, { PIN: pin, INDEX: row.on.index, FOLDER: answers.site + row.target.folder }).replace(
           /«(.*?)»/gs,
           (_, part) => group.map((offer) => fill(part, { PROJECT: offer.project, VERSION: offer.version, URL: offer.url })).join(""),
         );
@@ -295,17 +301,18 @@ function startFinder(answers) {
     if (AXES.some((axis) => axis !== "variant" && valuesOf(axis, found).length > 1)) return undefined;
     const gpu = capability(choice.gpu);
     const wanted = (/** @type {Row} */ row) => offered(row, gpu).filter((offer) => !choice.libraries.length || choice.libraries.includes(offer.project));
-    const proven = found.filter((row) => wanted(row).every((offer) => offer.gpus[gpu] === "y"));
+    const usual = found.filter((row) => choice.variant || !row.target.special);
+    const proven = usual.filter((row) => wanted(row).every((offer) => offer.gpus[gpu] === "y"));
     const standard = (/** @type {Row} */ row) => row.variant === "standard";
-    // A variant is taken unasked only when it is the only one, or the only one proven on the GPU.
-    return proven.find(standard) ?? (proven.length === 1 ? proven[0] : (found.find(standard) ?? (found.length === 1 ? found[0] : undefined)));
+    // A GPU's variant is taken unasked when it is the only one, or the only one proven on the GPU.
+    return proven.find(standard) ?? (proven.length === 1 ? proven[0] : (usual.find(standard) ?? (usual.length === 1 ? usual[0] : undefined)));
   }
 
   function show() {
     showControls();
     const found = matching(choice);
     const row = settled(found);
-    const body = find("#answer div", HTMLElement);
+    const body = required("#answer div", HTMLElement);
     if (!found.length) {
       heading.textContent = "Nothing fits";
       body.replaceChildren(...remedies());
@@ -315,19 +322,19 @@ function startFinder(answers) {
       finishCommands(body);
     } else {
       const open = AXES.filter((axis) => axis !== "variant" && valuesOf(axis, found).length > 1).map((axis) => NAMES[axis]);
-      heading.textContent = `${found.length} combinations match`;
+      heading.textContent = found.length === 1 ? "Only a special build matches" : `${found.length} combinations match`;
       const advice = `Choose your ${new Intl.ListFormat("en-GB").format(open.length ? open : ["variant"])}, or start from one of these:`;
       body.replaceChildren(element("p", {}, advice), rowList(found));
     }
   }
 
   const tick = (/** @type {string} */ value) => element("label", {}, element("input", { type: "checkbox", value }), value);
-  find(".ticks", HTMLElement).append(...projects.map(tick));
+  required(".ticks", HTMLElement).append(...projects.map(tick));
   form.onchange = ({ target }) => {
     if (target instanceof HTMLSelectElement) choose({ [target.name]: target.value });
     if (target instanceof HTMLInputElement) choose({ libraries: [...form.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value) });
   };
-  const [paste, pasted] = [find("#paste", HTMLTextAreaElement), find("#pasted", HTMLElement)];
+  const [paste, pasted] = [required("#paste", HTMLTextAreaElement), required("#pasted", HTMLElement)];
   paste.oninput = () => {
     const found = readPaste(paste.value.slice(0, 1e6), answers, choice.platform);
     const said = FACETS.filter((facet) => found[facet]).map((facet) => `${NAMES[facet]} ${title(found[facet] ?? "")}`);
@@ -340,7 +347,7 @@ function startFinder(answers) {
     choose(readQuery(""));
   };
   select("variant").closest("label")?.toggleAttribute("hidden", !choice.variant && rows.every((row) => row.variant === "standard"));
-  find("#finder", HTMLElement).hidden = !rows.length;
+  required("#finder", HTMLElement).hidden = !rows.length;
   show();
 }
 

@@ -10,7 +10,6 @@ use crate::config::{Host, Settings};
 use crate::model::{Facts, Listing, Provenance};
 use crate::python::{Python, Version, WheelName};
 use crate::report::{Code, Level};
-use crate::target::{Coverage, Gpu};
 
 pub struct Build<'a> {
     /// Its own in `Matrix::builds`.
@@ -150,14 +149,13 @@ impl<'a> Build<'a> {
 
     /// Orders files of one name; the lowest is indexed.
     pub(super) fn preference(&self) -> impl Ord + Send + use<> {
-        let (file, code) = (&self.listing.file, self.needs().gpu_code());
-        let runs_on = |gpu: &Gpu| gpu.coverage(&code) != Coverage::None;
+        let file = &self.listing.file;
         (
             self.yanked.is_some(),
             // So that a published hash changes only when that URL's bytes do.
             file.locked_in.unwrap_or(u32::MAX),
             self.other_version().is_some(),
-            Reverse(if code.is_empty() { 0 } else { Gpu::named().filter(runs_on).count() }),
+            Reverse(self.needs().gpu_breadth()),
             self.listing.context.source,
             self.listed_for,
             Reverse(file.uploaded),

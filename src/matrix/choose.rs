@@ -28,9 +28,14 @@ pub fn choose<'c, C: Candidate>(candidates: impl Iterator<Item = &'c C>, environ
         let built_for = needs.facts.torch.map(|torch: Torch| torch.version);
         (
             // One abi3 name is often built again for each row.
-            candidate.listed_for().map_or(1, |listed| if Some(listed) == environment.python { 0 } else { 2 }),
+            match candidate.listed_for() {
+                Some(listed) if Some(listed) != environment.python => 2,
+                None if name.tags.pythons().any(|(_, and_later)| and_later) => 1,
+                _ => 0,
+            },
             environment.torch.is_some_and(|has| has.version.patch().is_some() && built_for != Some(has.version)),
             name.tags.is_pure(),
+            Reverse(needs.gpu_breadth()),
             (floor.is_none(), floor),
             needs.facts.accel.is_none_or(|accel| accel.version.is_some_and(|version| version.minor().is_none())),
             Reverse(&name.version),

@@ -126,6 +126,12 @@ impl<'a> Needs<'a> {
         if let Fit::Unproven(doubts) = fit(self, &environment) { doubts } else { Vec::new() }
     }
 
+    /// On how many kinds of GPU it runs. Unknown code ranks above a build for a single generation.
+    pub fn gpu_breadth(self) -> usize {
+        let code = self.gpu_code();
+        if code.is_empty() { 3 } else { Gpu::named().filter(|gpu| gpu.coverage(&code) != Coverage::None).count() }
+    }
+
     /// Its pieces of GPU code; empty when they are unknown.
     pub fn gpu_code(self) -> Cow<'a, [Vec<Arch>]> {
         if !self.facts.gpu_code.is_empty() || self.facts.variant.is_empty() {

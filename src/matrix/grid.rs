@@ -67,9 +67,8 @@ impl<'a> Matrix<'a> {
     }
 
     pub fn cell<'m>(&'m self, index: &Index<'_>, shelf: &'m Shelf<'_>, tag: Tag) -> Cell<'m> {
-        let version = |build: &usize| self.builds[*build].listing.name.public_version();
-        let mut builds = Vec::new();
-        for of_version in shelf.builds.chunk_by(|first, second| version(first) == version(second)) {
+                let mut builds = Vec::new();
+        for of_version in self.versions(&shelf.builds) {
             let admitted = self.builds_at(of_version).filter(|build| tag.admits(build));
             let standing = admitted.clone().filter(|build| build.yanked.is_none());
             let any_libc = Environment { baseline: None, ..tag.environment() };

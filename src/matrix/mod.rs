@@ -77,6 +77,12 @@ impl<'a> Matrix<'a> {
         positions.iter().map(|position| &self.builds[*position])
     }
 
+    /// Splits builds that are in their library's order into those of each version.
+    pub fn versions<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m [usize]> {
+        let version = |build: &usize| self.builds[*build].listing.name.public_version();
+        positions.chunk_by(move |first, second| version(first) == version(second))
+    }
+
     /// The indexes that a build is placed in.
     pub fn indexes_of<'m>(&'m self, build: &'m Build<'_>) -> impl Iterator<Item = &'m Index<'a>> + Clone {
         build.indexes.iter().map(|position| &self.indexes[*position])

@@ -52,18 +52,12 @@ fn unknown_targets(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Remark> {
     builds.filter_map(|&build| Some((build, Code::TargetUnknown, lack(&matrix.builds[build])?.to_owned()))).collect()
 }
 
-/// The builds of a shelf, version by version.
-fn by_version<'m>(matrix: &Matrix<'_>, builds: &'m [usize]) -> impl Iterator<Item = &'m [usize]> {
-    let version = |build: &usize| matrix.builds[*build].listing.name.public_version();
-    builds.chunk_by(move |first, second| version(first) == version(second)).filter(|builds| builds.len() > 1)
-}
-
 /// Builds that an installer cannot tell apart, although a word in their labels does.
 fn rivals(matrix: &Matrix<'_>, index: &Index<'_>, shelf: &Shelf<'_>) -> Vec<Remark> {
     let listing = |build: usize| matrix.builds[build].listing;
     let mut remarks = Vec::new();
     let mut named = FxHashSet::default();
-    for of_version in by_version(matrix, &shelf.builds) {
+    for of_version in matrix.versions(&shelf.builds).filter(|builds| builds.len() > 1) {
         let sorted = of_version.iter().copied().sorted_by_key(|build| &listing(*build).name.tags).collect_vec();
         for group in sorted.chunk_by(|first, second| listing(*first).name.tags == listing(*second).name.tags) {
             for (&first, &second) in group.iter().tuple_windows() {
@@ -110,7 +104,7 @@ fn difference(matrix: &Matrix<'_>, odd: usize, other: usize) -> Option<(usize, S
 /// uv compares an unhashed file with the hashes of the others of its version.
 fn mixed_hashes(matrix: &Matrix<'_>, index: &Index<'_>, shelf: &Shelf<'_>) -> Vec<Remark> {
     let is_hashed = |build: &&usize| matrix.builds[**build].listing.file.sha256.is_some();
-    let mixed = by_version(matrix, &shelf.listed).filter(|builds| builds.iter().any(|build| is_hashed(&build)));
+    let mixed = matrix.versions(&shelf.listed).filter(|builds| builds.iter().any(|build| is_hashed(&build)));
     let unhashed = mixed.filter_map(|builds| builds.iter().find(|build| !is_hashed(build)));
     unhashed
         .map(|build| {

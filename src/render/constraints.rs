@@ -156,3 +156,81 @@ fn system_marker(system: System, holds: bool) -> String {
         format!("(sys_platform != \"{platform}\" or platform_machine != \"{machine}\")")
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, Requirement, VerbatimUrl, VersionOrUrl};
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::{Overrides, Settings};
+    use crate::model::{Catalog, Context, Listing};
+    use crate::python::WheelName;
+    use crate::report::{Origin, Report};
+
+    const MACHINES: [(&str, &str, &str); 6] = [
+        ("linux_x86_64", "linux", "x86_64"),
+        ("linux_aarch64", "linux", "aarch64"),
+        ("linux_s390x", "linux", "s390x"),
+        ("win_amd64", "win32", "AMD64"),
+        ("macosx_arm64", "darwin", "arm64"),
+        ("macosx_x86_64", "darwin", "x86_64"),
+    ];
+
+    fn markers(minor: u8, sys_platform: &str, platform_machine: &str) -> MarkerEnvironment {
+        let (python_version, full) = (&format!("3.{minor}"), &format!("3.{minor}.1"));
+        let builder = MarkerEnvironmentBuilder {
+            implementation_name: "cpython",
+            implementation_version: full,
+            os_name: "",
+            platform_machine,
+            platform_python_implementation: "CPython",
+            platform_release: "",
+            platform_system: "",
+            platform_version: "",
+            python_full_version: full,
+            python_version,
+            sys_platform,
+        };
+        builder.try_into().unwrap()
+    }
+
+    fn listing() -> impl Strategy<Value = Listing> {
+        let name = "[ab]-[12](rc1)?\\+cpu-(cp39-cp39|cp311-cp311|cp313-cp313t|cp310-abi3|py3-none|py312-none|cp312-none)-\
+            (any|linux_x86_64|manylinux_2_28_x86_64|musllinux_1_2_aarch64|linux_aarch64|win_amd64|macosx_11_0_universal2)\\.whl";
+        (name, prop::option::weighted(0.2, ">=3\\.11|<3\\.13|!=3\\.12\\.\\*"), prop::bool::weighted(0.15)).prop_map(|(name, range, is_yanked)| {
+            let link = format!("https://h.example/{}/{is_yanked}/{name}", range.as_ref().map_or(0, String::len)).parse().ok();
+            let mut listing = Listing::new(Context::new(0, Origin::file("a")), name.parse().unwrap(), link);
+            listing.file.requires_python = range.map(|range| range.parse().unwrap());
+            listing.file.yanked = is_yanked.then(|| "".into());
+            listing
+        })
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(64))]
+
+        #[test]
+        fn every_machine_matches_one_line_and_gets_the_newest_wheel_that_fits(wheels in prop::collection::vec(listing(), 1..10)) {
+            let (catalog, settings) = (Catalog { wheels, ..Catalog::default() }, Settings::resolve(&["src".into()], Overrides::default()).unwrap());
+            let (matrix, mut text) = (Matrix::new(&catalog, &settings, &mut Report::default()), String::new());
+            write_all(&mut text, &matrix, &matrix.indexes[0], &[true; 2]).unwrap();
+            let lines: Vec<Requirement<VerbatimUrl>> = text.lines().filter(|line| !line.starts_with('#')).map(|line| line.parse().unwrap()).collect();
+            for (library, minor, (system, platform, machine)) in itertools::iproduct!(&matrix.libraries, 8..16, MACHINES) {
+                let (python, system, markers) = (Python::regular(minor), system.parse().unwrap(), markers(minor, platform, machine));
+                let matching = lines.iter().filter(|line| line.name.as_ref() == library.name.as_str() && line.evaluate_markers(&markers, &[]));
+                let line = matching.exactly_one().map_err(|_| TestCaseError::fail(format!("3.{minor} {system}:\n{text}")))?;
+                let fitting = catalog.wheels.iter().filter(|Listing { name, file, .. }| {
+                    name.project == *library.name && name.tags.accepts(python) && name.tags.runs_on(system) && !name.as_str().contains("musl")
+                        && file.yanked.is_none() && file.requires_python.as_ref().is_none_or(|range| range.allows(python))
+                });
+                let rank = |name: &WheelName| (!name.version.any_prerelease(), name.version.clone());
+                let given = match &line.version_or_url {
+                    Some(VersionOrUrl::Url(url)) => fitting.clone().find(|wheel| wheel.link.as_ref().unwrap().as_str() == url.as_str()),
+                    _ => None,
+                };
+                prop_assert_eq!(given.map(|wheel| rank(&wheel.name)), fitting.map(|wheel| rank(&wheel.name)).max(), "3.{} {}:\n{}", minor, system, text);
+            }
+        }
+    }
+}

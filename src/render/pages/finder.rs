@@ -42,6 +42,8 @@ struct FinderTarget<'s> {
     /// As `torch.__version__` spells it, and its title.
     accel: Option<(String, String)>,
     variant: String,
+    /// It is for an unusual torch or CPU, so it is never chosen for the user.
+    special: bool,
     platforms: Vec<FinderPlatform<'s>>,
 }
 
@@ -110,6 +112,7 @@ impl<'s> Finder<'s> {
                 torch: target.torch,
                 accel: target.accel.map(|accel| (accel.local_version(), accel.title())),
                 variant: target.qualifiers().join("-"),
+special: !target.is_stock() || target.variant.as_ref().is_some_and(|variant| !variant.is_only_gpus()),
                 platforms,
             });
         }

@@ -1,10 +1,11 @@
 //! A library's pages: every build, with all that is known of it.
 
+use std::cmp::Reverse;
 use std::fmt;
-use std::ops::Range;
 
 use askama::Template;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::grid::Grid;
 use super::snippets::cautions;
@@ -23,38 +24,50 @@ const PAGE_WEIGHT: usize = 800_000;
 
 /// Which builds go on which of their library's pages.
 pub(super) struct Pagination {
-    /// For each library, ranges of its builds. A library has at least one page.
-    pages: Vec<Vec<Range<usize>>>,
+    /// For each library, the builds on each of its pages. It has at least one page.
+    pages: Vec<Vec<Vec<usize>>>,
     /// For each build of the matrix, its page's number and its own on that page.
     places: Vec<(usize, usize)>,
 }
 
 impl Pagination {
     pub(super) fn new(matrix: &Matrix<'_>) -> Self {
+        let pages: Vec<_> = matrix.libraries.par_iter().map(|library| paginate(matrix, library)).collect();
         let mut places = vec![(0, 0); matrix.builds.len()];
-        let paginate = |library: &Library<'_>| {
-            let (mut pages, mut start, mut weight) = (Vec::new(), 0, 0);
-            for (order, build) in matrix.builds_at(&library.builds).enumerate() {
-                let link = 200 + build.listing.link.as_ref().map_or(200, |link| link.as_str().len());
-                let own = 900
-                    + (link + 100) * (1 + build.indexes.len())
-                    + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
-                if weight + own > PAGE_WEIGHT && order > start {
-                    pages.push(start..order);
-                    (start, weight) = (order, 0);
-                }
-                weight += own;
-                places[build.position] = (pages.len(), order - start);
+        for (number, page) in pages.iter().flat_map(|pages| pages.iter().enumerate()) {
+            for (entry, build) in page.iter().enumerate() {
+                places[*build] = (number, entry);
             }
-            pages.push(start..library.builds.len());
-            pages
-        };
-        Self { pages: matrix.libraries.iter().map(paginate).collect(), places }
+        }
+        Self { pages, places }
     }
 
-    pub(super) fn pages(&self, library: usize) -> &[Range<usize>] {
+    pub(super) fn pages(&self, library: usize) -> &[Vec<usize>] {
         &self.pages[library]
     }
+}
+
+/// Within a version, people look for their torch first.
+fn paginate(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Vec<usize>> {
+    let builds = matrix.versions(&library.builds).flat_map(|of_version| {
+        matrix.builds_at(of_version).sorted_by_key(|build| {
+            let tags = &build.listing.name.tags;
+            (Reverse((build.facts.torch, build.facts.accel)), tags.platforms().first().map(|platform| platform.system), tags.pythons().next())
+        })
+    });
+    let (mut pages, mut page, mut weight) = (Vec::new(), Vec::new(), 0);
+    for build in builds {
+        let link = 300 + build.listing.link.as_ref().map_or(200, |link| link.as_str().len());
+        let own = 900 + link * (1 + build.indexes.len()) + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
+        if weight + own > PAGE_WEIGHT && !page.is_empty() {
+            pages.push(std::mem::take(&mut page));
+            weight = 0;
+        }
+        weight += own;
+        page.push(build.position);
+    }
+    pages.push(page);
+    pages
 }
 
 /// The path of one of a library's pages.
@@ -113,20 +126,20 @@ struct Entry<'s> {
 }
 
 pub(super) fn render<'s>(site: &'s Site<'s>, position: usize, number: usize) -> askama::Result<String> {
-    let (library, ranges) = (&site.matrix.libraries[position], site.pagination.pages(position));
-    let version = |order: usize| site.matrix.builds[library.builds[order]].listing.name.public_version();
-    let linked = ranges
+    let (library, all_pages) = (&site.matrix.libraries[position], site.pagination.pages(position));
+    let version = |build: &usize| site.matrix.builds[*build].listing.name.public_version();
+    let linked = all_pages
         .iter()
         .enumerate()
-        .filter(|(other, _)| ranges.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3));
-    let pages = linked.map(|(number, range)| {
+        .filter(|(other, _)| all_pages.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3));
+    let pages = linked.map(|(number, builds)| {
         (
             Page { project: library.name, number },
-            [version(range.start), version(range.end - 1)].iter().dedup().join(" – "),
+            builds.first().into_iter().chain(builds.last()).map(version).dedup().join(" – "),
         )
     });
-    let entries = site.matrix.builds_at(&library.builds[ranges[number].clone()]).map(|build| Entry { site, build });
-    let mut page = String::with_capacity(4096 + 900 * ranges[number].len());
+    let entries = site.matrix.builds_at(&all_pages[number]).map(|build| Entry { site, build });
+    let mut page = String::with_capacity(4096 + 900 * all_pages[number].len());
     LibraryPage { frame: site.frame(ROOT), site, library, number, pages: pages.collect(), entries: entries.collect() }
         .render_into(&mut page)?;
     Ok(page)

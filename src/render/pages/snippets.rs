@@ -146,7 +146,7 @@ pub(super) fn cautions(build: &Build<'_>) -> Vec<String> {
     let code = needs.gpu_code();
     if !code.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&code) != Coverage::All) {
         cautions.push(format!(
-            "runs on some GPUs only; it has code for {}",
+            "for some GPUs only ({})",
             code.iter().flatten().sorted().dedup().format(", ")
         ));
     }
@@ -157,5 +157,5 @@ pub(super) fn cautions(build: &Build<'_>) -> Vec<String> {
 /// What must be said beside any command that names this torch.
 pub(super) fn torch_caution(pin: Option<&TorchPin>) -> Option<&'static str> {
     pin.filter(|pin| pin.source == TorchSource::Elsewhere)
-        .map(|_| "PyTorch is not known to publish this exact torch, so you must already have it.")
+        .map(|_| "These are for a torch that PyTorch is not known to publish. Use them only if you already have that very build.")
 }

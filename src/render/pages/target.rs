@@ -21,6 +21,8 @@ struct TargetPage<'s> {
     folder: String,
     table: MatrixTable<'s>,
     commands: Vec<Commands>,
+    /// The position of the commands that name the most libraries.
+    fullest: Option<usize>,
 }
 
 /// The commands for the rows that get the same libraries in the same way.
@@ -42,7 +44,8 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
         .sorted_by_key(|(tag, _)| (tag.system, tag.needs_direct_urls()))
         .collect_vec();
     let commands = offered.chunk_by(is_alike).map(|rows| commands(site, grid, &folder, rows)).collect();
-    TargetPage { frame: site.frame(root), grid, table: MatrixTable::new(site, &[grid], root, false), folder, commands }
+    let fullest = offered.chunk_by(is_alike).position_min_by_key(|rows| std::cmp::Reverse(rows[0].1.len()));
+    TargetPage { frame: site.frame(root), grid, table: MatrixTable::new(site, &[grid], root, false), folder, commands, fullest }
         .render()
 }
 

@@ -1,6 +1,7 @@
 //! A scratch folder in which to write catalogs and wheels, and to run `wheelgrid`.
 
 pub mod installer;
+pub mod listed;
 pub mod mock;
 pub mod server;
 pub mod wheel;
@@ -12,6 +13,7 @@ use std::process::Command;
 use serde_json::Value;
 
 pub use installer::{Installer, Venv};
+pub use listed::Listed;
 pub use server::Server;
 pub use wheel::Wheel;
 

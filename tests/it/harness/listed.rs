@@ -1,0 +1,58 @@
+//! What `wheelgrid list` makes of a catalog.
+
+use serde_json::Value;
+
+use super::{Run, Sandbox};
+
+pub struct Listed {
+    pub rows: Vec<Value>,
+    pub run: Run,
+}
+
+impl Listed {
+    /// In `text`, `@` stands for a host, and `.L` for the end of a Linux wheel's name for Python 3.12.
+    #[track_caller]
+    pub fn of(name: &str, text: &str) -> Self {
+        Self::in_sandbox(Sandbox::new().write(name, Self::spell(text)), &[name])
+    }
+
+    pub fn spell(text: &str) -> String {
+        text.replace("@/", "https://h.example/").replace(".L", "-cp312-cp312-linux_x86_64.whl")
+    }
+
+    #[track_caller]
+    pub fn in_sandbox(sandbox: &Sandbox, arguments: &[&str]) -> Self {
+        let run = sandbox.run(&[&["list", "--json", "--verbose"], arguments].concat()).exits(0);
+        Self { rows: run.json().as_array().unwrap().clone(), run }
+    }
+
+    /// One key of every row, as text. A list is joined by spaces, and null is `-`.
+    pub fn column(&self, key: &str) -> Vec<String> {
+        fn text(value: &Value) -> String {
+            match value {
+                Value::Null => "-".to_owned(),
+                Value::String(text) => text.replace("https://h.example/", "@/").replace("-cp312-cp312-linux_x86_64.whl", ".L"),
+                Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
+                other => other.to_string(),
+            }
+        }
+        self.rows.iter().map(|row| text(&row[key])).collect()
+    }
+
+    #[track_caller]
+    pub fn has(self, key: &str, values: &[&str]) -> Self {
+        assert_eq!(self.column(key), values, "{key}\n{}", self.run.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        Self { run: self.run.says(text), ..self }
+    }
+
+    #[track_caller]
+    pub fn is_quiet(self) -> Self {
+        assert_eq!(self.run.stderr, "");
+        self
+    }
+}
