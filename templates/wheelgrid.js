@@ -14,7 +14,7 @@
  *   recipes: Record<string, Snippet[][]>}} Answers
  * @typedef {"platform" | "python" | "torch" | "accel" | "variant"} Axis
  * @typedef {Record<Axis | "gpu" | "release", string> & {libraries: string[]}} Choice An empty text is no choice yet.
- * @typedef {Record<Axis, ?string> & {target: Target, on: Platform, offers: Offer[]}} Row Null suits any choice.
+ * @typedef {Record<Axis, string | null> & {target: Target, on: Platform, offers: Offer[]}} Row Null suits any choice.
  */
 
 const UNKNOWN_SITE = "https://this-site.invalid/";
@@ -43,11 +43,12 @@ function required(selector, type) {
 /**
  * @template {keyof HTMLElementTagNameMap} K
  * @param {K} tag
- * @param {Partial<HTMLElementTagNameMap[K]>} properties
+ * @param {Record<string, unknown>} properties
  * @param {(Node | string)[]} children
  */
 function element(tag, properties, ...children) {
-  const made = Object.assign(document.createElement(tag), properties);
+  const made = document.createElement(tag);
+  Object.assign(made, properties);
   made.append(...children);
   return made;
 }
@@ -290,7 +291,7 @@ function startFinder(answers) {
     );
     return [
       element("ul", { className: "offers" }, ...offers.map(item)),
-      ...[...cautions, row.on.caution ?? []].flat().map((caution) => element("p", { className: "caution" }, caution)),
+      ...cautions.concat(row.on.caution ?? []).map((caution) => element("p", { className: "caution" }, caution)),
       ...snippets,
       element("p", {}, element("a", { href: row.target.page }, "All builds for this torch")),
     ];
@@ -328,7 +329,10 @@ function startFinder(answers) {
     }
   }
 
-  const tick = (/** @type {string} */ value) => element("label", {}, element("input", { type: "checkbox", value }), value);
+  const tick = (/** @type {string} */ value) => {
+    const box = element("input", { type: "checkbox", value });
+    return element("label", {}, box, value);
+  };
   required(".ticks", HTMLElement).append(...projects.map(tick));
   form.onchange = ({ target }) => {
     if (target instanceof HTMLSelectElement) choose({ [target.name]: target.value });

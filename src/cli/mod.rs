@@ -2,8 +2,10 @@
 
 mod build;
 mod check;
+mod completions;
 mod doctor;
 mod explain;
+mod init;
 mod inspect;
 mod list;
 mod machine;
@@ -43,6 +45,10 @@ enum Command {
     Doctor(doctor::Arguments),
     /// Say what is inside wheels: GPU code, CUDA runtime, C++ ABI and glibc
     Inspect(inspect::Arguments),
+    /// Start a catalog, and the workflow that publishes it
+    Init(init::Arguments),
+    /// Print the completion script for a shell
+    Completions(completions::Arguments),
     /// Print the JSON Schema of wheelgrid.toml
     Schema,
 }
@@ -100,6 +106,8 @@ pub fn run() -> ExitCode {
         Command::Pick(arguments) => pick::run(&arguments),
         Command::Doctor(arguments) => doctor::run(&arguments),
         Command::Inspect(arguments) => inspect::run(&arguments),
+        Command::Init(arguments) => init::run(arguments),
+        Command::Completions(arguments) => completions::run(&arguments),
         Command::Schema => schema::run(),
     };
     match result {

@@ -10,7 +10,7 @@ use clap::builder::styling::{AnsiColor, Style};
 use itertools::Itertools;
 use rayon::iter::ParallelIterator;
 
-use crate::report::{Level, Report};
+use crate::report::{Diagnostic, Level, Report};
 
 /// How many diagnostics of one code are shown before the rest are counted.
 const SHOWN: usize = 3;
@@ -84,7 +84,20 @@ pub(super) fn report(report: &Report, all: bool) {
             eprintln!("  and {} more like these (--verbose shows all)", diagnostics.len() - shown);
         }
         eprintln!("help: {}\n", code.help());
+        if std::env::var_os("GITHUB_ACTIONS").is_some_and(|value| value == "true") {
+            // GitHub shows ten annotations of each level for a step.
+            diagnostics.iter().take(10).for_each(|diagnostic| eprintln!("{}", annotation(diagnostic)));
+        }
     }
+}
+
+/// The workflow command that shows a diagnostic on its catalog's line.
+fn annotation(Diagnostic { code, origin, message }: &Diagnostic) -> String {
+    let data = |text: &str| plain(text).replace('%', "%25");
+    let file = data(origin.file.trim_start_matches("./")).replace(':', "%3A").replace(',', "%2C");
+    let line = origin.line.map(|line| format!(",line={line}")).unwrap_or_default();
+    let command = if code.level() == Level::Note { "notice".to_owned() } else { code.level().to_string() };
+    format!("::{command} file={file}{line},title={}::{}%0Ahelp: {}", code.name(), data(message), data(code.help()))
 }
 
 fn style_of(level: Level) -> Style {

@@ -14,26 +14,96 @@ fn read_as(name: &str, text: &str) -> Result<Catalog, Error> {
 /// All that was read, apart from line numbers.
 fn listings(name: &str, text: &str) -> Vec<String> {
     let catalog = read_as(name, text).unwrap();
-    let wheels = catalog.wheels.iter().map(|wheel| format!("{:?}", (&wheel.link, &wheel.context.tag, &wheel.context.row, wheel.file.size)));
-    let gaps = catalog.gaps.iter().map(|gap| format!("{:?}", (&gap.project, gap.status, &gap.context.tag, &gap.context.row)));
+    let wheels = catalog
+        .wheels
+        .iter()
+        .map(|wheel| format!("{:?}", (&wheel.link, &wheel.context.tag, &wheel.context.row, wheel.file.size)));
+    let gaps =
+        catalog.gaps.iter().map(|gap| format!("{:?}", (&gap.project, gap.status, &gap.context.tag, &gap.context.row)));
     wheels.chain(gaps).collect()
 }
 
 fn row() -> impl Strategy<Value = [String; 6]> {
     let status = prop::sample::select(vec!["ok", "✅", "failed", "❌", "skipped"]);
-    ("pt2[6-9]-cu12[68]", "lib_[a-c]", 9..14, status, 1000..9999).prop_map(|(tag, library, python, status, size)| {
-        let is_built = matches!(status, "ok" | "✅");
-        let file = if is_built { format!("{library}-1.0+d1-cp3{python}-cp3{python}-linux_x86_64.whl") } else { String::new() };
-        [tag, library, format!("3.{python}"), status.to_owned(), file, size.to_string()]
-    })
+    ("pt2[6-9]-cu12[68]", "lib_[a-c]", 9..14_u8, status, 1000..9999_u32).prop_map(
+        |(tag, library, python, status, size)| {
+            let is_built = matches!(status, "ok" | "✅");
+            let file = if is_built {
+                format!("{library}-1.0+d1-cp3{python}-cp3{python}-linux_x86_64.whl")
+            } else {
+                String::new()
+            };
+            [tag, library, format!("3.{python}"), status.to_owned(), file, size.to_string()]
+        },
+    )
 }
 
 /// Pieces of every format, so that random text reaches deep into each reader.
 const PIECES: &[&str] = &[
-    "\n", "\n", "\n\n", " ", ",", ";", "\t", "\"", "|", "|---|---|", " | |-- ", "## ", " ## ", "- ", "**", "```", "```csv ", "[", "](", ")",
-    "<table>", "</table>", "<tr>", "<td rowspan=2 colspan=2>", "</td>", "<a href=\"", "\">", "</a>", "<details>", "</details>", "<summary>",
-    "</summary>", "<ul>", "<li>", "</ul>", "<h2>", "</h2>", "<!--", "-->", "<br>", "{", "}", "\":\"", "tag", "file", "status", "cuda", "torch",
-    "✅", "❌", "é", "—", "cu128", "torch210", "2.1", "https://h.example/", "a-1-py3-none-any.whl", ".whl", "#sha256=", "?", "%", "$B/", "B=x ", "<TAG>/",
+    "\n",
+    "\n",
+    "\n\n",
+    " ",
+    ",",
+    ";",
+    "\t",
+    "\"",
+    "|",
+    "|---|---|",
+    " | |-- ",
+    "## ",
+    " ## ",
+    "- ",
+    "**",
+    "```",
+    "```csv ",
+    "[",
+    "](",
+    ")",
+    "<table>",
+    "</table>",
+    "<tr>",
+    "<td rowspan=2 colspan=2>",
+    "</td>",
+    "<a href=\"",
+    "\">",
+    "</a>",
+    "<details>",
+    "</details>",
+    "<summary>",
+    "</summary>",
+    "<ul>",
+    "<li>",
+    "</ul>",
+    "<h2>",
+    "</h2>",
+    "<!--",
+    "-->",
+    "<br>",
+    "{",
+    "}",
+    "\":\"",
+    "tag",
+    "file",
+    "status",
+    "cuda",
+    "torch",
+    "✅",
+    "❌",
+    "é",
+    "—",
+    "cu128",
+    "torch210",
+    "2.1",
+    "https://h.example/",
+    "a-1-py3-none-any.whl",
+    ".whl",
+    "#sha256=",
+    "?",
+    "%",
+    "$B/",
+    "B=x ",
+    "<TAG>/",
 ];
 
 proptest! {

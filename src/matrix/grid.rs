@@ -67,7 +67,7 @@ impl<'a> Matrix<'a> {
     }
 
     pub fn cell<'m>(&'m self, index: &Index<'_>, shelf: &'m Shelf<'_>, tag: Tag) -> Cell<'m> {
-                let mut builds = Vec::new();
+        let mut builds = Vec::new();
         for of_version in self.versions(&shelf.builds) {
             let admitted = self.builds_at(of_version).filter(|build| tag.admits(build));
             let standing = admitted.clone().filter(|build| build.yanked.is_none());

@@ -121,11 +121,13 @@ pub fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)>
         pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))
     };
     let is_for_usual_linux = |index: &Index<'_>| {
-        index.stocked().any(|shelf| matrix.builds_at(&shelf.builds).any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64)))
+        index.stocked().any(|shelf| {
+            matrix.builds_at(&shelf.builds).any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
+        })
     };
-    let index = matrix
-        .stocked_indexes()
-        .max_by_key(|index| (is_published(index), is_for_usual_linux(index), index.target.variant.is_none(), !index.target.is_simple()))?;
+    let index = matrix.stocked_indexes().max_by_key(|index| {
+        (is_published(index), is_for_usual_linux(index), index.target.variant.is_none(), !index.target.is_simple())
+    })?;
     let tags = matrix.tags(index).into_keys().filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
     let (tag, project) = tags.sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python))).find_map(|tag| {
         let mut shelves = index.stocked().filter(|shelf| matrix.pinned(shelf, tag).is_some());

@@ -198,13 +198,17 @@ mod tests {
     fn listing() -> impl Strategy<Value = Listing> {
         let name = "[ab]-[12](rc1)?\\+cpu-(cp39-cp39|cp311-cp311|cp313-cp313t|cp310-abi3|py3-none|py312-none|cp312-none)-\
             (any|linux_x86_64|manylinux_2_28_x86_64|musllinux_1_2_aarch64|linux_aarch64|win_amd64|macosx_11_0_universal2)\\.whl";
-        (name, prop::option::weighted(0.2, ">=3\\.11|<3\\.13|!=3\\.12\\.\\*"), prop::bool::weighted(0.15)).prop_map(|(name, range, is_yanked)| {
-            let link = format!("https://h.example/{}/{is_yanked}/{name}", range.as_ref().map_or(0, String::len)).parse().ok();
-            let mut listing = Listing::new(Context::new(0, Origin::file("a")), name.parse().unwrap(), link);
-            listing.file.requires_python = range.map(|range| range.parse().unwrap());
-            listing.file.yanked = is_yanked.then(|| "".into());
-            listing
-        })
+        (name, prop::option::weighted(0.2, ">=3\\.11|<3\\.13|!=3\\.12\\.\\*"), prop::bool::weighted(0.15)).prop_map(
+            |(name, range, is_yanked)| {
+                let link = format!("https://h.example/{}/{is_yanked}/{name}", range.as_ref().map_or(0, String::len))
+                    .parse()
+                    .ok();
+                let mut listing = Listing::new(Context::new(0, Origin::file("a")), name.parse().unwrap(), link);
+                listing.file.requires_python = range.map(|range| range.parse().unwrap());
+                listing.file.yanked = is_yanked.then(|| "".into());
+                listing
+            },
+        )
     }
 
     proptest! {

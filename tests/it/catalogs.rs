@@ -45,8 +45,12 @@ fn a_post_release_inside_the_label_is_not_the_version_or_the_torch() {
 
 #[test]
 fn links_are_spelled_as_downloads() {
-    let text = "https://huggingface.co/o/r/blob/main/a-1+cpu.L?download=true\nhttps://github.com/o/r/blob/main/b-1%2Bcpu.L\n";
-    Listed::of("a.txt", text).has("url", &["https://huggingface.co/o/r/resolve/main/a-1%2Bcpu.L", "https://github.com/o/r/raw/main/b-1%2Bcpu.L"]);
+    let text =
+        "https://huggingface.co/o/r/blob/main/a-1+cpu.L?download=true\nhttps://github.com/o/r/blob/main/b-1%2Bcpu.L\n";
+    Listed::of("a.txt", text).has(
+        "url",
+        &["https://huggingface.co/o/r/resolve/main/a-1%2Bcpu.L", "https://github.com/o/r/raw/main/b-1%2Bcpu.L"],
+    );
 }
 
 #[test]
@@ -65,7 +69,9 @@ fn a_link_that_hides_the_file_name_is_reported() {
 fn paths_keep_their_folders_as_evidence_and_in_the_url() {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", Listed::spell("wheels\\Linux\\Torch270\\a-1.L\n"));
-    Listed::in_sandbox(&sandbox, &["a.txt", "--wheel-url", "https://h.example/"]).has("url", &["@/wheels/Linux/Torch270/a-1.L"]).has("torch", &["2.7.0"]);
+    Listed::in_sandbox(&sandbox, &["a.txt", "--wheel-url", "https://h.example/"])
+        .has("url", &["@/wheels/Linux/Torch270/a-1.L"])
+        .has("torch", &["2.7.0"]);
 }
 
 #[test]
@@ -76,12 +82,18 @@ fn templates_are_not_wheels() {
 
 #[test]
 fn an_sdist_is_reported_as_left_out() {
-    Listed::of("a.html", "<a href='@/a-1.0.tar.gz'>a</a><a href='@/a-1.L'>a</a>").has("project", &["a"]).says("sdist-left-out");
+    Listed::of("a.html", "<a href='@/a-1.0.tar.gz'>a</a><a href='@/a-1.L'>a</a>")
+        .has("project", &["a"])
+        .says("sdist-left-out");
 }
 
 #[test]
 fn a_url_with_a_secret_is_refused_and_not_repeated() {
-    let listed = Listed::of("a.txt", "https://me:hunter2@h.example/a-1.L\n@/b-1.L?token=hunter2\nftp://h.example/c-1.L\n@/d-1.L").has("project", &["d"]);
+    let listed = Listed::of(
+        "a.txt",
+        "https://me:hunter2@h.example/a-1.L\n@/b-1.L?token=hunter2\nftp://h.example/c-1.L\n@/d-1.L",
+    )
+    .has("project", &["d"]);
     assert_eq!(listed.run.never_says("hunter2").stderr.matches("[invalid-url]").count(), 3);
 }
 
@@ -90,7 +102,9 @@ fn a_url_with_a_secret_is_refused_and_not_repeated() {
 #[test]
 fn a_column_does_not_change_the_tags_of_a_file() {
     let table = "| Python | OS | File |\n|-|-|-|\n| 3.9+ | Linux | @/a-1.L |\n| 3.12 | Windows | @/b-1.L |";
-    Listed::of("a.md", table).says("it is for Python 3.12, but its table row says 3.9+").says("its table row says Windows");
+    Listed::of("a.md", table)
+        .says("it is for Python 3.12, but its table row says 3.9+")
+        .says("its table row says Windows");
 }
 
 #[test]
@@ -105,7 +119,9 @@ fn the_file_name_outranks_its_folder_release_tag_and_project_name() {
 #[test]
 fn an_abi_flag_means_nothing_on_windows_and_sets_a_build_apart_on_linux() {
     let text = "@/a-1+cu128torch2.9cxx11abiFALSE-cp312-cp312-win_amd64.whl\n@/a-1+cu128torch2.9cxx11abiFALSE.L\n";
-    Listed::of("a.txt", text).has("cxx11abi", &["-", "false"]).has("targets", &["cu128-torch2.9", "cu128-torch2.9-cxx98"]);
+    Listed::of("a.txt", text)
+        .has("cxx11abi", &["-", "false"])
+        .has("targets", &["cu128-torch2.9", "cu128-torch2.9-cxx98"]);
 }
 
 #[test]
@@ -115,30 +131,39 @@ fn a_pair_that_pytorch_never_published_is_kept_with_a_note() {
 
 #[test]
 fn a_pure_tag_does_not_mean_free_of_an_accelerator() {
-    Listed::of("a.txt", "@/cuda-10.1/a-1-py3-none-any.whl\n@/cuda-11.1/a-1-py3-none-any.whl").has("targets", &["cu101", "cu111"]);
+    Listed::of("a.txt", "@/cuda-10.1/a-1-py3-none-any.whl\n@/cuda-11.1/a-1-py3-none-any.whl")
+        .has("targets", &["cu101", "cu111"]);
 }
 
 #[test]
 fn an_ambiguous_label_is_reported_with_both_readings_until_a_row_or_rule_settles_it() {
     let name = "@/a-1+torch210cpu-cp310-cp310-linux_x86_64.whl";
-    Listed::of("a.txt", name).has("torch", &["-"]).says("means torch 2.1.0 or 2.10; a [[rule]] with match = \"a-1+torch210cpu-*\"");
+    Listed::of("a.txt", name)
+        .has("torch", &["-"])
+        .says("means torch 2.1.0 or 2.10; a [[rule]] with match = \"a-1+torch210cpu-*\"");
     Listed::of("a.csv", &format!("torch,url\n2.10,{name}")).has("targets", &["cpu-torch2.10"]).is_quiet();
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", Listed::spell(name));
-    sandbox.write("wheelgrid.toml", "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'");
+    sandbox
+        .write("wheelgrid.toml", "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'");
     Listed::in_sandbox(&sandbox, &["."]).has("targets", &["cpu-torch2.1"]).is_quiet();
 }
 
 #[test]
 fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_them() {
     let text = "@/a-1+cu128.L\n@/a-1+cu128.tensorcores.L\n@/a-1+cu128.hopper.L\n@/nano/b-1.L\n@/xavier/b-1.L\n@/c-1+d20250101.L\n@/c-1+g1a2b3c4.L";
-    let listed = Listed::of("a.txt", text).says("match = \"a-*+*tensorcores*\" and variant = \"tensorcores\"").says("match = \"*nano*/b-*\"");
+    let listed = Listed::of("a.txt", text)
+        .says("match = \"a-*+*tensorcores*\" and variant = \"tensorcores\"")
+        .says("match = \"*nano*/b-*\"");
     assert_eq!(listed.run.stderr.matches("[unknown-variant]").count(), 2);
 
     let sandbox = Sandbox::new();
     let rules = "[[rule]]\nmatch = 'a-*+*tensorcores*'\nvariant = 'tensorcores'\n[[rule]]\nmatch = '*nano*/b-*'\nvariant = 'nano'";
     sandbox.write("a.txt", Listed::spell(text)).write("wheelgrid.toml", format!("[[source]]\npath = 'a.txt'\n{rules}"));
-    assert_eq!(Listed::in_sandbox(&sandbox, &["."]).is_quiet().column("targets")[..5], ["cu128", "cu128-tensorcores", "cu128-hopper", "simple-nano", "simple"]);
+    assert_eq!(
+        Listed::in_sandbox(&sandbox, &["."]).is_quiet().column("targets")[..5],
+        ["cu128", "cu128-tensorcores", "cu128-hopper", "simple-nano", "simple"]
+    );
 }
 
 // Tables
@@ -156,7 +181,8 @@ fn lists_in_cells_promise_no_combination() {
     let sandbox = Sandbox::new();
     sandbox.write("a.md", "| Lib | Python | CUDA |\n|-|-|-|\n| 2.8, 3.0 | 3.10, 3.11 | 12.6, 13.0 |");
     sandbox.run(&["build", "a.md"]).exits(2).says("lists no wheel");
-    Listed::of("a.md", "| CUDA | torch | File |\n|-|-|-|\n| 12.6, 12.8 | 2.7–2.9 | @/a-1.L |").has("targets", &["simple"]);
+    Listed::of("a.md", "| CUDA | torch | File |\n|-|-|-|\n| 12.6, 12.8 | 2.7–2.9 | @/a-1.L |")
+        .has("targets", &["simple"]);
 }
 
 #[test]
@@ -167,19 +193,27 @@ fn versions_are_not_numbers() {
 
 #[test]
 fn a_spreadsheet_that_dropped_a_zero_is_named_as_the_cause() {
-    let listed = Listed::of("a.csv", "torch,cuda,url\n2.1,12.8,@/a-1.L\n2.1,12.8,@/b-1+torch2.10.L\n2.9,13,@/c-1.L\n2.8,12,@/d-1+cu12.L");
-    let listed = listed.has("torch", &["-", "2.10", "2.9", "2.8"]).has("accel", &["cuda12.8", "cuda12.8", "cuda13.0", "cuda12"]);
+    let listed = Listed::of(
+        "a.csv",
+        "torch,cuda,url\n2.1,12.8,@/a-1.L\n2.1,12.8,@/b-1+torch2.10.L\n2.9,13,@/c-1.L\n2.8,12,@/d-1+cu12.L",
+    );
+    let listed =
+        listed.has("torch", &["-", "2.10", "2.9", "2.8"]).has("accel", &["cuda12.8", "cuda12.8", "cuda13.0", "cuda12"]);
     assert_eq!(listed.run.stderr.matches("[spreadsheet-number]").count(), 3);
 }
 
 #[test]
 fn stray_letters_in_names_and_folders_are_no_labels() {
-    Listed::of("a.txt", "@/script2/pytorch3d-1+custom.20.L\n@/torchvision/a-1+cu130ptxas.L").has("accel", &["-", "cuda13.0"]).has("torch", &["-", "-"]);
+    Listed::of("a.txt", "@/script2/pytorch3d-1+custom.20.L\n@/torchvision/a-1+cu130ptxas.L")
+        .has("accel", &["-", "cuda13.0"])
+        .has("torch", &["-", "-"]);
 }
 
 #[test]
 fn rows_with_only_a_release_are_passed_over() {
-    Listed::of("a.csv", "version,name,cuda,download_url\r\nv2,a-2.L,cu118,@/a-2.L\r\nv1,,,\r\n").has("url", &["@/a-2.L"]).is_quiet();
+    Listed::of("a.csv", "version,name,cuda,download_url\r\nv2,a-2.L,cu118,@/a-2.L\r\nv1,,,\r\n")
+        .has("url", &["@/a-2.L"])
+        .is_quiet();
 }
 
 #[test]
@@ -199,19 +233,27 @@ fn requirements_lines_end_in_markers_comments_and_hashes() {
         "# --extra-index-url=@/cu118\ntorch==2.8.0\n@/a-1.L ; sys_platform == 'linux' #egg2.8.0\nb @ @/b-1.L \\\n  --hash=sha256:{}\n\n# CUDA 12.6\nc[x]@@/c-1.L",
         hash('b')
     );
-    Listed::of("requirements.txt", &text).has("url", &["@/a-1.L", "@/b-1.L", "@/c-1.L"]).has("sha256", &["-", &hash('b'), "-"]).has("accel", &["-", "-", "cuda12.6"]);
+    Listed::of("requirements.txt", &text)
+        .has("url", &["@/a-1.L", "@/b-1.L", "@/c-1.L"])
+        .has("sha256", &["-", &hash('b'), "-"])
+        .has("accel", &["-", "-", "cuda12.6"]);
 }
 
 #[test]
 fn invalid_names_are_reported_and_the_rest_is_listed() {
-    Listed::of("a.txt", "@/a-1-hopper.L\n@/b-nightly.L\n@/c-1.L").has("project", &["c"]).says("[invalid-name]").says("a.txt:2");
+    Listed::of("a.txt", "@/a-1-hopper.L\n@/b-nightly.L\n@/c-1.L")
+        .has("project", &["c"])
+        .says("[invalid-name]")
+        .says("a.txt:2");
 }
 
 #[test]
 fn markdown_takes_context_from_headings_details_and_cells_with_several_links() {
     let text = "# Wheels\n## CUDA 12.8\n<details>\n<summary>torch 2.8</summary>\n\n| Python | package |\n|-|-|\n| 3.12 | [1](@/2/a-1.L), [2](@/1/a-1.L) |\n\n</details>\n\n\
                 - [b](@/b-1.L)\n\n**ROCm 6.4**\n\n- torch 2.9\n  - `@/c-1.L`\n- [d][d]\n\n## Other\n\nSee @/e-1.L.\n\n[d]: @/d-1.L";
-    Listed::of("a.md", text).has("targets", &["cu128-torch2.8", "cu128-torch2.8", "cu128", "rocm6.4-torch2.9", "rocm6.4", "simple"]).is_quiet();
+    Listed::of("a.md", text)
+        .has("targets", &["cu128-torch2.8", "cu128-torch2.8", "cu128", "rocm6.4-torch2.9", "rocm6.4", "simple"])
+        .is_quiet();
 }
 
 #[test]
@@ -236,7 +278,16 @@ fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_lin
     let flattened = BUILD_README.split_whitespace().collect::<Vec<_>>().join(" ");
     for text in [BUILD_README, &flattened] {
         let listed = Listed::of("README.md", text)
-            .has("url", &["@/w/pt28-cu126-cp312/one-1.L", "@/w/pt210-cu130-cp312/one-1.L", "@/w/pt210-cu130-cp312/two-2.0.L", "-", "-"])
+            .has(
+                "url",
+                &[
+                    "@/w/pt28-cu126-cp312/one-1.L",
+                    "@/w/pt210-cu130-cp312/one-1.L",
+                    "@/w/pt210-cu130-cp312/two-2.0.L",
+                    "-",
+                    "-",
+                ],
+            )
             .has("status", &["built", "built", "built", "failed", "skipped"])
             .has("targets", &["cu126-torch2.8", "cu130-torch2.10", "cu130-torch2.10", "", ""])
             .says("three pt210-cu130-cp312 is marked as built, and no file is listed");
@@ -247,7 +298,11 @@ fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_lin
 
 #[test]
 fn bare_names_take_the_one_location_that_install_examples_show() {
-    let readme = |examples: &str| format!("Such as `z-9.L`.\n\n| File |\n|-|\n| a-1.L |\n| b-1.L |\n| c-1.L |\n| d-1.L |\n| e-1.L |\n\n```\n{examples}\n```");
+    let readme = |examples: &str| {
+        format!(
+            "Such as `z-9.L`.\n\n| File |\n|-|\n| a-1.L |\n| b-1.L |\n| c-1.L |\n| d-1.L |\n| e-1.L |\n\n```\n{examples}\n```"
+        )
+    };
     let one = readme("pip install @/pytorch/torch-2.8.0.L\n$base = \"@/w\"\npip install \"$base/a-1.L\"");
     assert_eq!(Listed::of("a.md", &one).says("mention-only").column("url")[..2], ["@/w/a-1.L", "@/w/b-1.L"]);
 
@@ -276,18 +331,40 @@ fn json_of_any_shape_gives_urls_with_what_stands_beside_them() {
          "cu128": {{"torch2.8": ["@/b-1.L"]}},
          "builds": [{{"cuda": "13.0", "torch": ["2.12", null], "files": [{{"url": "@/c-1.L", "hashes": {{"sha256": "{b}"}}, "yanked": "bad"}}]}}]}}"#
     );
-    let listed = Listed::of("a.json", &text).has("project", &["a", "b", "c"]).has("sha256", &[&a, "-", &b]).has("size", &["1234", "-", "-"]);
-    listed.has("accel", &["cuda12.6", "cuda12.8", "cuda13.0"]).has("torch", &["-", "2.8", ">=2.12"]).has("yanked", &["-", "-", "bad"]).has("origin", &["a.json:3", "a.json:6", "a.json:7"]);
+    let listed = Listed::of("a.json", &text)
+        .has("project", &["a", "b", "c"])
+        .has("sha256", &[&a, "-", &b])
+        .has("size", &["1234", "-", "-"]);
+    listed
+        .has("accel", &["cuda12.6", "cuda12.8", "cuda13.0"])
+        .has("torch", &["-", "2.8", ">=2.12"])
+        .has("yanked", &["-", "-", "bad"])
+        .has("origin", &["a.json:3", "a.json:6", "a.json:7"]);
 }
 
 #[test]
 fn the_package_lists_of_dumb_pypi_are_catalogs() {
     let sandbox = Sandbox::new();
     let record = r#"{"filename": "a-1.L", "hash": "sha256=HASH", "requires_python": ">=3.9", "upload_timestamp": 1750000000, "yanked_reason": "oops"}"#;
-    sandbox.write("list", Listed::spell(&format!("{}\n{{\"filename\": \"b-1.L\", \"hash\": \"md5=00\"}}\n{{\"filename\": \"c-1.tar.gz\"}}", record.replace("HASH", &hash('a')))));
-    sandbox.run(&["build", "list", "--wheel-url", "https://h.example/pool/", "--strict"]).exits(0).says("sdist-left-out");
+    sandbox.write(
+        "list",
+        Listed::spell(&format!(
+            "{}\n{{\"filename\": \"b-1.L\", \"hash\": \"md5=00\"}}\n{{\"filename\": \"c-1.tar.gz\"}}",
+            record.replace("HASH", &hash('a'))
+        )),
+    );
+    sandbox
+        .run(&["build", "list", "--wheel-url", "https://h.example/pool/", "--strict"])
+        .exits(0)
+        .says("sdist-left-out");
     let page = sandbox.read("site/simple/a/index.html");
-    for part in ["/pool/a-1-", &hash('a'), "data-requires-python=\"&#62;=3.9\"", "data-upload-time=\"2025-06-15T15:06:40Z\"", "data-yanked=\"oops\""] {
+    for part in [
+        "/pool/a-1-",
+        &hash('a'),
+        "data-requires-python=\"&#62;=3.9\"",
+        "data-upload-time=\"2025-06-15T15:06:40Z\"",
+        "data-yanked=\"oops\"",
+    ] {
         assert!(page.contains(part), "{part} in {page}");
     }
 }
@@ -296,7 +373,9 @@ fn the_package_lists_of_dumb_pypi_are_catalogs() {
 fn a_checksum_file_is_a_catalog() {
     let sandbox = Sandbox::new();
     sandbox.write("SHA256SUMS", Listed::spell(&format!("{} *cu128/a-1.L\n", hash('c'))));
-    Listed::in_sandbox(&sandbox, &["SHA256SUMS", "--wheel-url", "https://h.example"]).has("url", &["@/cu128/a-1.L"]).has("sha256", &[&hash('c')]);
+    Listed::in_sandbox(&sandbox, &["SHA256SUMS", "--wheel-url", "https://h.example"])
+        .has("url", &["@/cu128/a-1.L"])
+        .has("sha256", &[&hash('c')]);
 }
 
 // Files as they are saved
@@ -304,7 +383,9 @@ fn a_checksum_file_is_a_catalog() {
 #[test]
 fn a_csv_reads_alike_however_it_was_saved() {
     let clean = "tag,lib,status,url\npt28-cu128-cp312,a,ok,@/a-1.L\npt29-cu128-cp312,a,failed,\n";
-    let utf16 = |text: &str| [0xfeff].into_iter().chain(Listed::spell(text).encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 = |text: &str| {
+        [0xfeff].into_iter().chain(Listed::spell(text).encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>()
+    };
     let texts = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -325,7 +406,11 @@ fn a_csv_reads_alike_however_it_was_saved() {
 #[test]
 fn a_bad_row_is_reported_with_its_line_and_the_rest_is_read() {
     let csv = "tag,status,url,sha256\npt28,maybe,@/a-1.L,\npt28,\"ok,@/b-1.L,\npt28,ok,@/c-1.L,xyz\npt28,ok,@/d-1.L,\n";
-    Listed::of("a.csv", csv).has("project", &["c", "d"]).says("`maybe` is not a status").says("a.csv:3").says("`xyz` is not a SHA-256 hash");
+    Listed::of("a.csv", csv)
+        .has("project", &["c", "d"])
+        .says("`maybe` is not a status")
+        .says("a.csv:3")
+        .says("`xyz` is not a SHA-256 hash");
 }
 
 #[test]

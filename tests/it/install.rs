@@ -43,8 +43,15 @@ impl World {
             csv.extend([tag, ",", &wheel.name, ",", &wheel.sha256(), "\n"]);
         }
         let url = &self.server.url;
-        let config = format!("site-url = '{url}/site'\n[[source]]\npath = 'a.csv'\nwheel-url = '{url}/w/{{tag}}/{{filename}}'\n{rules}");
-        self.sandbox.write("catalogs/a.csv", csv).write("catalogs/wheelgrid.toml", config).run(&["build"]).exits(0).stdout
+        let config = format!(
+            "site-url = '{url}/site'\n[[source]]\npath = 'a.csv'\nwheel-url = '{url}/w/{{tag}}/{{filename}}'\n{rules}"
+        );
+        self.sandbox
+            .write("catalogs/a.csv", csv)
+            .write("catalogs/wheelgrid.toml", config)
+            .run(&["build"])
+            .exits(0)
+            .stdout
     }
 
     pub fn venv(&self) -> Venv {
@@ -75,9 +82,14 @@ pub fn ext(version: &str, marker: &str) -> Wheel {
 fn each_target_gives_its_own_bytes_of_one_file_name() {
     let world = World::new();
     let renamed = ext("1.0+cu12torch2.7cxx11abiTRUE", "renamed").metadata_version("1.0");
-    world.publish(&[("pt28-cu126", ext("1.0", "for 2.8")), ("pt29-cu126", ext("1.0", "for 2.9")), ("official", renamed)], "");
+    world.publish(
+        &[("pt28-cu126", ext("1.0", "for 2.8")), ("pt29-cu126", ext("1.0", "for 2.9")), ("official", renamed)],
+        "",
+    );
     for installer in Installer::ALL {
-        for (target, marker) in [("cu126-torch2.8", "for 2.8"), ("cu126-torch2.9", "for 2.9"), ("cu128-torch2.7", "renamed")] {
+        for (target, marker) in
+            [("cu126-torch2.8", "for 2.8"), ("cu126-torch2.9", "for 2.9"), ("cu128-torch2.7", "renamed")]
+        {
             let venv = world.venv();
             venv.install(installer, &format!("ext {}", world.options(target))).exits(0);
             assert_eq!(venv.marker("ext").unwrap(), marker, "{installer:?}");
@@ -90,11 +102,21 @@ fn with_no_build_the_installer_fails_and_does_not_take_pypi_s() {
     let world = World::new();
     let for_windows = Wheel::new("ext-1.0-cp39-abi3-win_amd64.whl", "windows");
     let for_musl = Wheel::new(&format!("ext-1.0-cp39-abi3-musllinux_1_2_{}.whl", std::env::consts::ARCH), "musl");
-    world.publish(&[("pt28-cu126", for_windows), ("pt28-cu126", for_musl), ("pt29-cu126", Wheel::new(&format!("other-1.0-{}.whl", Venv::tags()), ""))], "");
+    world.publish(
+        &[
+            ("pt28-cu126", for_windows),
+            ("pt28-cu126", for_musl),
+            ("pt29-cu126", Wheel::new(&format!("other-1.0-{}.whl", Venv::tags()), "")),
+        ],
+        "",
+    );
     for installer in Installer::ALL {
         for project in ["ext", "other"] {
             let venv = world.venv();
-            assert_ne!(venv.install(installer, &format!("{project} {}", world.options("cu126-torch2.8"))).code, Some(0));
+            assert_ne!(
+                venv.install(installer, &format!("{project} {}", world.options("cu126-torch2.8"))).code,
+                Some(0)
+            );
             assert_eq!(venv.marker(project), None);
         }
     }
@@ -137,7 +159,11 @@ fn a_yanked_wheel_or_a_pre_release_comes_only_when_it_is_pinned() {
     world.publish(&wheels, "[[rule]]\nmatch = 'ext-2.0-*'\nyank = 'it <crashes>'");
     let alone = format!("--index-url {}/site/cu126-torch2.8/simple/", world.server.url);
     for installer in Installer::ALL {
-        for (arguments, marker) in [(format!("ext {}", world.options("cu126-torch2.8")), "1.0"), (format!("ext {alone}"), "1.0"), (format!("ext==2.0 {alone}"), "2.0")] {
+        for (arguments, marker) in [
+            (format!("ext {}", world.options("cu126-torch2.8")), "1.0"),
+            (format!("ext {alone}"), "1.0"),
+            (format!("ext==2.0 {alone}"), "2.0"),
+        ] {
             let venv = world.venv();
             let run = venv.install(installer, &arguments).exits(0);
             assert_eq!(venv.marker("ext").unwrap(), marker);
@@ -175,7 +201,13 @@ fn a_folder_is_published_with_sidecars_and_installs_over_http_and_from_file_urls
         for site in [format!("{}/site", world.server.url), format!("file://{}", world.sandbox.path("site").display())] {
             let venv = world.venv();
             world.server.take_requests();
-            venv.install(installer, &format!("ext --extra-index-url {site}/cu126-torch2.8/simple/ -c {site}/cu126-torch2.8/constraints.txt")).exits(0);
+            venv.install(
+                installer,
+                &format!(
+                    "ext --extra-index-url {site}/cu126-torch2.8/simple/ -c {site}/cu126-torch2.8/constraints.txt"
+                ),
+            )
+            .exits(0);
             assert_eq!(venv.marker("ext").unwrap(), "local");
             let asked_for_sidecar = world.server.take_requests().iter().any(|request| request.ends_with(".metadata"));
             assert_eq!(asked_for_sidecar, site.starts_with("http"), "{installer:?}");

@@ -2,9 +2,16 @@
 
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
+mod action;
+mod catalogs;
 mod check;
 mod harness;
 mod hosts;
 mod inspect;
+mod install;
 mod kernels;
+mod pages;
+mod placement;
+mod project;
+mod publish;
 mod sync;

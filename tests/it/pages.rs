@@ -72,7 +72,10 @@ fn the_matrix_is_also_csv_and_markdown_and_dated_by_its_data() {
     let sandbox = built();
     assert!(sandbox.read("base/path/index.html").contains("<time>2026-03-04</time>"));
     let csv = sandbox.read("base/path/matrix.csv");
-    assert!(csv.contains("cu126-torch2.8,cp312,linux_x86_64,pt28-cu126-cp312,\"v2.0, v1.0\",\"v1.0, v1.1 (yanked)\"\n"), "{csv}");
+    assert!(
+        csv.contains("cu126-torch2.8,cp312,linux_x86_64,pt28-cu126-cp312,\"v2.0, v1.0\",\"v1.0, v1.1 (yanked)\"\n"),
+        "{csv}"
+    );
     let markdown = sandbox.read("base/path/matrix.md");
     assert!(markdown.contains("| cu126-torch2.8 | cp311 | linux_x86_64 | ❌ | 1.0, ~~1.1~~ |"), "{markdown}");
 }
@@ -80,12 +83,20 @@ fn the_matrix_is_also_csv_and_markdown_and_dated_by_its_data() {
 #[test]
 fn a_large_catalog_opens_as_a_coverage_grid_and_keeps_its_pages_small() {
     let sandbox = Sandbox::new();
-    let names = itertools::iproduct!(0..20, 4..13, [118, 126, 128], 10..14)
-        .map(|(version, torch, cuda, python)| format!("a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl\n"));
-    sandbox.write("a.txt", names.collect::<String>()).run(&["build", "a.txt", "--wheel-url", "https://h.example/"]).exits(0);
+    let names = itertools::iproduct!(0..20, 4..13, [118, 126, 128], 10..14).map(|(version, torch, cuda, python)| {
+        format!("a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl\n")
+    });
+    sandbox
+        .write("a.txt", names.collect::<String>())
+        .run(&["build", "a.txt", "--wheel-url", "https://h.example/"])
+        .exits(0);
     let files = sandbox.files("site");
-    assert!(sandbox.read("site/index.html").contains("href=\"cu118-torch2.4/index.html\" title=\"cu118-torch2.4\">80</a>"));
-    assert!(["index.html", "wheelgrid.js", "wheelgrid.css"].iter().map(|path| files[*path].len()).sum::<usize>() < 300_000);
+    assert!(
+        sandbox.read("site/index.html").contains("href=\"cu118-torch2.4/index.html\" title=\"cu118-torch2.4\">80</a>")
+    );
+    assert!(
+        ["index.html", "wheelgrid.js", "wheelgrid.css"].iter().map(|path| files[*path].len()).sum::<usize>() < 300_000
+    );
     let pages = files.iter().filter(|(path, _)| path.starts_with("libraries/") && path.strip_suffix(".html").is_some());
     assert!(pages.clone().all(|(_, page)| page.len() < 1_000_000));
     assert_eq!(pages.map(|(_, page)| str::from_utf8(page).unwrap().matches("<details").count()).sum::<usize>(), 2160);
@@ -96,11 +107,21 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     let world = World::new();
     world.index("pytorch/cu126", "torch", &["2.8.0+cu126"], "pytorch");
     let needing_torch = |version, marker| ext(version, marker).header("Requires-Dist: torch");
-    world.publish(&[("pt28-cu126", needing_torch("2.0", "new")), ("pt28-cu126", needing_torch("1.0", "old")), ("pt28-cu129", ext("2.0", "wrong"))], "");
+    world.publish(
+        &[
+            ("pt28-cu126", needing_torch("2.0", "new")),
+            ("pt28-cu126", needing_torch("1.0", "old")),
+            ("pt28-cu129", ext("2.0", "wrong")),
+        ],
+        "",
+    );
     let url = &world.server.url;
     let commands_at = |path| {
         let printed = browse(&["commands", &format!("{url}/site/"), path]).stdout;
-        serde_json::from_str::<serde_json::Value>(&printed.replace("https://download.pytorch.org/whl", &format!("{url}/pytorch"))).unwrap()
+        serde_json::from_str::<serde_json::Value>(
+            &printed.replace("https://download.pytorch.org/whl", &format!("{url}/pytorch")),
+        )
+        .unwrap()
     };
     let commands = commands_at("index.html?accel=cu126");
     assert_eq!(commands, commands_at("cu126-torch2.8/index.html"));
@@ -108,13 +129,20 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     let file = |name: &str, text: &str| format!("cat >{name} <<'END'\n{text}\nEND\n");
     let torch = text("First, if you do not have this torch");
     let python = format!("3.{}", Venv::python_minor());
-    let uv_project = text("pyproject.toml for uv").replace("[project]", &format!("[project]\nname = 'app'\nversion = '1'\nrequires-python = '=={python}.*'"));
+    let uv_project = text("pyproject.toml for uv")
+        .replace("[project]", &format!("[project]\nname = 'app'\nversion = '1'\nrequires-python = '=={python}.*'"));
     let poetry_project = format!("[tool.poetry]\npackage-mode = false\n{}", text("pyproject.toml for Poetry"));
     let poetry_project = poetry_project.replace("dependencies]", &format!("dependencies]\npython = '~{python}'"))
         + &format!("\n[[tool.poetry.source]]\nname = 'main'\nurl = '{url}/main/'\npriority = 'primary'");
     let wrong_build = format!("pip install {url}/w/pt28-cu129/{}", ext("2.0", "").name);
     let library = commands_at("libraries/ext/index.html");
-    let older = library.as_object().unwrap().values().map(|command| command.as_str().unwrap()).find(|command| command.contains("ext-1.0")).unwrap();
+    let older = library
+        .as_object()
+        .unwrap()
+        .values()
+        .map(|command| command.as_str().unwrap())
+        .find(|command| command.contains("ext-1.0"))
+        .unwrap();
     assert!(older.contains("#sha256="));
     for (installer, script, marker) in [
         (Installer::Pip, format!("{torch}\n{}", text("pip")), "new"),
@@ -122,12 +150,24 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
         (Installer::Pip, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
         (Installer::Uv, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
         (Installer::Uv, file("pyproject.toml", &uv_project) + "uv sync --active", "new"),
-        (Installer::Pip, file("pyproject.toml", &poetry_project) + &format!("{} install", tool("current/bin/poetry").display()), "new"),
-        (Installer::Pip, format!("{torch}\n{wrong_build}\n{}", text("pip, over another build of the same version")), "new"),
+        (
+            Installer::Pip,
+            file("pyproject.toml", &poetry_project) + &format!("{} install", tool("poetry/bin/poetry").display()),
+            "new",
+        ),
+        (
+            Installer::Pip,
+            format!("{torch}\n{wrong_build}\n{}", text("pip, over another build of the same version")),
+            "new",
+        ),
         (Installer::Pip, format!("{torch}\n{older}"), "old"),
     ] {
         let venv = world.venv();
         venv.shell(installer, &script).exits(0);
-        assert_eq!((venv.marker("ext").unwrap().as_str(), venv.marker("torch").unwrap().as_str()), (marker, "pytorch 2.8.0+cu126"), "{script}");
+        assert_eq!(
+            (venv.marker("ext").unwrap().as_str(), venv.marker("torch").unwrap().as_str()),
+            (marker, "pytorch 2.8.0+cu126"),
+            "{script}"
+        );
     }
 }

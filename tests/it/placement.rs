@@ -51,7 +51,10 @@ fn a_wheel_that_names_no_target_is_reported_when_its_siblings_do() {
 #[test]
 fn a_variant_gets_the_other_projects_of_its_base_that_run_on_its_gpu() {
     let csv = "gpu,url\n,@/a-1+cu128torch2.8.L\n,@/a-1+cu128torch2.8.sm120.L\n,@/b-1+cu128torch2.8.L\n8.0;9.0,@/c-1+cu128torch2.8.L";
-    Listed::of("a.csv", csv).has("targets", &["cu128-torch2.8", "cu128-torch2.8-sm120", "cu128-torch2.8 cu128-torch2.8-sm120", "cu128-torch2.8"]);
+    Listed::of("a.csv", csv).has(
+        "targets",
+        &["cu128-torch2.8", "cu128-torch2.8-sm120", "cu128-torch2.8 cu128-torch2.8-sm120", "cu128-torch2.8"],
+    );
 }
 
 #[test]
@@ -67,14 +70,18 @@ fn rules_claim_yank_exclude_and_accept() {
         [[rule]]\nmatch = 'b-*'\nyank = 'crashes'\n\
         [[rule]]\nmatch = 'c-*'\nexclude = true\n\
         [[rule]]\nmatch = 'd-*'\ncompiled = true\nallow = ['no-compiled-code']";
-    let sandbox = configured(rules, "url\n@/a-1+cu128torch2.8cxx11abiTRUE.L\n@/b-1+cpu.L\n@/c-1.L\n@/d-1-py3-none-any.whl");
+    let sandbox =
+        configured(rules, "url\n@/a-1+cu128torch2.8cxx11abiTRUE.L\n@/b-1+cpu.L\n@/c-1.L\n@/d-1-py3-none-any.whl");
     Listed::in_sandbox(&sandbox, &[])
         .has("targets", &["cu128-torch2.8-cxx98", "cpu", "", ""])
         .has("yanked", &["-", "crashes", "-", "-"])
         .has("archs", &["sm120"; 4])
         .says("note[overruled]");
     let summary = sandbox.run(&["build", "--strict"]).exits(0).stdout;
-    assert!(summary.contains("Published 2 wheels") && summary.contains("Withheld 1 wheel: no compiled code."), "{summary}");
+    assert!(
+        summary.contains("Published 2 wheels") && summary.contains("Withheld 1 wheel: no compiled code."),
+        "{summary}"
+    );
 }
 
 #[test]
@@ -95,7 +102,10 @@ fn a_bad_config_stops_the_run_and_names_its_line() {
 
 #[test]
 fn a_rule_that_matches_nothing_is_a_warning() {
-    configured("[[rule]]\nmatch = 'b-*'\nexclude = true", "url\n@/a-1.L").run(&["build", "--strict"]).exits(1).says("unused-rule");
+    configured("[[rule]]\nmatch = 'b-*'\nexclude = true", "url\n@/a-1.L")
+        .run(&["build", "--strict"])
+        .exits(1)
+        .says("unused-rule");
 }
 
 #[test]

@@ -15,7 +15,10 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", catalog(0..300));
     for threads in ["1", "7"] {
-        crate::harness::Run::of(sandbox.command(&["build", "a.txt", "--out", threads]).env("RAYON_NUM_THREADS", threads)).exits(0);
+        crate::harness::Run::of(
+            sandbox.command(&["build", "a.txt", "--out", threads]).env("RAYON_NUM_THREADS", threads),
+        )
+        .exits(0);
     }
     assert!(sandbox.files("1") == sandbox.files("7"));
 }
@@ -26,7 +29,11 @@ fn only_changed_files_are_written_and_only_ours_are_removed() {
     sandbox.write("a.txt", catalog(0..2)).write("site/CNAME", "mine").run(&["build", "a.txt"]).exits(0);
     assert!(sandbox.run(&["build", "a.txt"]).stdout.contains("(0 files written, 0 removed)"));
 
-    sandbox.write("site/libraries/p1/notes.txt", "mine").write("a.txt", catalog(0..1)).run(&["build", "a.txt"]).exits(0);
+    sandbox
+        .write("site/libraries/p1/notes.txt", "mine")
+        .write("a.txt", catalog(0..1))
+        .run(&["build", "a.txt"])
+        .exits(0);
     sandbox.run(&["build", "a.txt", "--out", "fresh"]).exits(0);
     let mut expected = sandbox.files("fresh");
     expected.extend(["CNAME", "libraries/p1/notes.txt"].map(|path| (path.to_owned(), b"mine".to_vec())));
@@ -65,7 +72,10 @@ fn a_run_that_cannot_go_on_leaves_the_old_site() {
 
 /// Every page is whole, and every project, wheel and sidecar that one links to is there.
 fn assert_installs(files: &BTreeMap<String, Vec<u8>>) {
-    for (path, bytes) in files.iter().filter(|(path, _)| path.contains("simple/") && path.ends_with("index.html") && !path.starts_with('.')) {
+    for (path, bytes) in files
+        .iter()
+        .filter(|(path, _)| path.contains("simple/") && path.ends_with("index.html") && !path.starts_with('.'))
+    {
         let page = str::from_utf8(bytes).unwrap();
         assert!(page.trim_end().ends_with("</html>"), "{path} is cut short");
         for href in page.split("href=\"").skip(1).map(|rest| rest.split(['"', '#']).next().unwrap()) {
@@ -83,7 +93,10 @@ fn a_killed_run_leaves_a_site_that_installs_and_the_next_run_completes_it() {
     let sandbox = Sandbox::new();
     for (folder, numbers) in [("old", 0..60), ("new", 30..120)] {
         for number in numbers {
-            sandbox.add_wheel(folder, &Wheel::new(&format!("p{number}-1+cu128torch2.{}-py3-none-any.whl", 7 + number / 40), folder));
+            sandbox.add_wheel(
+                folder,
+                &Wheel::new(&format!("p{number}-1+cu128torch2.{}-py3-none-any.whl", 7 + number / 40), folder),
+            );
         }
     }
     sandbox.run(&["build", "new", "--out", "expected"]).exits(0);

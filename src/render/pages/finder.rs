@@ -112,7 +112,7 @@ impl<'s> Finder<'s> {
                 torch: target.torch,
                 accel: target.accel.map(|accel| (accel.local_version(), accel.title())),
                 variant: target.qualifiers().join("-"),
-special: !target.is_stock() || target.variant.as_ref().is_some_and(|variant| !variant.is_only_gpus()),
+                special: !target.is_stock() || target.variant.as_ref().is_some_and(|variant| !variant.is_only_gpus()),
                 platforms,
             });
         }

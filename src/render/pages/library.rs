@@ -52,13 +52,19 @@ fn paginate(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Vec<usize>> {
     let builds = matrix.versions(&library.builds).flat_map(|of_version| {
         matrix.builds_at(of_version).sorted_by_key(|build| {
             let tags = &build.listing.name.tags;
-            (Reverse((build.facts.torch, build.facts.accel)), tags.platforms().first().map(|platform| platform.system), tags.pythons().next())
+            (
+                Reverse((build.facts.torch, build.facts.accel)),
+                tags.platforms().first().map(|platform| platform.system),
+                tags.pythons().next(),
+            )
         })
     });
     let (mut pages, mut page, mut weight) = (Vec::new(), Vec::new(), 0);
     for build in builds {
         let link = 300 + build.listing.link.as_ref().map_or(200, |link| link.as_str().len());
-        let own = 900 + link * (1 + build.indexes.len()) + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
+        let own = 900
+            + link * (1 + build.indexes.len())
+            + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
         if weight + own > PAGE_WEIGHT && !page.is_empty() {
             pages.push(std::mem::take(&mut page));
             weight = 0;

@@ -145,10 +145,7 @@ pub(super) fn cautions(build: &Build<'_>) -> Vec<String> {
     let (needs, mut cautions) = (build.needs(), Vec::new());
     let code = needs.gpu_code();
     if !code.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&code) != Coverage::All) {
-        cautions.push(format!(
-            "for some GPUs only ({})",
-            code.iter().flatten().sorted().dedup().format(", ")
-        ));
+        cautions.push(format!("for some GPUs only ({})", code.iter().flatten().sorted().dedup().format(", ")));
     }
     cautions.extend(needs.open_questions().iter().map(ToString::to_string));
     cautions

@@ -45,8 +45,15 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
         .collect_vec();
     let commands = offered.chunk_by(is_alike).map(|rows| commands(site, grid, &folder, rows)).collect();
     let fullest = offered.chunk_by(is_alike).position_min_by_key(|rows| std::cmp::Reverse(rows[0].1.len()));
-    TargetPage { frame: site.frame(root), grid, table: MatrixTable::new(site, &[grid], root, false), folder, commands, fullest }
-        .render()
+    TargetPage {
+        frame: site.frame(root),
+        grid,
+        table: MatrixTable::new(site, &[grid], root, false),
+        folder,
+        commands,
+        fullest,
+    }
+    .render()
 }
 
 type Offered<'s> = (Tag, Vec<&'s Build<'s>>);

@@ -31,7 +31,9 @@ impl Listed {
         fn text(value: &Value) -> String {
             match value {
                 Value::Null => "-".to_owned(),
-                Value::String(text) => text.replace("https://h.example/", "@/").replace("-cp312-cp312-linux_x86_64.whl", ".L"),
+                Value::String(text) => {
+                    text.replace("https://h.example/", "@/").replace("-cp312-cp312-linux_x86_64.whl", ".L")
+                }
                 Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
                 other => other.to_string(),
             }
