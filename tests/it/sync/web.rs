@@ -224,7 +224,7 @@ fn a_catalog_that_never_arrives_or_is_no_catalog_keeps_its_wheels() {
     for (fault, message) in [
         (Fault::Status(302, &[("location", "/simple/")]), "redirects in a circle"),
         (Fault::Status(302, &[("location", "file:///simple/")]), "not https"),
-        (Fault::Status(200, &[("content-type", "text/html")]), "lists 0 wheels, and had 2"),
+        (Fault::Status(200, &[("content-type", "text/html")]), "lists 0 builds, and had 2"),
     ] {
         world.web.recover();
         world.web.fail("/simple/", usize::MAX, fault);
