@@ -32,7 +32,9 @@ pub(super) fn read(text: &str, first_line: u32, standing: Standing, outer: &Cont
         let is_comment = line.starts_with('#');
         let found = references(&line, context.clone(), if is_comment { Standing::Passing } else { standing }, finds);
         if found == 0 && (is_comment || line.is_empty()) {
-            heading = nested(Label::of_note(&line), outer.heading.as_ref());
+            // A requirement or option that is commented out describes nothing below it.
+            let is_prose = !line.contains(['=', '/']) || line.contains(" / ");
+            heading = nested(if is_prose { Label::of_note(&line) } else { Label::default() }, outer.heading.as_ref());
         } else if found == 0 {
             line.split_whitespace().any(|word| finds.leave_out_sdist(word, &context));
             if standing == Standing::Listed && line.ends_with(").whl") {

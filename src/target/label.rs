@@ -77,7 +77,7 @@ impl Label {
             "unsupported",
         ];
         let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
-        if words.any(|word| DOUBTS.iter().any(|doubt| word.eq_ignore_ascii_case(doubt))) {
+        if text.contains("://") || words.any(|word| DOUBTS.iter().any(|doubt| word.eq_ignore_ascii_case(doubt))) {
             return Self::default();
         }
         let label = Self::of_heading(text);

@@ -29,7 +29,8 @@ fn built() -> Sandbox {
 
 fn scenario(name: &str) {
     let sandbox = built();
-    browse(&[name, &format!("{}/base/path/", Server::files(&sandbox.path("")).url)]);
+    let server = Server::files(&sandbox.path(""));
+    browse(&[name, &format!("{}/base/path/", server.url)]);
 }
 
 #[test]
@@ -39,7 +40,8 @@ fn choices_narrow_each_other_and_a_shared_url_restores_them() {
 
 #[test]
 fn the_finder_works_by_keyboard_from_a_file_url() {
-    browse(&["keyboard", &format!("file://{}/", built().path("base/path").display())]);
+    let sandbox = built();
+    browse(&["keyboard", &format!("file://{}/", sandbox.path("base/path").display())]);
 }
 
 #[test]

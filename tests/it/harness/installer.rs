@@ -28,6 +28,8 @@ impl Venv {
         let mut uv = Command::new(tool("current/bin/uv"));
         uv.args(["venv", "--quiet", "--no-config", "--no-cache", "--python"]).arg(tool("current/bin/python"));
         Run::of(uv.arg(home.path("venv"))).exits(0);
+        // `UV_DEFAULT_INDEX` would outrank a command's own `--index-url`.
+        home.write(".config/uv/uv.toml", format!("index-url = '{main_index}'"));
         Self { home, main_index: main_index.to_owned() }
     }
 
@@ -70,7 +72,6 @@ impl Venv {
             ("HOME", self.home.path("").display().to_string()),
             ("VIRTUAL_ENV", self.home.path("venv").display().to_string()),
             ("PIP_INDEX_URL", self.main_index.clone()),
-            ("UV_DEFAULT_INDEX", self.main_index.clone()),
         ]);
         bash.envs([("PIP_CONFIG_FILE", "/dev/null"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1"), ("PIP_RETRIES", "0")]);
         Run::of(bash.env("UV_PYTHON_DOWNLOADS", "never"))
