@@ -176,7 +176,7 @@ fn config_in(input: &Path) -> Option<PathBuf> {
     }
     // A pyproject.toml with direct URLs is a catalog.
     let is_config =
-        input.extension().is_some_and(|extension| extension == "toml") && !input.ends_with("pyproject.toml");
+        input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) && !input.ends_with("pyproject.toml");
     is_config.then(|| input.to_owned())
 }
 

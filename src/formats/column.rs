@@ -168,9 +168,10 @@ impl Field {
 
 /// uv refuses a file whose size is off by a byte, so `1.234` and `250 MB` are no sizes.
 fn whole_bytes(text: &str) -> Option<u64> {
+    let text = text.strip_suffix(".0").unwrap_or(text);
     let groups: Vec<_> = text.split([',', '.', ' ', '_', '\u{a0}', '\u{202f}']).collect();
-    let is_grouped = groups.len() > 2 && groups[1..].iter().all(|group| group.len() == 3);
-    (groups.len() == 1 || is_grouped).then(|| groups.concat().parse().ok().filter(|size| *size > 0))?
+    let is_whole = groups[1..].iter().all(|group| group.len() == 3) && text.matches('.').count() != 1;
+    groups.concat().parse().ok().filter(|size| is_whole && *size > 0)
 }
 
 /// RFC 3339, ISO 8601 without a zone (taken as UTC), or seconds since 1970.
