@@ -5,6 +5,7 @@
 mod action;
 mod catalogs;
 mod check;
+mod doctor;
 mod harness;
 mod hosts;
 mod inspect;
@@ -14,4 +15,5 @@ mod pages;
 mod placement;
 mod project;
 mod publish;
+mod pick;
 mod sync;

@@ -109,10 +109,12 @@ fn failed_build(case: &Case) -> Vec<Finding> {
         r"|Failed to build (?:installable wheels for some pyproject\.toml based projects \(|')([\w.-]+)",
         r"|(?:Building wheel for ([\w.-]+) \S+|setup\.py install for ([\w.-]+)) (?:did not run|\.\.\. error)",
         r"|(?:egg_info|to build wheel|metadata \(\S+\)) (?:did not run successfully|\.\.\. error)",
-        r"|metadata-generation-failed|Failed to fetch wheel: ([\w.-]+)\S* Caused by: (?:Build backend|Failed to build)",
+        r"|metadata-generation-failed|Error compiling objects for extension",
+        r"|Failed to fetch wheel: ([\w.-]+)\S* Caused by: (?:Build backend|Failed to build)",
     );
-    let collected =
-        pattern!(r"Collecting ([\w.-]+?)(?:Downloading|Using|[^\w.-])|pip-install-\w+/+([\w.-]+)_[0-9a-f]{32}");
+    let collected = pattern!(
+        r"Collecting ([\w.-]+?)(?:Collecting|Downloading|Using|[^\w.-])|pip-install-\w+/+([\w.-]+)_[0-9a-f]{32}|build/lib\.[\w.-]+/(\w+)"
+    );
     each_failure(case, message, |hit| {
         let package =
             project_of(hit.value()).or_else(|| project_of(case.log.before(hit.start(), 1 << 16, collected)?.value()));
@@ -126,7 +128,11 @@ fn failed_build(case: &Case) -> Vec<Finding> {
 
 /// A build that the log ends in, or one that compiled what an extra index was meant to provide.
 fn needless_build(case: &Case) -> Vec<Finding> {
-    let started = pattern!(r"Building wheel for ([\w.-]+) \(|Building ([\w.-]+)==");
+    let started = pattern!(
+        r"Building wheel for ([\w.-]+) \(|Building ([\w.-]+)==|",
+        WHEEL,
+        r" ?[\w ]*not found\. Building from source"
+    );
     let ended = pattern!(r"Created wheel for ([\w.-]+): filename=(\S+)|Built ([\w.-]+)==|Successfully built ([\w.-]+)");
     let has_extra_index =
         case.log.has(pattern!(r"--extra-index-url|--find-links|Looking in links|Looking in indexes: \S+, "));

@@ -13,6 +13,7 @@ pub(super) const RULES: &[Rule] = &[
     old_system_library,
     unexplained_load,
     missing_extension,
+    swallowed_import,
     missing_operator,
     built_for_another,
     other_cuda,
@@ -121,6 +122,17 @@ fn missing_extension(case: &Case) -> Vec<Finding> {
         let is_own = top != module || package != top.parse().ok();
         let predicate = format!("is installed without its compiled module {module}");
         (is_compiled && is_own && package != torch()).then(|| Finding::new(Cause::NoCompiledCode, package, predicate))
+    })
+}
+
+/// A package that caught the failed import trips over the name later.
+fn swallowed_import(case: &Case) -> Vec<Finding> {
+    case.each(pattern!("NameError: name '_C' is not defined"), |hit| {
+        Some(Finding::new(
+            Cause::NoCompiledCode,
+            case.packages.running(hit.start()),
+            "is running without its compiled module _C",
+        ))
     })
 }
 

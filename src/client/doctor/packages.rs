@@ -40,10 +40,6 @@ impl<'a> Packages<'a> {
         Label::of_version(self.known.get(package).unwrap_or(&""))
     }
 
-    pub fn labelled(&self) -> impl Iterator<Item = &ProjectName> {
-        self.known.iter().filter(|(_, local)| !local.is_empty()).map(|(name, _)| name)
-    }
-
     /// The project that installs a top-level module, whose name often has a suffix that the module lacks.
     pub fn of_module(&self, module: &str) -> Option<ProjectName> {
         let name: ProjectName = module.trim_matches('_').parse().ok()?;
@@ -74,7 +70,7 @@ impl<'a> Packages<'a> {
     pub fn of_extension(&self, module: &str, at: usize) -> Option<ProjectName> {
         let suffix = pattern!(r"(?:_(?:\d+|cuda|gpu|ext|cpp|C))+$").find(module.as_bytes());
         let imports_it = |frame: &Hit| self.imported(frame, at) == Some(module);
-        let importer = || self.frames(at).next().filter(imports_it).and_then(|frame| self.installed_in(&frame));
+        let importer = || self.frames(at).take(2).find(imports_it).and_then(|frame| self.installed_in(&frame));
         let stem = suffix.map_or(module, |suffix| &module[..suffix.start()]);
         self.named_by(module).or_else(|| suffix.and_then(|_| importer())).or_else(|| self.of_module(stem))
     }
@@ -150,7 +146,8 @@ impl<'a> Packages<'a> {
     /// The top-level module that a frame's statement imports.
     fn imported(&self, frame: &Hit, at: usize) -> Option<&'a str> {
         let statement = pattern!(
-            r#"(?:<module> ?|in \w+ |(?:-> |(?u:❱) )\d+ )(?:from|import) ([A-Za-z]\w*?)(?:\b|ImportError|ModuleNot)|File ""#
+            r#"(?:(?:<module> ?|in \w+ |(?:-> |(?u:❱) )\d+ )(?:from|import) |import_module\(["'])"#,
+            r#"([A-Za-z]\w*?)(?:\b|ImportError|ModuleNot)|File ""#
         );
         let statements = self.log.within(frame.start()..at.min(frame.end() + FRAME_GAP), statement);
         statements.map(|hit| hit.value()).take_while(|module| !module.is_empty()).last()

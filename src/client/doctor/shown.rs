@@ -15,7 +15,7 @@ pub(super) const TORCH_VERSION: &str = concat!(
 );
 
 /// What comes before the name torch, and not before that of open-clip-torch or onnx2torch.
-const TORCH: &str = r"(?:^|[^\w./-]|\.(?:post)?\d+)(?i:(?:py)?torch)";
+const TORCH: &str = r"(?:^|[^\w./-]|(?:\.|\.post|_)\d+)(?i:(?:py)?torch)";
 
 pub(super) const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
@@ -72,7 +72,7 @@ fn python(log: &Log) -> Option<Python> {
         r"|Python [\d.]+ \(you have 3\.(\d+)|different Python: 3\.(\d+)|interpreter version is incompatible: 3\.(\d+)",
         r"|matching Python [\w ]+ tag \(e\.g\., `cp3(\d+t?)`|(?i:python(?:[ _]version)?)\** ?[:=]\** ?`?3\.(\d+)",
     );
-    let listed = pattern!(r"(?:(?:for|requires?|with|to|CPython) )?\b[Pp]ython 3\.(\d+)(?:\.\d|\b[^+])");
+    let listed = pattern!(r"(?:(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(\d+)(?:\.\d|\b[^+])");
     commonest(pattern!(r#"File "?[^" ]*"#, HOME))
         .or_else(|| latest(pattern!(r"\.cpython-3(\d+t?)-[\w-]+\.so[:)]|lib\.[\w.-]+-cpython-3(\d+t?)")))
         .or_else(|| latest(stated))
@@ -86,7 +86,7 @@ fn torch(log: &Log) -> Option<TorchInstall> {
     let reported = pattern!(
         r"(?:PyTorch \S+ with CUDA \w+ \(you have |you have torch |Name: torch ?Version: ",
         r"|satisfied: torch(?:[=<>~!]\S*)? in [^()]*(?:\(from [^()]*(?:\([^()]*\)[^()]*)*\) )?\(",
-        r#"|torch\.__version__[)"':= ]*(?:, ?torch\.[\w.()]+["' ]*)*|"#,
+        r#"|torch\.__version__(?:[)"': ]*(?:= )?|[^<>=$]{0,150}?\)["'] ?)|torch version \.+ |"#,
         TORCH,
         r#"(?:[ _](?i:version))?[*"']* ?[:=|][*"']* ?[`"']?v?)"#,
         TORCH_VERSION
