@@ -24,4 +24,5 @@ else:
 threads = "t" if "t" in getattr(sys, "abiflags", "") or "free-threading" in sys.version else ""
 name = getattr(getattr(sys, "implementation", None), "name", "cpython")
 version = "%s%d.%d%s" % ("" if name == "cpython" else name + " ", sys.version_info[0], sys.version_info[1], threads)
-print("\nwheelgrid-probe " + json.dumps({"python": version, "platform": platform, "prefix": sys.prefix, "path": sys.path}))
+answer = dict(python=version, platform=platform, executable=sys.executable, prefix=sys.prefix, path=sys.path)
+print("\nwheelgrid-probe " + json.dumps(answer))

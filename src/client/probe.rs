@@ -27,6 +27,7 @@ pub enum ProbeError {
 
 pub struct Probe {
     pub setup: Setup,
+    pub executable: PathBuf,
     /// The `.dist-info` folder of each installed project.
     pub installed: BTreeMap<ProjectName, PathBuf>,
     pub torch_folder: Option<PathBuf>,
@@ -37,6 +38,7 @@ pub struct Probe {
 struct Answer {
     python: String,
     platform: String,
+    executable: PathBuf,
     prefix: PathBuf,
     path: Vec<PathBuf>,
 }
@@ -95,7 +97,7 @@ impl Probe {
             uses_uv: made_by_uv && !installed.contains_key(&"pip".parse()?),
             ..Setup::default()
         };
-        Ok(Self { setup, installed, torch_folder })
+        Ok(Self { setup, executable: answer.executable, installed, torch_folder })
     }
 }
 

@@ -1,7 +1,11 @@
 //! Rules for what pip and uv report: a wheel that was refused, or a build that should not have been needed.
 
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
 use super::finding::{Cause, Finding};
-use super::log::{Hit, pattern};
+use super::log::{Hit, Log, pattern};
 use super::shown::WHEEL;
 use super::{Case, Rule};
 use crate::python::{ProjectName, WheelName};
@@ -25,19 +29,27 @@ fn project_of(text: &str) -> Option<ProjectName> {
     }
 }
 
-/// Whether the log goes on to install the package.
-fn is_installed_after(case: &Case, package: &ProjectName, at: usize) -> bool {
-    let success = pattern!(r"Successfully installed ((?:[\w.-]+-\d\S* ?)+)|[+~] ([\w.-]+)==");
-    let names = |entry: &str| [entry, entry.rsplit_once('-').unwrap_or_default().0].map(|name| name.parse().ok());
-    let mut successes = case.log.within(at..usize::MAX, success);
-    successes.any(|hit| hit.value().split(' ').flat_map(names).flatten().any(|name: ProjectName| name == *package))
+/// Where each package was last reported as installed.
+pub(super) fn successes(log: &Log) -> BTreeMap<ProjectName, usize> {
+    let by_pip = log.find(pattern!(r"Successfully installed ((?:[\w.-]+-\d\S* ?)+)")).flat_map(|hit| {
+        let at = hit.start();
+        hit.value().split(' ').filter_map(move |entry| Some((entry.rsplit_once('-')?.0, at)))
+    });
+    let by_uv = log.all(pattern!(r"[+~] ([\w.-]+)==")).map(|hit| (hit.value(), hit.start()));
+    by_pip
+        .chain(by_uv)
+        .filter_map(|(name, at)| Some((name.parse().ok()?, at)))
+        .into_grouping_map()
+        .max()
+        .into_iter()
+        .collect()
 }
 
 /// As `Case::each`. A failure that a later install got past is only a warning.
 fn each_failure(case: &Case, message: &regex::bytes::Regex, explain: impl Fn(&Hit) -> Option<Finding>) -> Vec<Finding> {
     case.each(message, |hit| {
         let finding = explain(hit)?;
-        let is_past = finding.package.as_ref().is_some_and(|package| is_installed_after(case, package, hit.end()));
+        let is_past = finding.package.as_ref().is_some_and(|package| case.is_installed_after(package, hit.end()));
         Some(if is_past { finding.warning() } else { finding })
     })
 }
@@ -104,7 +116,7 @@ fn wrong_hash(case: &Case) -> Vec<Finding> {
 
 fn failed_build(case: &Case) -> Vec<Finding> {
     let message = pattern!(
-        r"Failed building (?:wheel|editable) for ([\w.-]+?)(?:Failed|Running|ERROR|[^\w.-])",
+        r"Failed building (?:wheel|editable) for ([\w.-]+)",
         r"|Failed to (?:download and )?build:? `([\w.-]+)|Could not build wheels for ([\w.-]+)",
         r"|Failed to build (?:installable wheels for some pyproject\.toml based projects \(|')([\w.-]+)",
         r"|(?:Building wheel for ([\w.-]+) \S+|setup\.py install for ([\w.-]+)) (?:did not run|\.\.\. error)",
@@ -112,9 +124,7 @@ fn failed_build(case: &Case) -> Vec<Finding> {
         r"|metadata-generation-failed|Error compiling objects for extension",
         r"|Failed to fetch wheel: ([\w.-]+)\S* Caused by: (?:Build backend|Failed to build)",
     );
-    let collected = pattern!(
-        r"Collecting ([\w.-]+?)(?:Collecting|Downloading|Using|[^\w.-])|pip-install-\w+/+([\w.-]+)_[0-9a-f]{32}|build/lib\.[\w.-]+/(\w+)"
-    );
+    let collected = pattern!(r"Collecting ([\w.-]+)|pip-install-\w+/+([\w.-]+)_[0-9a-f]{32}|build/lib\.[\w.-]+/(\w+)");
     each_failure(case, message, |hit| {
         let package =
             project_of(hit.value()).or_else(|| project_of(case.log.before(hit.start(), 1 << 16, collected)?.value()));
@@ -133,25 +143,28 @@ fn needless_build(case: &Case) -> Vec<Finding> {
         WHEEL,
         r" ?[\w ]*not found\. Building from source"
     );
-    let ended = pattern!(r"Created wheel for ([\w.-]+): filename=(\S+)|Built ([\w.-]+)==|Successfully built ([\w.-]+)");
-    let has_extra_index =
-        case.log.has(pattern!(r"--extra-index-url|--find-links|Looking in links|Looking in indexes: \S+, "));
-    let requested = case.log.find(pattern!(r"Collecting ([\w.-]+)\S* (\(from [^-])?"));
-    let requested: Vec<_> =
-        requested.filter(|hit| hit.group(2).is_empty()).filter_map(|hit| project_of(hit.value())).collect();
+    let ended = pattern!(
+        r"Created wheel for ([\w.-]+): filename=(\S+)|Built ([\w.-]+)==|Successfully built ([\w.-]+)",
+        r"|Building wheel for ([\w.-]+) \S+ (?:\.\.\. done|finished with status 'done')",
+    );
+    let extra_index = case
+        .log
+        .last(pattern!(r"(?:--extra-index-url|--find-links|Looking in links:|Looking in indexes: \S+,)[ =](\S+)"));
+    let dependencies = case.log.find(pattern!(r"Collecting ([\w.-]+)\S* \(from [^-]"));
+    let dependencies: Vec<_> = dependencies.filter_map(|hit| project_of(hit.value())).collect();
+    let ends: Vec<_> = case.log.find(ended).map(|end| (project_of(end.value()), end)).collect();
     case.each(started, |hit| {
         let package = project_of(hit.value())?;
-        let end = case
-            .log
-            .within(hit.end()..usize::MAX, ended)
-            .find(|end| project_of(end.value()).as_ref() == Some(&package));
+        let ends = ends.iter().filter(|(name, end)| name.as_ref() == Some(&package) && end.end() > hit.start());
+        let wheel = ends.map(|(_, end)| end.group(2)).max();
         let finding = |predicate| Finding::new(Cause::SourceBuild, Some(package.clone()), predicate).survived();
-        if end.is_none() && !is_installed_after(case, &package, hit.end()) {
+        if wheel.is_none() && !case.is_installed_after(&package, hit.end()) {
             return Some(finding("is being built from source, which can take hours"));
         }
-        let is_pure = end.as_ref().is_some_and(|end| end.group(2).contains("-none-any"));
-        let is_compiled = !is_pure && end.is_some_and(|end| !end.group(2).is_empty());
-        if has_extra_index && !is_pure && requested.contains(&package) {
+        let is_compiled = wheel.is_some_and(|wheel| !wheel.is_empty() && !wheel.contains("-none-any"));
+        let is_meant =
+            |index: &Hit| index.value().contains(package.as_str()) || is_compiled && !dependencies.contains(&package);
+        if extra_index.as_ref().is_some_and(is_meant) {
             return Some(finding("was built from source, although an index of wheels was given"));
         }
         is_compiled.then(|| finding("was built from source, for whichever torch the build saw").warning())

@@ -108,9 +108,15 @@ impl Log {
             r"^(?:\s*(?:#\d+ \d+\.\d+ |\d{4}-\d\d-\d\d[T ][\d:.,]+Z?|\[rank\d+\]:|\([\w ]+ pid=\d+[^)]*\)|> ",
             r"|ERROR \d\d-\d\d [\d:]+ \[?[\w./]+:\d+\]))+",
         );
+        // A lost line break can leave no space before the words that pip and Python start lines with.
+        let starts = pattern!(
+            r"\B(?:(?:Collecting|Downloading|Using|Requirement|Successfully|Failed|Running|Traceback|ERROR:) ",
+            r"|(?:Import|ModuleNotFound|OS|Runtime)Error: )",
+        );
         let is_gap = |c: char| c.is_whitespace() || c.is_control() || ('\u{2500}'..='\u{25ff}').contains(&c);
         let uncoloured = escapes.replace_all(pasted.as_bytes(), b"");
-        let pasted = String::from_utf8_lossy(&uncoloured).replace("%2B", "+").replace("%2b", "+");
+        let spaced = starts.replace_all(&uncoloured, b" $0");
+        let pasted = String::from_utf8_lossy(&spaced).replace("%2B", "+").replace("%2b", "+");
         let (mut text, mut lines) = (String::with_capacity(pasted.len()), Vec::new());
         for (index, line) in pasted.lines().enumerate() {
             let start = text.len();

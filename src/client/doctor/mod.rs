@@ -13,6 +13,7 @@ mod shown;
 mod symbol;
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use itertools::Itertools;
 use regex::bytes::Regex;
@@ -37,13 +38,14 @@ struct Case<'a> {
     log: &'a Log,
     setup: &'a Setup,
     packages: Packages<'a>,
+    successes: BTreeMap<ProjectName, usize>,
 }
 
 type Rule = fn(&Case) -> Vec<Finding>;
 
 /// What the log shows to be wrong, the most likely first.
 pub fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
-    let case = Case { log, setup, packages: Packages::of(log) };
+    let case = Case { log, setup, packages: Packages::of(log), successes: installing::successes(log) };
     let found = loading::RULES.iter().chain(installing::RULES).flat_map(|rule| rule(&case)).collect();
     let quoted = |finding: Finding| Finding { evidence: log.quote(&finding.span), ..finding };
     ranked(found).into_iter().map(quoted).collect()
@@ -86,6 +88,10 @@ impl Case<'_> {
             Some(if self.packages.warning(hit.start()).is_some() { finding.survived() } else { finding })
         });
         found.collect()
+    }
+
+    fn is_installed_after(&self, package: &ProjectName, at: usize) -> bool {
+        self.successes.get(package).is_some_and(|installed| *installed >= at)
     }
 
     /// A GPU build's quarrel with torch. With a CPU-only torch, that is the cause behind it.

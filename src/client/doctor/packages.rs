@@ -147,7 +147,7 @@ impl<'a> Packages<'a> {
     fn imported(&self, frame: &Hit, at: usize) -> Option<&'a str> {
         let statement = pattern!(
             r#"(?:(?:<module> ?|in \w+ |(?:-> |(?u:❱) )\d+ )(?:from|import) |import_module\(["'])"#,
-            r#"([A-Za-z]\w*?)(?:\b|ImportError|ModuleNot)|File ""#
+            r#"([A-Za-z]\w*)|File ""#
         );
         let statements = self.log.within(frame.start()..at.min(frame.end() + FRAME_GAP), statement);
         statements.map(|hit| hit.value()).take_while(|module| !module.is_empty()).last()

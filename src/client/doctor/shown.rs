@@ -47,8 +47,14 @@ fn accepted_wheels(log: &Log) -> Vec<WheelName> {
         r"(?:Downloading |Using cached |Processing |filename=|wheel URL: |from (?:https?|file):)(?:\S*/)?",
         WHEEL
     );
-    let is_refused = log.has(pattern!("not a supported wheel|incompatible with the current platform"));
-    log.find(taken).filter(|_| !is_refused).filter_map(|hit| hit.value().parse().ok()).collect()
+    let refusal =
+        pattern!(WHEEL, r"\S* (?:is not a supported|dependency is incompatible)|current platform: (?:\S*/)?", WHEEL);
+    let refused = log.find(refusal).map(|hit| hit.value()).collect_vec();
+    log.find(taken)
+        .map(|hit| hit.value())
+        .filter(|name| !refused.contains(name))
+        .filter_map(|name| name.parse().ok())
+        .collect()
 }
 
 fn only_python(wheel: &WheelName) -> Option<Python> {
@@ -74,11 +80,16 @@ fn python(log: &Log) -> Option<Python> {
     );
     let listed = pattern!(r"(?:(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(\d+)(?:\.\d|\b[^+])");
     commonest(pattern!(r#"File "?[^" ]*"#, HOME))
-        .or_else(|| latest(pattern!(r"\.cpython-3(\d+t?)-[\w-]+\.so[:)]|lib\.[\w.-]+-cpython-3(\d+t?)")))
+        .or_else(|| {
+            latest(pattern!(
+                r"\.cpython-3(\d+t?)-[\w-]+\.so[:)]|lib\.[\w.-]+-cpython-3(\d+t?)|\.cp3(\d+t?)-win_\w+\.pyd"
+            ))
+        })
         .or_else(|| latest(stated))
         .or_else(|| latest(pattern!(r"satisfied: torch(?:[=<>~!]\S*)? in \S*", HOME)))
         .or_else(|| commonest(pattern!(HOME)))
         .or_else(|| log.find(listed).rev().filter(|hit| hit.group(0)[1..].starts_with("ython")).find_map(read))
+        .or_else(|| latest(pattern!(r"\bpython3\.(\d+t?) ")))
 }
 
 fn torch(log: &Log) -> Option<TorchInstall> {

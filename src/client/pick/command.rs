@@ -7,6 +7,7 @@ use itertools::Itertools;
 use super::{Choice, Pick};
 use crate::client::{Probe, Setup};
 use crate::render::command::{TorchPin, TorchSource, install, quote};
+use crate::target::{TorchBuilds, TorchInstall};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Installer {
@@ -29,7 +30,10 @@ impl Choice {
         if !self.missing.is_empty() {
             return None;
         }
-        let python = invocation.python.map(|python| quote(&python.to_string_lossy()).into_owned());
+        // In an environment without pip, a bare `pip` is another Python's.
+        let lacks_pip = invocation.probe.filter(|probe| invocation.installer == Installer::Pip && !probe.has("pip"));
+        let python = invocation.python.or(lacks_pip.map(|probe| &*probe.executable));
+        let python = python.map(|python| quote(&python.to_string_lossy()).into_owned());
         let (installer, ending) = match (invocation.installer, python) {
             (Installer::Pip, None) => ("pip".to_owned(), String::new()),
             (Installer::Pip, Some(python)) if invocation.probe.is_some_and(|probe| probe.has("pip")) => {
@@ -65,10 +69,9 @@ impl Choice {
 
 /// PyPI's torch calls itself 2.8.0+cu128 and its METADATA says 2.8.0, so a version that was not
 /// read from METADATA is pinned without that label.
-fn kept_torch(torch: &crate::target::TorchInstall, setup: &Setup, invocation: &Invocation<'_>) -> TorchPin {
+fn kept_torch(torch: &TorchInstall, setup: &Setup, invocation: &Invocation<'_>) -> TorchPin {
     let is_read = invocation.probe.is_some_and(|probe| probe.setup.torch.as_ref() == Some(torch));
-    let on_pypi =
-        setup.system().and_then(|system| crate::target::TorchBuilds::default().on_pypi(torch.torch().version, system));
+    let on_pypi = setup.system().and_then(|system| TorchBuilds::default().on_pypi(torch.torch().version, system));
     let may_be_unlabelled = !is_read && on_pypi.is_some() && on_pypi == torch.accel;
     let version = if may_be_unlabelled { torch.version.clone().without_local() } else { torch.version.clone() };
     let version =

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::{Build, Wish, reasons};
 use crate::client::{Site, SiteError};
 use crate::matrix::{Candidate, Environment, Fit, Mismatch, fit};
-use crate::python::{ProjectName, WheelName};
+use crate::python::{Dotted, ProjectName, WheelName};
 
 const NEAR_MATCHES: usize = 3;
 
@@ -80,8 +80,7 @@ fn changes(mismatches: &[Mismatch<'_>]) -> usize {
 
 /// Among equally many changes, a neighbouring CUDA or torch is the smallest.
 fn distance(mismatches: &[Mismatch<'_>]) -> u32 {
-    let number =
-        |version: crate::python::Dotted| u32::from(version.major()) * 20 + u32::from(version.minor().unwrap_or(0));
+    let number = |version: Dotted| u32::from(version.major()) * 20 + u32::from(version.minor().unwrap_or(0));
     let of = |mismatch: &Mismatch<'_>| match mismatch {
         Mismatch::Torch(built, has) => number(built.version).abs_diff(number(has.version)),
         Mismatch::Accel(built, has) if built.backend == has.backend => {

@@ -13,7 +13,7 @@ pub use missing::Missing;
 use super::{Setup, Site, SiteError};
 use crate::matrix::{Candidate, Doubt, Environment, Fit, choose, fit};
 use crate::model::Sha256;
-use crate::python::{ProjectName, Requirement, WheelName};
+use crate::python::{Os, ProjectName, Requirement, WheelName};
 use crate::render::command::TorchPin;
 use crate::render::manifest::BuildEntry;
 
@@ -70,7 +70,10 @@ impl Wish {
     /// Proof counts before version: the newest of the builds that are surest to fit.
     fn best(&self, environment: &Environment) -> Option<(&Build, Certainty)> {
         let usable = self.allowed().filter(|build| build.yanked.is_none());
-        let usable = usable.filter(|build| environment.torch.is_some() || !needs_torch(build));
+        // With no torch, the target says which accelerator is meant.
+        let stands_alone =
+            |build: &Build| !needs_torch(build) && (environment.accel.is_some() || build.needs.accel.is_none());
+        let usable = usable.filter(|build| environment.torch.is_some() || stands_alone(build));
         let judged = usable.filter_map(|build| Some((build, Certainty::of(build, environment)?)));
         let is_asked_for = |build: &Build| environment.variant.as_ref() == Some(&build.needs.variant);
         let surest = judged.min_set_by_key(|(build, certainty)| (!is_asked_for(build), *certainty));
@@ -152,9 +155,13 @@ fn reasons(build: &Build, environment: &Environment) -> Vec<String> {
         Fit::Fails(mismatches) => mismatches.iter().map(ToString::to_string).collect(),
     };
     // `fit` does not judge what the environment leaves open.
-    let is_open =
-        environment.accel.is_none() && environment.system.is_some_and(|system| system.os != crate::python::Os::Mac);
-    if let Some(accel) = build.needs.accel.filter(|_| is_open && environment.container.is_none()) {
+    if environment.torch.is_none() && build.needs().open_questions().contains(&Doubt::TorchUnknown) {
+        reasons.push("nothing says whether it needs torch".to_owned());
+    }
+    let is_open = environment.accel.is_none() && environment.system.is_some_and(|system| system.os != Os::Mac);
+    if let Some(accel) =
+        build.needs.accel.filter(|_| is_open && environment.torch.is_some() && environment.container.is_none())
+    {
         reasons.push(format!("built for {}, and nothing says what your torch is built for", accel.title()));
     }
     reasons
