@@ -101,7 +101,7 @@ fn prescribe(
             None,
         ));
     }
-    let setup = machine::assume_platform(setup.clone());
+    let setup = machine::assume_platform(setup);
     let choice = doctor::remedy(site, findings, &setup)?;
     Ok(choice.map(|choice| (machine::describe(&choice), machine.command(&choice, &setup, probe))).unwrap_or_default())
 }

@@ -70,7 +70,7 @@ impl Machine {
 }
 
 /// Installers refuse a wheel for another platform, so this guess cannot install a wrong build.
-pub(super) fn assume_platform(setup: Setup) -> Setup {
+pub(super) fn assume_platform(setup: &Setup) -> Setup {
     let assumed = Setup { os: setup.os.or(Some(Os::Linux)), cpu: setup.cpu.or(Some(Cpu::X86_64)), ..setup.clone() };
     if let (None, Some(system)) = (setup.system(), assumed.system()) {
         output::say(format!("Assuming {system}; --platform names another."));

@@ -41,7 +41,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     if setup.python.is_none() {
         return Err("these flags describe another machine, so give its --python-version too; or add --python to take the rest from an interpreter here".into());
     }
-    let setup = machine::assume_platform(setup);
+    let setup = machine::assume_platform(&setup);
     let choice = pick::pick(&site, &wishes, &setup)?;
     let command = machine.command(&choice, &setup, probe.as_ref());
     if arguments.json {

@@ -60,8 +60,8 @@ impl Probe {
     }
 
     fn of_python(named: Option<&Path>) -> Result<Self, ProbeError> {
-        let names = if cfg!(windows) { ["python", "py"] } else { ["python3", "python"] };
-        for python in named.map_or_else(|| names.map(Path::new).to_vec(), |python| vec![python]) {
+        let usual = if cfg!(windows) { ["python", "py"] } else { ["python3", "python"] };
+        for python in named.map_or_else(|| usual.map(Path::new).to_vec(), |python| vec![python]) {
             let output = match output_of(python.as_os_str(), &["-c", include_str!("probe.py")]) {
                 Err(error) if error.kind() == io::ErrorKind::NotFound && named.is_none() => continue,
                 output => output.map_err(|error| error.to_string()),

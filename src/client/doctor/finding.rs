@@ -177,7 +177,8 @@ impl Finding {
 
     /// Whether `other` is what follows from this.
     pub(super) fn explains(&self, other: &Self) -> bool {
-        use Cause::*;
+        use Cause::{CpuTorch, CudaRuntimeMissing, Cxx11abiMismatch, GlibcTooOld, GpuArchMissing, LoadFailed};
+        use Cause::{NoCompiledCode, SourceBuild, TorchAbiMismatch, VersionMismatch};
         let same_package = self.package == other.package || other.package.is_none();
         match (self.cause, other.cause) {
             (CpuTorch, TorchAbiMismatch | CudaRuntimeMissing | GpuArchMissing | LoadFailed) => true,

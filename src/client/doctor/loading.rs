@@ -108,7 +108,7 @@ fn unexplained_load(case: &Case) -> Vec<Finding> {
 /// A missing module is a cause only when it is the compiled part of a package that is there.
 fn missing_extension(case: &Case) -> Vec<Finding> {
     let message = pattern!(
-        r#"No module named \W{1,3}([\w.]+\w)|cannot import name '(\w+)' from (?:partially initialized module )?'([\w.]+)'"#,
+        r"No module named \W{1,3}([\w.]+\w)|cannot import name '(\w+)' from (?:partially initialized module )?'([\w.]+)'",
     );
     let compiled = pattern!(
         r"(?:^|_)(?:C|cuda|CUDA|rocm|hip)(?:_|$)|^_(?:\w+_)?(?:ext|fused|kernels?|ops|cpp|native|sm\d+)$|_ext$"

@@ -6,10 +6,10 @@ use super::log::{Hit, Log, pattern};
 use crate::python::ProjectName;
 use crate::target::Label;
 
-/// How far apart two frames of one traceback can be. IPython shows several lines for each.
+/// How far apart two frames of one traceback can be. A notebook shows several lines for each.
 const FRAME_GAP: usize = 1500;
 
-/// A frame of a traceback, as Python, IPython, pytest and Rich write it.
+/// A frame of a traceback, as Python, notebooks, pytest and Rich write it.
 const FRAME: &str = r#"([\w./+-]+\.py)(?:", line \d+|:\d+(?:,? in |: in )| in \S)"#;
 
 pub(super) struct Packages<'a> {

@@ -119,8 +119,8 @@ fn torch(log: &Log) -> Option<TorchInstall> {
 fn is_listing(log: &Log, hit: &Hit) -> bool {
     let name = hit.start() + hit.group(0).to_ascii_lowercase().find("torch").unwrap_or_default();
     let wish = pattern!(
-        r#"(?i)(?:\b(?:requires?d?|requirement|needs?|depends on|for|to|in|since|than|before|after|from|because|only"#,
-        r#"|against|collecting|satisfied|downloading|download|cached|uninstalling|uninstalled|installation|requested"#,
+        r"(?i)(?:\b(?:requires?d?|requirement|needs?|depends on|for|to|in|since|than|before|after|from|because|only",
+        r"|against|collecting|satisfied|downloading|download|cached|uninstalling|uninstalled|installation|requested",
         r#"|(?:built|compiled|compatible) with):? |(?:^| )- |[`(>])["'`]?(?:py)?$"#,
     );
     let arguments = pattern!(r"\b(?:install|add|download)(?: [^ $]+)* \W?(?:py)?$");
