@@ -119,6 +119,7 @@ struct Targets {
 }
 
 #[derive(Serialize)]
+#[expect(clippy::struct_excessive_bools, reason = "these are keys of the JSON")]
 struct MemberRecord<'a> {
     path: &'a str,
     size: u64,

@@ -29,7 +29,7 @@ pub struct Metadata {
     python_depends_backends: BTreeMap<String, Vec<String>>,
     backend: Option<Hardware>,
     pub digest: Option<Digest>,
-    provenance: Option<BTreeMap<String, Option<Commit>>>,
+    provenance: Option<BTreeMap<String, Option<Origin>>>,
 }
 
 #[derive(Debug, Deserialize)]
@@ -47,7 +47,7 @@ pub struct Digest {
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct Commit {
+struct Origin {
     version: Option<String>,
     #[serde(alias = "sha")]
     commit: Option<String>,
@@ -117,8 +117,8 @@ impl Metadata {
     }
 
     fn origins(&self) -> Vec<KernelOrigin> {
-        let origin = |(part, commit): (&String, &Option<Commit>)| {
-            let Commit { version, commit, dirty } = commit.as_ref()?;
+        let origin = |(part, commit): (&String, &Option<Origin>)| {
+            let Origin { version, commit, dirty } = commit.as_ref()?;
             let part = [part].into_iter().chain(version).join(" ");
             Some(KernelOrigin { part, commit: commit.clone(), dirty: *dirty })
         };

@@ -47,15 +47,14 @@ pub fn may_have_kernels(image: &[u8]) -> bool {
 
 pub fn toolkit(image: &[u8]) -> Option<Dotted> {
     let ident_and_version = image.strip_prefix(b"\x7fELF")?.first_chunk::<20>()?;
-    let version = match *ident_and_version {
-        // With ABI version 7, `e_version` is 128 for CUDA 12.8.
-        [_, _, _, _, 7, .., version, 0, 0, 0] => Dotted::new(&[u16::from(version / 10), u16::from(version % 10)]),
+    // With ABI version 7, `e_version` is 128 for CUDA 12.8.
+    let version = if let [_, _, _, _, 7, .., version, 0, 0, 0] = *ident_and_version {
+        Dotted::new(&[u16::from(version / 10), u16::from(version % 10)])
+    } else {
         // Later ones have a note with "Cuda compilation tools, release 13.0, V13.0.88".
-        _ => {
-            let lead = b"tools, release ";
-            let rest = &image[memmem::find(image, lead)? + lead.len()..];
-            str::from_utf8(rest.split(|byte| *byte == b',').next()?).ok()?.parse().ok()?
-        }
+        let lead = b"tools, release ";
+        let rest = &image[memmem::find(image, lead)? + lead.len()..];
+        str::from_utf8(rest.split(|byte| *byte == b',').next()?).ok()?.parse().ok()?
     };
     Some(version).filter(|version| (8..30).contains(&version.major()))
 }
@@ -70,5 +69,20 @@ pub fn toolkit_of_ptx(isa: Dotted) -> Option<Dotted> {
         [8, _] => Some(Dotted::new(&[12])),
         [9, minor @ 0..=9] => Some(Dotted::new(&[13, minor])),
         _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn cuda_12_names_itself_in_a_cubins_header_and_roughly_in_ptx() {
+        assert_eq!(toolkit(b"\x7fELF\x02\x01\x01\x33\x07\0\0\0\0\0\0\0\x02\0\xbe\0\x80\0\0\0"), "12.8".parse().ok());
+        for (isa, toolkit) in
+            [("7.8", "11.8"), ("8.4", "12.4"), ("8.5", "12"), ("8.7", "12.8"), ("9.2", "13.2"), ("10.0", "")]
+        {
+            assert_eq!(toolkit_of_ptx(isa.parse().unwrap()), toolkit.parse().ok(), "{isa}");
+        }
     }
 }

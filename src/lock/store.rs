@@ -43,7 +43,6 @@ struct Header {
 
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-#[expect(clippy::large_enum_variant, reason = "nearly every line is the large one")]
 enum Line<'a> {
     Source(Cow<'a, LockedSource>),
     /// These two are of the source above them.

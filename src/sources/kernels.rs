@@ -57,7 +57,9 @@ pub(super) fn described(
     {
         let faults = faults(folder, digest)?;
         kernel.verified = Some(faults.is_empty());
-        faults.into_iter().for_each(|fault| report.push(Code::KernelDigest, &kernel.context.origin, fault));
+        for fault in faults {
+            report.push(Code::KernelDigest, &kernel.context.origin, fault);
+        }
     }
     Ok(Some(kernel))
 }

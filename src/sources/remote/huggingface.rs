@@ -172,7 +172,7 @@ pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<F
             files[*index].uploaded = commit.map(|commit| commit.date);
         }
     }
-    Ok(Found { is_private, kernels, ..files::found(remote, &files, report) })
+    Ok(Found { kernels, is_private, ..files::found(remote, &files, report) })
 }
 
 fn kernel_builds(
