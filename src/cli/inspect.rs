@@ -194,6 +194,9 @@ impl<'a> Record<'a> {
             (_, _, Some(false)) => "linked, with the pre-C++11 ABI",
             _ => "linked",
         };
+        let with_code = self.members.iter().filter(|member| member.images > 0);
+        let is_all_vendored = with_code.map(|member| member.vendored).all_equal_value() == Ok(true);
+        let code = if is_all_vendored { "in vendored libraries only".into() } else { self.code.text() };
         let floor = |version: Option<Dotted>| version.map(|version| format!("{version} or later")).unwrap_or_default();
         let facts = [
             ("sha256", self.sha256.to_string()),
@@ -201,7 +204,7 @@ impl<'a> Record<'a> {
             ("METADATA", format!("{name} {version}: {agreement}")),
             ("requires", python.iter().chain(&self.metadata.requires_torch).join(", ")),
             ("compiled code", if self.native { count(self.members.len(), "member") } else { "none".into() }),
-            ("GPU code", if self.native { self.code.text() } else { String::new() }),
+            ("GPU code", if self.native { code } else { String::new() }),
             ("has code for", self.gpus.iter().flatten().join(" ")),
             ("in part for", self.gpus_in_part.iter().flatten().join(" ")),
             ("runtime", runtimes.chain(self.other_accels.iter().map(|accel| accel.title())).join(", ")),

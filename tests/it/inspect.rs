@@ -109,8 +109,18 @@ fn against_names_what_is_missing_in_a_wheel_or_an_environment() {
         ("extension.so", "libc10.so", "torch-older.so", "no missing symbols null"),
         ("extension-stable.so", "libc10.so", "torch-newer.so", "no missing symbols null"),
         ("plain.so", "libc10.so", "torch-cpu.so", "no missing symbols null"),
-        ("extension.so", "libc10.so", "torch-newer.so", "will not load [lacks c10::set_device(int)]"),
-        ("extension-old-abi.so", "libc10.so", "torch-older.so", "will not load [lacks c10::warn(std::string)]"),
+        (
+            "extension.so",
+            "libc10.so",
+            "torch-newer.so",
+            "will not load [needs the missing symbol c10::set_device(int)]",
+        ),
+        (
+            "extension-old-abi.so",
+            "libc10.so",
+            "torch-older.so",
+            "will not load [needs the missing symbol c10::warn(std::string)]",
+        ),
         (
             "extension.so",
             "libc10.so",
