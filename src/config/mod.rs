@@ -175,8 +175,8 @@ fn config_in(input: &Path) -> Option<PathBuf> {
         return Some(input.join(CONFIG_FILE)).filter(|config| config.exists());
     }
     // A pyproject.toml with direct URLs is a catalog.
-    let is_config =
-        input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml")) && !input.ends_with("pyproject.toml");
+    let is_config = input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+        && !input.ends_with("pyproject.toml");
     is_config.then(|| input.to_owned())
 }
 

@@ -18,39 +18,34 @@ pub(super) fn is_wheel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "whl")
 }
 
-/// Adds the wheels and kernels under `root` that `catalog` does not have yet, in the order of their paths.
-pub(super) fn add(
-    catalog: &mut Catalog,
-    root: &Path,
-    position: usize,
-    source: &Source,
-    report: &mut Report,
-) -> io::Result<()> {
-    let own_name = fs_err::canonicalize(root)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let heading = Some(Label::of_heading(&own_name)).filter(|label| !label.is_empty()).map(Arc::new);
-    let listed: FxHashSet<_> = catalog.wheels.iter().filter_map(|listing| listing.local.clone()).collect();
-    let mut walk = WalkDir::new(root).min_depth(1).sort_by_file_name().into_iter();
+/// The kernels and the wheels, not yet opened, under `root`, in the order of their paths.
+pub(super) fn read(root: &Path, position: usize, source: &Source, report: &mut Report) -> io::Result<Catalog> {
+    let mut catalog = Catalog::default();
+    let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
         let entry = entry?;
-        let (path, is_hidden) = (entry.path(), entry.file_name().as_encoded_bytes().starts_with(b"."));
-        if !entry.file_type().is_dir() {
-            if is_wheel(path) && !is_hidden && !listed.contains(path) {
-                let folder = Some(relative(path.parent().unwrap_or(root), root)).filter(|folder| !folder.is_empty());
-                let found = listing(path, folder, position, source, report);
-                catalog.wheels.extend(found.map(|mut listing| {
-                    listing.context.heading.clone_from(&heading);
-                    listing
-                }));
-            }
+        let (path, is_root) = (entry.path(), entry.depth() == 0);
+        let is_hidden = entry.file_name().as_encoded_bytes().starts_with(b".");
         // A site that was built here holds copies of the same wheels.
-        } else if is_hidden || path.join("wheelgrid.json").exists() {
+        let is_site = || path.join("wheelgrid.json").exists();
+        if !is_root && !entry.file_type().is_dir() {
+            if is_wheel(path) && !is_hidden {
+                let folder = Some(relative(path.parent().unwrap_or(root), root)).filter(|folder| !folder.is_empty());
+                catalog.wheels.extend(listing(path, folder, position, source, report));
+            }
+        } else if !is_root && (is_hidden || is_site()) {
             walk.skip_current_dir();
         } else if let Some(kernel) = kernels::in_folder(path, position, report)? {
             catalog.kernels.push(kernel);
             walk.skip_current_dir();
         }
     }
-    Ok(())
+    let own_name = fs_err::canonicalize(root)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let heading = Some(Label::of_heading(&own_name)).filter(|label| !label.is_empty()).map(Arc::new);
+    for listing in &mut catalog.wheels {
+        listing.context.heading.clone_from(&heading);
+    }
+    Ok(catalog)
 }
 
 /// The listing of one file, not yet opened.

@@ -68,8 +68,11 @@ fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Rep
     let source = &settings.sources[position];
     let mut catalog = Catalog::default();
     if path.is_dir() {
-        catalog = document::read_all_in(path, position, source, report)?;
-        folder::add(&mut catalog, path, position, source, report)?;
+        // A README or a requirements.txt beside wheels is no catalog of them.
+        catalog = folder::read(path, position, source, report)?;
+        if catalog.is_empty() {
+            catalog = document::read_all_in(path, position, source, report)?;
+        }
     } else if folder::is_wheel(path) {
         catalog.wheels.extend(folder::listing(path, None, position, source, report));
     } else {

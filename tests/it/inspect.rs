@@ -113,13 +113,13 @@ fn against_names_what_is_missing_in_a_wheel_or_an_environment() {
             "extension.so",
             "libc10.so",
             "torch-newer.so",
-            "will not load [needs the missing symbol c10::set_device(int)]",
+            "will not load [lacks c10::set_device(int)]",
         ),
         (
             "extension-old-abi.so",
             "libc10.so",
             "torch-older.so",
-            "will not load [needs the missing symbol c10::warn(std::string)]",
+            "will not load [lacks c10::warn(std::string)]",
         ),
         (
             "extension.so",
@@ -235,6 +235,7 @@ fn a_folder_is_walked_without_its_hidden_folders_or_its_own_site() {
         .add_wheel("torch2.8/linux/cu128", &wheel)
         .add_wheel("torch2.8/.old", &wheel)
         .write("torch2.8/bad name.whl", "");
+    sandbox.write("torch2.8/requirements.txt", "https://host.example/other-1.0-py3-none-any.whl");
     sandbox.run(&["build", "torch2.8", "--out", "torch2.8/site"]).exits(0).says("invalid-name");
     let listed = sandbox.run(&["list", "torch2.8", "--json", "--wheel-url", "https://host.example/{path}"]).json();
     assert_eq!(listed.as_array().unwrap().len(), 1);
@@ -254,7 +255,6 @@ fn a_wheel_given_singly_or_named_by_a_catalog_beside_it_installs() {
         .add_wheel("in/dist", &wheel)
         .write("in/list.csv", format!("file,torch,cuda\ndist/{},2.8,12.8\n", wheel.name));
     assert_eq!(rows(&sandbox, &format!("in/dist/{}", wheel.name))[0]["sha256"], wheel.sha256());
-    assert_eq!(rows(&sandbox, "in").len(), 1);
     sandbox.run(&["build", "in/list.csv"]).exits(0);
     let server = Server::files(&sandbox.path("site"));
     let venv = Venv::new(&format!("{}/cu128-torch2.8/simple/", server.url));
@@ -262,7 +262,7 @@ fn a_wheel_given_singly_or_named_by_a_catalog_beside_it_installs() {
     assert_eq!(venv.marker("demo").as_deref(), Some("local"));
 
     sandbox.write("in/list.csv", format!("file,sha256\ndist/{},{}\n", wheel.name, "0".repeat(64)));
-    assert_eq!(sandbox.run(&["list", "in", "--json"]).says("wrong-hash").json()[0]["targets"], json!([]));
+    assert_eq!(sandbox.run(&["list", "in/list.csv", "--json"]).says("wrong-hash").json()[0]["targets"], json!([]));
 }
 
 #[test]
