@@ -103,13 +103,21 @@ fn inconsistent_version(case: &Case) -> Vec<Finding> {
 }
 
 fn wrong_hash(case: &Case) -> Vec<Finding> {
-    let message =
-        pattern!(r"Expected sha\d+ [0-9a-f]+|Hash mismatch for `?([\w.-]+)|Hash for ([\w.-]+) \S+ from archive");
+    let message = pattern!(
+        r"Expected sha\d+ [0-9a-f]+|DO NOT MATCH THE HASHES|Hash mismatch for `?([\w.-]+)|Hash for ([\w.-]+) \S+ from archive"
+    );
     let subject = pattern!(r"([\w.-]+)(?:\[\S*\])?(?:[=<>~!]\S*)? from (?:https?|file):\S+|", WHEEL);
     each_failure(case, message, |hit| {
         let named = project_of(hit.value());
-        // With a lost line break, the name may have the end of the sentence before it joined on.
-        let nearby = || project_of(case.log.before(hit.start(), 2000, subject)?.value().trim_start_matches("them."));
+        let nearby = || {
+            let is_heading = hit.group(0).starts_with("DO NOT");
+            let subject = if is_heading {
+                case.log.after(hit.end(), 600, subject)
+            } else {
+                case.log.before(hit.start(), 2000, subject)
+            };
+            project_of(subject?.value())
+        };
         Some(Finding::new(Cause::HashMismatch, named.or_else(nearby), "was downloaded with another hash than expected"))
     })
 }

@@ -132,3 +132,31 @@ impl Case<'_> {
         findings.min_by_key(|finding| finding.cause != Cause::CpuTorch)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::seeded(300))]
+
+        #[test]
+        fn any_splice_of_logs_gives_findings_that_quote_it(cuts in prop::collection::vec((0..4000_usize, 0..400_usize, "\\PC{0,2}"), 1..6)) {
+            let whole = concat!(
+                include_str!("../../../tests/fixtures/logs/second-attempt.log"),
+                include_str!("../../../tests/fixtures/logs/dll-other-torch.log"),
+                include_str!("../../../tests/fixtures/logs/discarded-then-built.log"),
+                include_str!("../../../tests/fixtures/logs/pip-hash.log"),
+                include_str!("../../../tests/fixtures/logs/no-kernel-image.log"),
+                include_str!("../../../tests/fixtures/logs/old-glibc-after-a-warning.log"),
+            );
+            let piece = |(start, length, joint): &(usize, usize, String)| whole.chars().skip(*start).take(*length).chain(joint.chars()).collect::<String>();
+            let log = Log::read(format!("log: {}", cuts.iter().map(piece).join("")).as_bytes()).unwrap();
+            for finding in read(&log, &setup_shown(&log)) {
+                prop_assert!(!finding.evidence.is_empty());
+            }
+        }
+    }
+}

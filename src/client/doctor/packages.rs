@@ -10,7 +10,7 @@ use crate::target::Label;
 const FRAME_GAP: usize = 1500;
 
 /// A frame of a traceback, as Python, notebooks, pytest and Rich write it.
-const FRAME: &str = r#"([\w./+-]+\.py)(?:", line \d+|:\d+(?:,? in |: in )| in \S)"#;
+const FRAME: &str = r#"([\w./+-]+\.py)(?:", line \d+|:\d+(?:,? in |: in | \d| -+> )| in \S)"#;
 
 pub(super) struct Packages<'a> {
     log: &'a Log,
@@ -85,6 +85,13 @@ impl<'a> Packages<'a> {
 
     /// The package whose code was running, or being imported, when the message at `at` was written.
     pub fn running(&self, at: usize) -> Option<ProjectName> {
+        // A package that raises another's error again is not its source.
+        let start = self.log.before(
+            at,
+            1 << 14,
+            pattern!(r"(direct cause of the following exception: ?)?Traceback \(most recent"),
+        );
+        let at = start.filter(|start| !start.value().is_empty()).map_or(at, |start| start.start());
         let named = pattern!(r"(?:import|load) (?:from )?'?([A-Za-z]\w*)\._\w+'? with");
         if let Some(hit) =
             self.log.before(at, 100, named).or_else(|| self.warning(at)).filter(|hit| !hit.value().is_empty())
@@ -110,15 +117,14 @@ impl<'a> Packages<'a> {
     /// The first known package among a path's folders. What a project bundles is its own to answer for.
     pub fn in_path(&self, path: &str) -> Option<ProjectName> {
         let own = pattern!(r"/(?:third_?party|3rdparty|csrc|\.?_?deps)/").find(path.as_bytes());
-        let own = own.map(|inner| &path[..inner.start()]);
-        let folders = || own.unwrap_or(path).split('/').filter_map(|folder| self.of_module(folder));
+        let own = &path[..own.map_or(path.len(), |inner| inner.start())];
+        let folders = || own.split('/').filter_map(|folder| self.of_module(folder));
         // A repository may spell out what its package shortens: flash-attention and flash-attn.
         let akin = |folder: ProjectName| {
-            let first = format!("{}-", folder.as_str().split_once('-')?.0);
-            self.known.keys().find(|known| known.as_str().starts_with(&first)).cloned()
+            let start = folder.as_str().get(..folder.as_str().find('-')? + 4)?;
+            self.known.keys().find(|known| known.as_str().starts_with(start)).cloned()
         };
-        let known = folders().find(|folder| self.known.contains_key(folder));
-        known.or_else(|| own.and(folders().next_back()).and_then(akin))
+        folders().find(|folder| self.known.contains_key(folder)).or_else(|| folders().find_map(akin))
     }
 
     /// The start of the warning that `at` is part of, with the package that gave it.

@@ -44,7 +44,7 @@ pub fn setup_shown(log: &Log) -> Setup {
 /// The wheels that an installer took or built, which therefore fit its Python and platform.
 fn accepted_wheels(log: &Log) -> Vec<WheelName> {
     let taken = pattern!(
-        r"(?:Downloading |Using cached |Processing |filename=|wheel URL: |from (?:https?|file):)(?:\S*/)?",
+        r"(?:Downloading |Using cached |Processing |pip install |filename=|wheel URL: |from (?:https?|file):)(?:\S*/)?",
         WHEEL
     );
     let refusal =
