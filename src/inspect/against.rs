@@ -53,7 +53,7 @@ impl fmt::Display for Obstacle {
                 write!(f, "needs {needed}; this torch brings CUDA {major}")
             }
             Self::Runtime { needed, brought: None } => write!(f, "needs {needed}; this torch brings no CUDA"),
-            Self::Symbol(symbol) => write!(f, "lacks {symbol}"),
+            Self::Symbol(symbol) => write!(f, "needs the missing symbol {symbol}"),
         }
     }
 }

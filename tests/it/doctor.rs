@@ -146,7 +146,10 @@ fn with_no_log_installed_extensions_are_compared_with_torch_unimported() {
 
     let answer = examine(&["--gpu", "sm80"]);
     assert_eq!(findings(&answer), ["error no-compiled-code flash-attn", "error torch-abi-mismatch stale"]);
-    assert_eq!(answer["findings"][1]["evidence"][0]["text"], "stale/_C.so lacks c10::set_device(int)");
+    assert_eq!(
+        answer["findings"][1]["evidence"][0]["text"],
+        "stale/_C.so needs the missing symbol c10::set_device(int)"
+    );
     assert_eq!(answer["environment"]["accel"], "cuda13.0");
     let old_machine = findings(&examine(&["--gpu", "sm60", "--glibc", "2.1"]));
     for expected in ["error gpu-arch-missing steady", "error glibc-too-old steady"] {

@@ -113,13 +113,13 @@ fn against_names_what_is_missing_in_a_wheel_or_an_environment() {
             "extension.so",
             "libc10.so",
             "torch-newer.so",
-            "will not load [lacks c10::set_device(int)]",
+            "will not load [needs the missing symbol c10::set_device(int)]",
         ),
         (
             "extension-old-abi.so",
             "libc10.so",
             "torch-older.so",
-            "will not load [lacks c10::warn(std::string)]",
+            "will not load [needs the missing symbol c10::warn(std::string)]",
         ),
         (
             "extension.so",
