@@ -15,7 +15,7 @@ pub fn wheel_name(text: &str) {
     if let Ok(name) = text.parse::<WheelName>() {
         assert_eq!(name.as_str(), text);
         Label::of_version(name.local_version());
-        name.with_version(&name.version);
+        name.with_version(&name.version());
         name.tags.python_text();
     }
 }

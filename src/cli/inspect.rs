@@ -230,7 +230,7 @@ impl<'a> MetadataRecord<'a> {
         let disagreement = match filename.parse::<WheelName>() {
             Err(reason) => Some(format!("installers refuse the file name, as {reason}")),
             Ok(name) if name.project != metadata.project => Some(format!("the file name says {}", name.project)),
-            Ok(name) if name.version != metadata.version => {
+            Ok(name) if name.version() != metadata.version => {
                 Some(format!("the file name says {}", name.spelled_version()))
             }
             Ok(_) => None,

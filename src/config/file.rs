@@ -154,7 +154,7 @@ pub(super) fn read(path: &Path) -> Result<Settings, Error> {
         Error::Invalid(origin, format!("{}{hint}", error.message()))
     })?;
 
-    let mut settings = Settings::beside(path);
+    let mut settings = Settings::locked_in(path.with_file_name("lock"));
     settings.title = config.title.unwrap_or(settings.title);
     settings.site_url = config.site_url;
     settings.host = config.host.unwrap_or_default();

@@ -109,7 +109,7 @@ pub struct Settings {
     pub sources: Vec<Source>,
     pub rules: Vec<Rule>,
     pub builds: TorchBuilds,
-    /// `lock/` beside the config, or beside the first input when there is no config.
+    /// `lock/` beside the config, or `lock/<name>/` beside the first input when there is no config.
     pub lock_dir: PathBuf,
 }
 
@@ -122,7 +122,8 @@ impl Settings {
             return Err(Error::NoInput(missing.clone()));
         }
         let mut settings = match &inputs.iter().filter_map(|input| config_in(input)).collect_vec()[..] {
-            [] => Self::beside(&inputs[0]),
+            // A folder of its own, so that syncing one catalog cannot empty the lock of its neighbour.
+            [] => Self::locked_in(inputs[0].with_file_name("lock").join(name_of(&inputs[0]))),
             [config] => file::read(config)?,
             [first, second, ..] => return Err(Error::TwoConfigs(first.clone(), second.clone())),
         };
@@ -143,7 +144,7 @@ impl Settings {
         Ok(settings)
     }
 
-    fn beside(file: &Path) -> Self {
+    fn locked_in(lock_dir: PathBuf) -> Self {
         Self {
             title: "GPU wheels".to_owned(),
             site_url: None,
@@ -151,7 +152,7 @@ impl Settings {
             sources: Vec::new(),
             rules: Vec::new(),
             builds: TorchBuilds::default(),
-            lock_dir: file.with_file_name("lock"),
+            lock_dir,
         }
     }
 }

@@ -12,6 +12,9 @@ use crate::model::{Catalog, Gap, Link, Listing, Status, UrlTemplate};
 use crate::python::{ProjectName, Version, WheelName};
 use crate::report::{Code, Origin, Report};
 
+/// A diagnostic, on its way out of a parallel loop.
+type Refusal = (Code, Origin, String);
+
 /// A library as a catalog's own word for it stands for it: with its version, if it has only one.
 type Library = (ProjectName, Option<String>);
 
@@ -51,14 +54,14 @@ pub(super) fn join(finds: Finds<'_>, text: &str) -> Catalog {
 
 fn resolve_all(mentions: Vec<Mention>, base: Option<&Link>, report: &mut Report) -> Vec<Listing> {
     let resolved: Vec<_> = mentions.into_par_iter().map(|mention| resolve(mention, base)).collect();
-    let keep = |resolved: Result<Listing, Option<Box<(Code, Origin, String)>>>| {
+    let keep = |resolved: Result<Listing, Option<Box<Refusal>>>| {
         resolved.map_err(|refusal| refusal.map(|refusal| report.push(refusal.0, &refusal.1, refusal.2))).ok()
     };
     resolved.into_iter().filter_map(keep).collect()
 }
 
 /// An `Err` without a reason is a word such as `package.whl`, which was never meant as a file.
-fn resolve(mention: Mention, base: Option<&Link>) -> Result<Listing, Option<Box<(Code, Origin, String)>>> {
+fn resolve(mention: Mention, base: Option<&Link>) -> Result<Listing, Option<Box<Refusal>>> {
     let Mention { reference, context, standing, declared, .. } = mention;
     let path = reference::without_suffix(&reference);
     let (folder, spelled) = path.rsplit_once(['/', '\\']).map_or((None, path), |(folder, name)| (Some(folder), name));

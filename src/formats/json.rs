@@ -74,7 +74,7 @@ impl Walk<'_, '_> {
                 }
                 // Release notes name wheels in passing.
                 (Some(text), _) if text.contains(' ') => {
-                    lines::read(&text, self.line, Standing::Passing, outer, self.finds)
+                    lines::read(&text, self.line, Standing::Passing, outer, self.finds);
                 }
                 _ => inner.push((key, value)),
             }

@@ -56,17 +56,17 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             Event::InlineHtml(tag)
                 if text[..range.start].ends_with(['/', '-', '+']) || text[range.end..].starts_with(['/', '-', '+']) =>
             {
-                outline.text(&tag, false)
+                outline.text(&tag, false);
             }
             Event::InlineHtml(tag) => html::feed(&tag, range.start, &lines, &mut outline),
             Event::SoftBreak | Event::HardBreak => outline.text("\n", is_bold),
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => is_bold = matches!(event, Event::Start(_)),
             Event::Start(Tag::Link { dest_url, .. }) => {
-                outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() })
+                outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() });
             }
             Event::End(TagEnd::Link) => outline.close_link(),
             Event::Start(Tag::Paragraph | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
-                outline.end_block()
+                outline.end_block();
             }
             Event::End(TagEnd::Heading(level)) => outline.end_heading(Rank::Heading(level as u8)),
             Event::Start(Tag::List(_)) => outline.open_list(),

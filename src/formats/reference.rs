@@ -1,22 +1,32 @@
 //! Finding the names, paths and URLs of wheels in free text.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use memchr::memmem::Finder;
+use regex::Regex;
+
+use super::lines::pattern;
 
 /// No name or URL is longer, and the limit keeps the search linear.
 const MAX_LENGTH: usize = 8192;
 
+static EXTENSION: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(".whl"));
+
+/// A placeholder, a wildcard, an ellipsis, or `cp3XX`.
+static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[{}$*<>…]|\.\.\.|X\.Y|x\.y|XXX|-cp[0-9]*[xXN]|^%.*%/"));
+
 /// Where each reference to a wheel stands in `text`. Templates are left out.
 pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     let mut taken = 0;
-    memchr::memmem::find_iter(text.as_bytes(), ".whl").filter_map(move |dot| {
+    EXTENSION.find_iter(text.as_bytes()).filter_map(move |dot| {
         let (before, rest) = (text.get(taken..dot)?, &text[dot + 4..]);
         let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric());
         if goes_on(rest) || rest.strip_prefix('.').is_some_and(goes_on) {
             return None;
         }
         let before = &before[before.ceil_char_boundary(before.len().saturating_sub(MAX_LENGTH))..];
-        let word =
-            before.rsplit(|c: char| c.is_whitespace() || "\"'<>`|]“”‘’，：".contains(c)).next().unwrap_or(before);
+        let word = last_word(before);
         let start = dot - start_in(word).len();
         let suffix = if rest.starts_with(['?', '#']) && is_url(&text[start..dot]) {
             rest.find(|c: char| c.is_whitespace() || "\"'<>`|]),;".contains(c)).unwrap_or(rest.len())
@@ -31,10 +41,22 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+fn last_word(text: &str) -> &str {
+    let is_break =
+        |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'`' | b'|' | b']');
+    let word = &text[text.bytes().rposition(is_break).map_or(0, |at| at + 1)..];
+    if word.is_ascii() {
+        word
+    } else {
+        word.rsplit(|c: char| c.is_whitespace() || "“”‘’，：".contains(c)).next().unwrap_or(word)
+    }
+}
+
 /// `word` without what is glued to its front: `(`, `pkg@`, `url=`, the cell before it.
 fn start_in(word: &str) -> &str {
     // A proxy's URL holds another URL after a slash, and is the one to keep.
-    let mut schemes = memchr::memmem::rfind_iter(word.as_bytes(), "://")
+    let mut schemes = memchr::memrchr_iter(b':', word.as_bytes())
+        .filter(|colon| word[*colon..].starts_with("://"))
         .map(|colon| word[..colon].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
     match schemes.find(|start| !word[..*start].ends_with('/')) {
         Some(start) => &word[start..],
@@ -69,19 +91,9 @@ pub(super) fn is_sdist(reference: &str) -> bool {
 
 /// Without its query and fragment.
 pub(super) fn without_suffix(reference: &str) -> &str {
-    reference.split(['?', '#']).next().unwrap_or(reference)
+    &reference[..memchr::memchr2(b'?', b'#', reference.as_bytes()).unwrap_or(reference.len())]
 }
 
 fn is_template(reference: &str) -> bool {
-    let has_unknown_python = || {
-        reference.match_indices("-cp").any(|(at, _)| {
-            let rest = reference[at + 3..].trim_start_matches(|c: char| c.is_ascii_digit());
-            rest.starts_with(['x', 'X', 'N'])
-        })
-    };
-    let has_windows_variable = || reference.starts_with('%') && reference.contains("%/");
-    reference.contains(['{', '}', '$', '*', '<', '>', '…'])
-        || ["...", "X.Y", "x.y", "XXX"].iter().any(|blank| reference.contains(blank))
-        || has_unknown_python()
-        || has_windows_variable()
+    BLANK.is_match(reference)
 }

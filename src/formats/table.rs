@@ -130,7 +130,7 @@ impl Table {
             row.status.filter(|cell| !cell.is_blank() && !cell.has_wheel()).map(|cell| (cell.status(), cell.trimmed()));
         match status {
             Some((None, text)) if text.eq_ignore_ascii_case("yanked") => {
-                row.declared.get_or_insert_default().yanked = Some("".into())
+                row.declared.get_or_insert_default().yanked = Some("".into());
             }
             Some((None, text)) if has_wheel || context.row.is_some() => {
                 finds.report.push(

@@ -21,6 +21,8 @@ pub struct Build<'a> {
     /// With its reason, which may be empty.
     pub yanked: Option<&'a str>,
     pub withheld: Option<Withheld>,
+    /// The version in METADATA, where it is not the one in the file name.
+    pub other_version: Option<&'a Version>,
     /// The name that agrees with its METADATA, when the site serves it under that one.
     pub true_name: Option<Box<str>>,
     /// Positions in `Matrix::indexes`.
@@ -60,6 +62,7 @@ impl fmt::Display for Withheld {
 impl<'a> Build<'a> {
     pub(super) fn new(position: usize, listing: &'a Listing, settings: &'a Settings) -> Self {
         let verdict = Testimony::of(listing, settings).weigh();
+        let in_metadata = listing.file.metadata.as_ref().map(|metadata| &metadata.fields.version);
         let mut build = Self {
             position,
             listing,
@@ -68,6 +71,7 @@ impl<'a> Build<'a> {
             listed_for: verdict.listed_for,
             yanked: listing.file.yanked.as_deref(),
             withheld: None,
+            other_version: in_metadata.filter(|version| **version != listing.name.version()),
             true_name: None,
             indexes: SmallVec::new(),
             is_alternative: false,
@@ -104,7 +108,7 @@ impl<'a> Build<'a> {
             Some(Withheld::Corrupt)
         } else if needs_code && !has_code {
             self.remarks.push((
-                Code::NoCompiledCode,
+                Code::NotCompiled,
                 format!("{} needs its compiled extension, and this wheel holds none", name.project),
             ));
             Some(Withheld::NoCompiledCode)
@@ -114,16 +118,10 @@ impl<'a> Build<'a> {
         }
     }
 
-    /// The version in METADATA, where it is not the one in the file name.
-    pub fn other_version(&self) -> Option<&'a Version> {
-        let version = &self.listing.file.metadata.as_ref()?.fields.version;
-        Some(version).filter(|version| **version != self.listing.name.version)
-    }
-
     /// Whether installers take the file under its published name when given its URL. uv allows
     /// a name to add a local version, and nothing else.
     pub fn installs_by_url(&self) -> bool {
-        self.other_version().is_none_or(|version| *version == self.listing.name.version.clone().without_local())
+        self.other_version.is_none_or(|version| *version == self.listing.name.version().without_local())
     }
 
     /// Whether its project, or its binary, is known to be tied to a torch.
@@ -143,8 +141,10 @@ impl<'a> Build<'a> {
     }
 
     /// The version that installers see in an index.
-    pub fn served_version(&self) -> &'a Version {
-        self.other_version().filter(|_| self.true_name.is_some()).unwrap_or(&self.listing.name.version)
+    pub fn served_version(&self) -> Version {
+        self.other_version
+            .filter(|_| self.true_name.is_some())
+            .map_or_else(|| self.listing.name.version(), Version::clone)
     }
 
     /// Orders files of one name; the lowest is indexed.
@@ -154,7 +154,7 @@ impl<'a> Build<'a> {
             self.yanked.is_some(),
             // So that a published hash changes only when that URL's bytes do.
             file.locked_in.unwrap_or(u32::MAX),
-            self.other_version().is_some(),
+            self.other_version.is_some(),
             Reverse(self.needs().gpu_breadth()),
             self.listing.context.source,
             self.listed_for,
@@ -181,11 +181,11 @@ impl Candidate for Build<'_> {
 /// host can redirect to it. The newest versions get a host's redirects first.
 pub(super) fn serve_under_true_names(builds: &mut [Build<'_>], host: Host) {
     let mut renamed: Vec<_> =
-        builds.iter_mut().filter(|build| build.withheld.is_none() && build.other_version().is_some()).collect();
-    renamed.sort_by_key(|build| Reverse(build.other_version()));
+        builds.iter_mut().filter(|build| build.withheld.is_none() && build.other_version.is_some()).collect();
+    renamed.sort_by_key(|build| Reverse(build.other_version));
     let mut redirects_left = host.max_redirects();
     for build in renamed {
-        let (Some(version), Listing { name, link, .. }) = (build.other_version(), build.listing) else { continue };
+        let (Some(version), Listing { name, link, .. }) = (build.other_version, build.listing) else { continue };
         if link.as_ref().is_none_or(|link| redirects_left > 0 && host.can_redirect_to(link)) {
             redirects_left -= usize::from(link.is_some());
             build.true_name = Some(name.with_version(version).into());

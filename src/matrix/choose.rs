@@ -22,7 +22,7 @@ pub fn choose<'c, C: Candidate>(candidates: impl Iterator<Item = &'c C>, environ
     let mut candidates = candidates.skip_while(|candidate| !is_possible(candidate)).peekable();
     let version = candidates.peek().copied()?.name().public_version();
     let of_version = candidates.take_while(|candidate| candidate.name().public_version() == version);
-    of_version.filter(is_possible).min_by_key(|&candidate| {
+    let suitability = |candidate: &C| {
         let (name, needs) = (candidate.name(), candidate.needs());
         let floor = environment.system.and_then(|system| needs.floors(system).flatten().min());
         let built_for = needs.facts.torch.map(|torch: Torch| torch.version);
@@ -38,9 +38,14 @@ pub fn choose<'c, C: Candidate>(candidates: impl Iterator<Item = &'c C>, environ
             Reverse(needs.gpu_breadth()),
             (floor.is_none(), floor),
             needs.facts.accel.is_none_or(|accel| accel.version.is_some_and(|version| version.minor().is_none())),
-            Reverse(&name.version),
-            environment.python.and_then(|python| name.tags.rank_for(python)),
-            Reverse(name.build_number()),
         )
+    };
+    let as_installers_rank = |name: &WheelName| {
+        let tag = environment.python.and_then(|python| name.tags.rank_for(python));
+        (Reverse(name.version()), tag, Reverse(name.build_number()))
+    };
+    of_version.filter(is_possible).min_by(|first, second| {
+        let by_name = || as_installers_rank(first.name()).cmp(&as_installers_rank(second.name()));
+        suitability(first).cmp(&suitability(second)).then_with(by_name)
     })
 }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::projects;
 use crate::config::Settings;
 use crate::model::{Contents, Evidence, Facts, Listing, Provenance};
-use crate::python::{Dotted, Os, Python, Tags};
+use crate::python::{Dotted, Os, Python, Requirement, Tags, Version};
 use crate::report::Code;
 use crate::target::{Accel, Backend, Claim, Hints, Label, Merge, Torch, TorchBuilds, Variant};
 
@@ -115,7 +115,7 @@ impl<'a> Testimony<'a> {
         let is_stable = self.listing.file.contents.as_ref().is_some_and(|contents| contents.stable_abi);
         let required = self.listing.file.metadata.as_ref().and_then(|metadata| metadata.fields.required_torch());
         if let Some(floor) = required
-            .and_then(|torch| torch.open_floor())
+            .and_then(Requirement::open_floor)
             .filter(|floor| is_stable && claims.is_empty() && floor.minor().is_some())
         {
             claims.push((Evidence::Metadata, Claim::One(Torch::and_later(floor))));
@@ -289,8 +289,12 @@ fn binary_label(contents: &Contents) -> Label {
 
 fn metadata_label(listing: &Listing) -> Option<Label> {
     let metadata = &listing.file.metadata.as_ref()?.fields;
-    let local_label = |version: &crate::python::Version| Label::of_version(&version.local().iter().join("."));
-    let own = if metadata.version == listing.name.version { Label::default() } else { local_label(&metadata.version) };
+    let local_label = |version: &Version| Label::of_version(&version.local().iter().join("."));
+    let own = if !metadata.version.is_local() || metadata.version == listing.name.version() {
+        Label::default()
+    } else {
+        local_label(&metadata.version)
+    };
     let pin = metadata.required_torch().and_then(|torch| torch.pin());
     let pinned = pin.map(|pin| Label { torch: Claim::One(pin.into()), ..local_label(pin) });
     Some(pinned.unwrap_or_default().within(&own))

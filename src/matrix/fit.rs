@@ -182,7 +182,7 @@ impl Judge<'_, '_> {
         let Some(has) = environment.torch else { return };
         match (facts.container, facts.torch) {
             (Some(release), _) if environment.container != Some(release) => {
-                self.mismatches.push(Mismatch::Container(release))
+                self.mismatches.push(Mismatch::Container(release));
             }
             (None, Some(built)) => {
                 let same_line = built.is_floor() || built.is_nightly() == has.is_nightly();
@@ -201,7 +201,7 @@ impl Judge<'_, '_> {
         let (Some(has), Needs { tags, facts }) = (self.environment.accel, self.needs) else { return };
         match facts.accel {
             Some(built) if !built.covers(has) && !has.covers(built) => {
-                self.mismatches.push(Mismatch::Accel(built, has))
+                self.mismatches.push(Mismatch::Accel(built, has));
             }
             // A bare `rocm` is for some version, and `cuda12` for every 12.x.
             Some(built) if !built.covers(has) || built.version.is_none() && has.to_minor().version.is_some() => {
@@ -225,7 +225,7 @@ impl Judge<'_, '_> {
                 Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
                 Coverage::None if !is_judged && uses_no_gpu => {}
                 Coverage::None if !is_judged && !is_for_other_maker(facts.accel, backend) => {
-                    self.doubts.push(Doubt::GpusUnknown)
+                    self.doubts.push(Doubt::GpusUnknown);
                 }
                 Coverage::None => {
                     self.mismatches
@@ -344,7 +344,7 @@ mod tests {
     fn a_gpu_is_judged_piece_by_piece() {
         let on = |gpu: &str, facts: &str| {
             verdict("linux_x86_64", &format!("torch='2.9';accel='cu128';{facts}"), |machine| {
-                machine.gpu = gpu.parse().ok()
+                machine.gpu = gpu.parse().ok();
             })
         };
         assert_eq!(on("sm90", "gpu_code=[['sm80','ptx80'],['sm90a']]"), "fits");

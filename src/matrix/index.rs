@@ -10,7 +10,7 @@ use super::{Build, Candidate, Environment, Fit, Library, fit, projects};
 use crate::config::Settings;
 use crate::model::{Gap, Kernel};
 use crate::python::Dotted;
-use crate::target::{Accel, Backend, Gpu, Target, Torch};
+use crate::target::{Accel, Backend, Gpu, Target, Torch, Variant};
 
 pub struct Index<'a> {
     pub target: Target,
@@ -84,7 +84,7 @@ impl<'a> Racks<'a> {
     fn under_any_torch(
         &mut self,
         accel: Option<Accel>,
-        like: &crate::target::Variant,
+        like: &Variant,
         library: usize,
     ) -> impl Iterator<Item = &mut Shelf<'a>> {
         let is_served = move |target: &Target| {
@@ -101,7 +101,7 @@ impl<'a> Racks<'a> {
         for position in 0..self.targets.len() {
             let target = &self.targets[position].0;
             let Some(&base) = target.base().and_then(|base| self.positions.get(&base)) else { continue };
-            let archs = target.variant.iter().flat_map(crate::target::Variant::archs);
+            let archs = target.variant.iter().flat_map(Variant::archs);
             let gpus: Vec<Gpu> = archs.filter_map(|arch| arch.to_string().parse().ok()).collect();
             let is_inherited = |build: &Build<'_>| {
                 let on =

@@ -14,7 +14,7 @@ mod review;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use build::{Build, Withheld};
+pub use build::Build;
 pub use choose::{Candidate, choose};
 pub use evidence::Testimony;
 pub use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
@@ -126,7 +126,11 @@ fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>>
             let name = &builds[*position].listing.name;
             // Local versions are labels, and their order means nothing.
             let public = name.public_version().parse::<Version>().ok();
-            (name.version.any_prerelease(), std::cmp::Reverse(public), builds[*position].preference())
+            (
+                public.as_ref().is_some_and(Version::any_prerelease),
+                std::cmp::Reverse(public),
+                builds[*position].preference(),
+            )
         });
     });
     libraries

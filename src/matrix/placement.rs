@@ -37,7 +37,7 @@ impl Aim {
         let name = &build.listing.name;
         let mut aim = Self::of(&build.facts, name.tags.platforms().first().map(|platform| platform.system));
         if projects::is_torch(&name.project) {
-            aim.torch = Some(Torch::from(&name.version)).filter(|torch| torch.version.minor().is_some());
+            aim.torch = Some(Torch::from(&name.version())).filter(|torch| torch.version.minor().is_some());
         }
         aim
     }

@@ -47,8 +47,8 @@ impl Link {
 
     /// The host, and the path without its leading slash.
     fn host_and_path(&self) -> (&str, &str) {
-        let after_scheme = self.0.split_once("://").map_or("", |(_, rest)| rest);
-        let without_query = after_scheme.split('?').next().unwrap_or_default();
+        let after_scheme = &self.0[if self.0.starts_with("https") { "https://" } else { "http://" }.len()..];
+        let without_query = after_scheme.split_once('?').map_or(after_scheme, |(before, _)| before);
         without_query.split_once('/').unwrap_or((without_query, ""))
     }
 
@@ -70,8 +70,10 @@ impl Link {
     pub fn folders(&self) -> Cow<'_, str> {
         let (host, path) = self.host_and_path();
         let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders);
-        let after_repository =
-            ["/releases/download/", "/resolve/", "/raw/"].iter().find_map(|marker| folders.split_once(marker));
+        let after_repository = ["/releases/download/", "/resolve/", "/raw/"]
+            .iter()
+            .filter(|marker| folders.contains(*marker))
+            .find_map(|marker| folders.split_once(marker));
         let folders = match after_repository {
             Some((_, rest)) => rest,
             None if host.ends_with(".githubusercontent.com") => folders.splitn(3, '/').nth(2).unwrap_or_default(),

@@ -14,6 +14,6 @@ pub use platform::{Baseline, Cpu, Os, Platform, System};
 pub use project::ProjectName;
 pub use tags::{Python, Tags};
 pub use version::{Requirement, RequiresPython, Version};
-pub use wheel_name::{NameError, WheelName};
+pub use wheel_name::WheelName;
 
 serde_as_text!(Dotted, ProjectName, Python, RequiresPython, System, WheelName);

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::{ProjectName, Tags, Version};
 
-/// No file system takes a longer name, and a sidecar adds `.metadata` to it.
+/// No file system takes a longer name, and a sidecar adds `.metadata` to it. Offsets fit a byte.
 const MAX_LENGTH: usize = 246;
 
 /// A wheel's name as published, with its parsed parts. It holds only `A-Za-z0-9._+!-`.
@@ -16,7 +16,8 @@ const MAX_LENGTH: usize = 246;
 pub struct WheelName {
     spelled: Box<str>,
     pub project: ProjectName,
-    pub version: Version,
+    /// Where the version starts, where its public part ends, and where it ends.
+    version_at: [u8; 3],
     pub tags: Tags,
 }
 
@@ -46,34 +47,42 @@ impl WheelName {
         &self.spelled
     }
 
-    fn part(&self, index: usize) -> &str {
-        self.spelled.split('-').nth(index).unwrap_or_default()
+    fn offsets(&self) -> [usize; 3] {
+        self.version_at.map(usize::from)
+    }
+
+    /// Parsed on each call: few are ever asked for, and one takes more memory than all the rest.
+    pub fn version(&self) -> Version {
+        self.spelled_version().parse().expect("it parsed when the name did")
     }
 
     pub fn spelled_version(&self) -> &str {
-        self.part(1)
+        let [start, _, end] = self.offsets();
+        &self.spelled[start..end]
     }
 
     /// The version as spelled, up to its `+`.
     pub fn public_version(&self) -> &str {
-        self.spelled_version().split('+').next().unwrap_or_default()
+        let [start, plus, _] = self.offsets();
+        &self.spelled[start..plus]
     }
 
     /// The text after the `+`, where most builds carry their label.
     pub fn local_version(&self) -> &str {
-        self.spelled_version().split_once('+').map_or("", |(_, local)| local)
+        let [_, plus, end] = self.offsets();
+        self.spelled.get(plus + 1..end).unwrap_or_default()
     }
 
     /// The leading number of the build tag, which installers use to break ties.
     pub fn build_number(&self) -> Option<u64> {
-        let digits = self.part(2).split(|c: char| !c.is_ascii_digit()).next()?;
-        digits.parse().ok().filter(|_| !self.part(5).is_empty())
+        let rest = &self.spelled[self.offsets()[2] + 1..];
+        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|_| rest.matches('-').count() == 3)
     }
 
     /// This name with another version in it.
     pub fn with_version(&self, version: &Version) -> String {
-        let (project, rest) = self.spelled.split_at(self.part(0).len());
-        format!("{project}-{version}{}", &rest[1 + self.spelled_version().len()..])
+        let [start, _, end] = self.offsets();
+        format!("{}{version}{}", &self.spelled[..start], &self.spelled[end..])
     }
 }
 
@@ -109,9 +118,12 @@ impl FromStr for WheelName {
             return Err(NameError::Parts);
         }
         let name = project.parse().ok().filter(|_| !project.contains("__"));
+        let name = name.ok_or_else(|| NameError::Project(project.into()))?;
+        version.parse::<Version>().map_err(|_| NameError::Version(version.into()))?;
+        let lengths = [0, version.find('+').unwrap_or(version.len()), version.len()];
         Ok(Self {
-            project: name.ok_or_else(|| NameError::Project(project.into()))?,
-            version: version.parse().map_err(|_| NameError::Version(version.into()))?,
+            project: name,
+            version_at: lengths.map(|length| u8::try_from(project.len() + 1 + length).unwrap_or(u8::MAX)),
             tags: Tags::parse(tags[0], tags[1], tags[2]),
             spelled: text.into(),
         })

@@ -13,11 +13,11 @@ use crate::target::{Backend, Target, TorchBuilds};
 /// Names, versions and links need no more than double quotes. A path that holds `$` or the like
 /// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
 pub fn quote(argument: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:%".contains(c);
-    if !argument.is_empty() && argument.chars().all(is_plain) {
+    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%');
+    if !argument.is_empty() && argument.bytes().all(is_plain) {
         argument.into()
-    } else if !argument.contains(['"', '$', '`', '\\', '!']) {
-        format!("\"{argument}\"").into()
+    } else if !argument.bytes().any(|byte| matches!(byte, b'"' | b'$' | b'`' | b'\\' | b'!')) {
+        ["\"", argument, "\""].concat().into()
     } else {
         format!("'{}'", argument.replace('\'', r"'\''")).into()
     }

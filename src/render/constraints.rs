@@ -228,7 +228,7 @@ mod tests {
                     name.project == *library.name && name.tags.accepts(python) && name.tags.runs_on(system) && !name.as_str().contains("musl")
                         && file.yanked.is_none() && file.requires_python.as_ref().is_none_or(|range| range.allows(python))
                 });
-                let rank = |name: &WheelName| (!name.version.any_prerelease(), name.version.clone());
+                let rank = |name: &WheelName| (!name.version().any_prerelease(), name.version());
                 let given = match &line.version_or_url {
                     Some(VersionOrUrl::Url(url)) => fitting.clone().find(|wheel| wheel.link.as_ref().unwrap().as_str() == url.as_str()),
                     _ => None,

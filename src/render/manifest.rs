@@ -165,7 +165,7 @@ impl<'a> BuildEntry<'a> {
             url,
             sha256: listing.file.sha256,
             size: listing.file.size,
-            installs_as: build.other_version().map(ToString::to_string),
+            installs_as: build.other_version.map(ToString::to_string),
             needs: Cow::Borrowed(&build.facts),
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),

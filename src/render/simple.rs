@@ -68,8 +68,9 @@ impl<'a> ProjectPage<'a> {
         Self {
             meta: Meta { api_version: if has_sizes { "1.1" } else { "1.0" } },
             name: matrix.libraries[shelf.library].name,
-            versions: has_sizes
-                .then(|| builds.clone().map(Build::served_version).unique().map(ToString::to_string).collect()),
+            versions: has_sizes.then(|| {
+                builds.clone().map(Build::served_version).unique().map(|version| version.to_string()).collect()
+            }),
             files: builds.filter_map(|build| Entry::new(build, root)).collect(),
         }
     }

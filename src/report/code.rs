@@ -69,7 +69,7 @@ codes! {
     SpreadsheetNumber "spreadsheet-number" Warning "format the column as text, and type the version again",
     TargetUnknown "target-unknown" Warning "give its torch and accel in the catalog or a [[rule]], or run `wheelgrid sync` to read them from the wheel",
     UnknownVariant "unknown-variant" Warning "add that [[rule]] to wheelgrid.toml, so that each build gets an index of its own",
-    NoCompiledCode "no-compiled-code" Warning "build it again with its extension; if it needs none, add a [[rule]] with compiled = false",
+    NotCompiled "no-compiled-code" Warning "build it again with its extension; if it needs none, add a [[rule]] with compiled = false",
     WrongProject "wrong-project" Warning "give the file the name that is in its METADATA",
     VersionDisagrees "version-disagrees" Note "pip needs the constraints file for it, or a host with redirects; see docs/hosts.md",
     VersionRefused "version-refused" Warning "rename the file to the version in its METADATA, or use a host with redirects",

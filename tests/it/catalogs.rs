@@ -10,7 +10,9 @@ fn hash(digit: char) -> String {
 
 #[test]
 fn one_name_in_two_folders_is_two_wheels() {
-    Listed::of("a.txt", "@/whl/cu126/a-1.L\n@/whl/rocm6.4/a-1.L\n").has("targets", &["cu126", "rocm6.4"]).is_quiet();
+    Listed::of("a.txt", "@/whl/cu126/a-1.L\n@/whl/rocm6.4/a-1.L\n")
+        .has("targets", &["cu126", "rocm6.4"])
+        .says_nothing();
 }
 
 #[test]
@@ -38,7 +40,7 @@ fn one_url_under_two_torches_is_believed_for_neither() {
 #[test]
 fn a_post_release_inside_the_label_is_not_the_version_or_the_torch() {
     let table = "| Version | Link |\n|-|-|\n| 2.2.post3 | [x](@/a-2.2+cu128torch2.9.0.post3.L) |";
-    Listed::of("a.md", table).has("version", &["2.2+cu128torch2.9.0.post3"]).has("torch", &["2.9.0"]).is_quiet();
+    Listed::of("a.md", table).has("version", &["2.2+cu128torch2.9.0.post3"]).has("torch", &["2.9.0"]).says_nothing();
 }
 
 // Links
@@ -56,7 +58,7 @@ fn links_are_spelled_as_downloads() {
 #[test]
 fn the_href_outranks_the_link_text() {
     let page = "<a href='@/a-1+cu128torch2.11.L'>a-1+cu128torch2.7.L</a> <a href='@/b-1.L'>b-1+cu130torch2.10.L</a> <a href='@/c-1.L'>Link</a>";
-    Listed::of("a.html", page).has("targets", &["cu128-torch2.11", "cu130-torch2.10", "simple"]).is_quiet();
+    Listed::of("a.html", page).has("targets", &["cu128-torch2.11", "cu130-torch2.10", "simple"]).says_nothing();
 }
 
 #[test]
@@ -77,7 +79,7 @@ fn paths_keep_their_folders_as_evidence_and_in_the_url() {
 #[test]
 fn templates_are_not_wheels() {
     let text = "Names look like `a-<V>+cu130-cp3XX-cp3XX-linux_x86_64.whl`, @/a-1-cp3XX-cp3XX-any.whl or @/${V}/a-1.L; get a .whl file.\n\n@/b-1.L";
-    Listed::of("a.md", text).has("project", &["b"]).is_quiet();
+    Listed::of("a.md", text).has("project", &["b"]).says_nothing();
 }
 
 #[test]
@@ -141,12 +143,12 @@ fn an_ambiguous_label_is_reported_with_both_readings_until_a_row_or_rule_settles
     Listed::of("a.txt", name)
         .has("torch", &["-"])
         .says("means torch 2.1.0 or 2.10; a [[rule]] with match = \"a-1+torch210cpu-*\"");
-    Listed::of("a.csv", &format!("torch,url\n2.10,{name}")).has("targets", &["cpu-torch2.10"]).is_quiet();
+    Listed::of("a.csv", &format!("torch,url\n2.10,{name}")).has("targets", &["cpu-torch2.10"]).says_nothing();
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", Listed::spell(name));
     sandbox
         .write("wheelgrid.toml", "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'");
-    Listed::in_sandbox(&sandbox, &["."]).has("targets", &["cpu-torch2.1"]).is_quiet();
+    Listed::in_sandbox(&sandbox, &["."]).has("targets", &["cpu-torch2.1"]).says_nothing();
 }
 
 #[test]
@@ -161,7 +163,7 @@ fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_
     let rules = "[[rule]]\nmatch = 'a-*+*tensorcores*'\nvariant = 'tensorcores'\n[[rule]]\nmatch = '*nano*/b-*'\nvariant = 'nano'";
     sandbox.write("a.txt", Listed::spell(text)).write("wheelgrid.toml", format!("[[source]]\npath = 'a.txt'\n{rules}"));
     assert_eq!(
-        Listed::in_sandbox(&sandbox, &["."]).is_quiet().column("targets")[..5],
+        Listed::in_sandbox(&sandbox, &["."]).says_nothing().column("targets")[..5],
         ["cu128", "cu128-tensorcores", "cu128-hopper", "simple-nano", "simple"]
     );
 }
@@ -213,7 +215,7 @@ fn stray_letters_in_names_and_folders_are_no_labels() {
 fn rows_with_only_a_release_are_passed_over() {
     Listed::of("a.csv", "version,name,cuda,download_url\r\nv2,a-2.L,cu118,@/a-2.L\r\nv1,,,\r\n")
         .has("url", &["@/a-2.L"])
-        .is_quiet();
+        .says_nothing();
 }
 
 #[test]
@@ -253,7 +255,7 @@ fn markdown_takes_context_from_headings_details_and_cells_with_several_links() {
                 - [b](@/b-1.L)\n\n**ROCm 6.4**\n\n- torch 2.9\n  - `@/c-1.L`\n- [d][d]\n\n## Other\n\nSee @/e-1.L.\n\n[d]: @/d-1.L";
     Listed::of("a.md", text)
         .has("targets", &["cu128-torch2.8", "cu128-torch2.8", "cu128", "rocm6.4-torch2.9", "rocm6.4", "simple"])
-        .is_quiet();
+        .says_nothing();
 }
 
 #[test]
@@ -265,7 +267,7 @@ fn a_matrix_takes_its_facts_from_row_column_and_corner() {
         .has("torch", &["2.8", "2.8", "2.9", "2.8"])
         .has("status", &["built", "built", "built", "failed"])
         .has("log", &["-", "-", "-", "@/a.log"])
-        .is_quiet();
+        .says_nothing();
 }
 
 const BUILD_README: &str = "# Wheels for Ada (sm_89)\n\nFetch from:\n\n```\n@/w/<TAG>/<wheel-filename>\n```\n\n## Matrix\n\n\
@@ -398,7 +400,7 @@ fn a_csv_reads_alike_however_it_was_saved() {
         "Notes,URL,Status,Lib,Tag\n\"fine, \"\"really\"\"\nso\",@/a-1.L,✔️,a,pt28-cu128-cp312\n,,Error,a,pt29-cu128-cp312".to_owned(),
     ];
     for bytes in texts.iter().map(|text| Listed::spell(text).into_bytes()).chain([utf16(clean)]) {
-        let listed = Listed::in_sandbox(Sandbox::new().write("a.csv", bytes), &["a.csv"]).is_quiet();
+        let listed = Listed::in_sandbox(Sandbox::new().write("a.csv", bytes), &["a.csv"]).says_nothing();
         listed.has("url", &["@/a-1.L", "-"]).has("status", &["built", "failed"]).has("torch", &["2.8", "2.9"]);
     }
 }

@@ -60,7 +60,7 @@ fn a_variant_gets_the_other_projects_of_its_base_that_run_on_its_gpu() {
 #[test]
 fn the_config_extends_the_table_of_pytorch_builds() {
     let sandbox = configured("[[torch]]\nversion = '3.0.0'\nbuilds = ['cu140', 'cu142']", "url\n@/a-1+cu14torch3.0.L");
-    Listed::in_sandbox(&sandbox, &[]).has("targets", &["cu140-torch3.0 cu142-torch3.0"]).is_quiet();
+    Listed::in_sandbox(&sandbox, &[]).has("targets", &["cu140-torch3.0 cu142-torch3.0"]).says_nothing();
 }
 
 #[test]

@@ -93,7 +93,7 @@ fn the_manual_s_csv_examples_are_catalogs() {
     assert!(!examples.is_empty());
     for csv in examples {
         Listed::in_sandbox(Sandbox::new().write("a.csv", csv), &["a.csv", "--wheel-url", "https://h.example/{tag}/"])
-            .is_quiet();
+            .says_nothing();
     }
 }
 

@@ -64,7 +64,7 @@ impl Wish {
 
     /// The builds of the versions that will do, in the site's order.
     fn allowed(&self) -> impl Iterator<Item = &Build> {
-        self.builds.iter().flatten().filter(|build| self.requirement.allows(&build.filename.version))
+        self.builds.iter().flatten().filter(|build| self.requirement.allows(&build.filename.version()))
     }
 
     /// Proof counts before version: the newest of the builds that are surest to fit.

@@ -16,6 +16,7 @@ use rayon::prelude::*;
 use self::grid::Grid;
 use super::{File, Stage};
 use crate::matrix::Matrix;
+use crate::model::Link;
 
 /// Stands for the site's address when the config gives none. The script puts the real one in its place.
 const UNKNOWN_SITE: &str = "https://this-site.invalid/";
@@ -51,7 +52,7 @@ impl Site<'_> {
     }
 
     fn address(&self) -> &str {
-        self.matrix.settings.site_url.as_ref().map_or(UNKNOWN_SITE, |url| url.as_str())
+        self.matrix.settings.site_url.as_ref().map_or(UNKNOWN_SITE, Link::as_str)
     }
 }
 
@@ -74,30 +75,36 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
             .max()
             .map(|time| time.strftime("%Y-%m-%d").to_string()),
     });
-    let page = |path: String, stage, render: Box<dyn Fn(&Site<'a>) -> askama::Result<String> + Send + Sync>| {
-        let site = site.clone();
-        File::new(path, stage, move || render(&site).map(String::into_bytes).map_err(askama::Error::into_io_error))
-    };
     let settings = matrix.settings;
     let mut files = vec![
         File::fixed("wheelgrid.css", Stage::Wheels, include_str!("../../../templates/wheelgrid.css")),
         File::fixed("wheelgrid.js", Stage::Wheels, include_str!("../../../templates/wheelgrid.js")),
         File::html("404.html".to_owned(), Stage::Wheels, || NotFound {
             title: &settings.title,
-            home: settings.site_url.as_ref().map(|url| url.as_str()),
+            home: settings.site_url.as_ref().map(Link::as_str),
         }),
-        page("index.html".to_owned(), Stage::Entry, Box::new(front::render)),
-        page("matrix.csv".to_owned(), Stage::Roots, Box::new(|site| export::csv(site).map_err(askama::Error::custom))),
-        page("matrix.md".to_owned(), Stage::Roots, Box::new(|site| Ok(export::markdown(site)))),
+        page(&site, "index.html".to_owned(), Stage::Entry, front::render),
+        page(&site, "matrix.csv".to_owned(), Stage::Roots, |site| export::csv(site).map_err(askama::Error::custom)),
+        page(&site, "matrix.md".to_owned(), Stage::Roots, |site| Ok(export::markdown(site))),
     ];
     for (position, grid) in site.grids.iter().enumerate() {
-        files.push(page(grid.page(), Stage::Roots, Box::new(move |site| target::render(site, &site.grids[position]))));
+        files.push(page(&site, grid.page(), Stage::Roots, move |site| target::render(site, &site.grids[position])));
     }
     for (position, library) in matrix.libraries.iter().enumerate() {
         for number in 0..site.pagination.pages(position).len() {
             let path = library::Page { project: library.name, number }.to_string();
-            files.push(page(path, Stage::Projects, Box::new(move |site| library::render(site, position, number))));
+            files.push(page(&site, path, Stage::Projects, move |site| library::render(site, position, number)));
         }
     }
     files
+}
+
+fn page<'a>(
+    site: &Arc<Site<'a>>,
+    path: String,
+    stage: Stage,
+    render: impl Fn(&Site<'a>) -> askama::Result<String> + Send + Sync + 'a,
+) -> File<'a> {
+    let site = Arc::clone(site);
+    File::new(path, stage, move || render(&site).map(String::into_bytes).map_err(askama::Error::into_io_error))
 }

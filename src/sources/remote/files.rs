@@ -53,7 +53,7 @@ impl<'a> Record<'a> {
     /// How closely it names a wheel; the lower, the closer.
     fn distance(&self, wheel: &WheelName) -> Option<u8> {
         let is_version = |version: &Version| {
-            *version == wheel.version || wheel.public_version().parse().ok().as_ref() == Some(version)
+            *version == wheel.version() || wheel.public_version().parse().ok().as_ref() == Some(version)
         };
         match &self.version {
             _ if self.stem.trim_end_matches(".whl") == wheel.as_str().trim_end_matches(".whl") => Some(0),

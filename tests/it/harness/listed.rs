@@ -53,7 +53,7 @@ impl Listed {
     }
 
     #[track_caller]
-    pub fn is_quiet(self) -> Self {
+    pub fn says_nothing(self) -> Self {
         assert_eq!(self.run.stderr, "");
         self
     }

@@ -99,3 +99,16 @@ fn no_more_than_32_requests_wait_on_one_host() {
     run.wait().unwrap();
     assert_eq!(at_cdn, 32);
 }
+
+#[test]
+fn syncing_a_lone_catalog_leaves_the_lock_of_the_config_beside_it() {
+    let world = World::new(GITHUB);
+    world.github.edit().upload("v1", &demo(0));
+    world.sync(&[]).exits(0);
+    let lock = world.read(LOCK);
+    world.write("catalogs/other.txt", format!("{}/{}", world.web.url, demo(1).name));
+    world.sync(&["catalogs/other.txt"]).exits(0).says("dead-link");
+    assert_eq!(world.read(LOCK), lock);
+    world.run(&["list", "catalogs/other.txt"]).exits(0);
+    assert!(world.path("catalogs/lock/other/wheels.jsonl").exists());
+}
