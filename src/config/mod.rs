@@ -185,8 +185,9 @@ fn name_of(path: &Path) -> String {
     path.file_stem().map_or_else(|| "local".to_owned(), |stem| stem.to_string_lossy().into_owned())
 }
 
-fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a Source> + Clone) -> String {
+fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a Source>) -> String {
+    let taken: Vec<_> = taken.map(|source| &source.name).collect();
     let numbered = (2..=usize::MAX).map(|number| format!("{wanted}-{number}"));
     let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
-    names.find(|name| taken.clone().all(|source| source.name != *name)).unwrap_or_default()
+    names.find(|name| !taken.contains(&name)).unwrap_or_default()
 }

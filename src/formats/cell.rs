@@ -23,6 +23,11 @@ pub(super) struct Anchor {
 }
 
 impl Anchor {
+    /// Keeps installers from a wheel that its catalog has crossed out.
+    pub(super) fn cross_out(&mut self) {
+        self.declared.get_or_insert_default().yanked = Some("crossed out in its catalog".into());
+    }
+
     /// What its text says. The href outranks it, so it counts only for a file without a label.
     pub(super) fn label(&self) -> Label {
         let file = reference::without_suffix(&self.href).rsplit('/').next().unwrap_or_default();
@@ -76,8 +81,10 @@ pub(super) fn status_of(text: &str) -> Option<Status> {
         match words.strip_prefix("build ").unwrap_or(&words) {
             "ok" | "okay" | "built" | "success" | "successful" | "succeeded" | "pass" | "passed" | "passing"
             | "yes" | "y" | "true" | "1" | "done" | "complete" | "completed" | "present" | "available" | "ready"
-            | "published" | "released" | "uploaded" | "stable" | "tested" | "untested" | "experimental"
-            | "white check mark" | "heavy check mark" => Some(Status::Built),
+            | "published" | "released" | "uploaded" | "stable" | "tested" | "untested" | "latest" | "new"
+            | "current" | "beta" | "alpha" | "preview" | "nightly" | "legacy" | "deprecated" | "active"
+            | "recommended" | "supported" | "verified" | "working" | "works" | "experimental" | "white check mark"
+            | "heavy check mark" => Some(Status::Built),
             "failed" | "fail" | "failure" | "failing" | "error" | "errored" | "broken" | "timeout" | "timed out"
             | "oom" | "no" | "n" | "false" | "0" | "ko" => Some(Status::Failed),
             // GitHub's `:x:` is a cross. A bare `x` may as well be a tick.

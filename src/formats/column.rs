@@ -43,7 +43,7 @@ impl Column {
         Self::known(header).unwrap_or_else(|| {
             let label = Label::of_tag(header);
             // `llama-cpp-python-cpu` and `flash-attn (CUDA 12)` head libraries, not builds.
-            let is_build = !label.is_empty() && Label::unknown_words(header).iter().all(|word| is_filler(word));
+            let is_build = !label.is_empty() && Label::is_all_label(header);
             if is_build { Self::Build(Box::new(label)) } else { Self::Other(header.to_owned()) }
         })
     }
@@ -105,12 +105,8 @@ impl Column {
     }
 }
 
-fn is_filler(word: &str) -> bool {
-    ["only", "wheel", "wheels", "bit", "abi3", "with", "and", "for", "x"].contains(&word)
-}
-
 fn versions(keyword: &str, text: &str, is_spreadsheet: bool) -> Label {
-    if !text.trim_start_matches(['v', '>', '=', '≥', ' ']).starts_with(|c: char| c.is_ascii_digit()) {
+    if !text.trim_start_matches(['v', '<', '>', '=', '≤', '≥', ' ']).starts_with(|c: char| c.is_ascii_digit()) {
         return Label::of_heading(text);
     }
     let has_decimal_comma = text.len() <= 5 && text.bytes().all(|byte| byte.is_ascii_digit() || byte == b',');
@@ -130,6 +126,15 @@ fn versions(keyword: &str, text: &str, is_spreadsheet: bool) -> Label {
             }
             label
         }
+    }
+}
+
+/// What a cell that names no version still says: that a heading does not speak for this row.
+pub(super) fn doubt(column: &Column, said: &Label) -> Label {
+    match column {
+        Column::Versions("torch") if said.torch.is_silent() => Label { torch: Claim::Several, ..Label::default() },
+        Column::Versions("cuda") if said.accel.is_silent() => Label { accel: Claim::Several, ..Label::default() },
+        _ => Label::default(),
     }
 }
 

@@ -92,6 +92,11 @@ impl Tag {
             "td" | "th" => outline.open_cell(span("colspan"), span("rowspan")),
             "ul" | "ol" => outline.open_list(),
             "li" => outline.open_item(),
+            "caption" => outline.open_cell(1, 1),
+            "hr" => outline.rule(),
+            "del" | "s" | "strike" => outline.is_struck = true,
+            // A footnote's number must not run into the version before it.
+            "sup" => outline.text(" ^", false),
             "details" => outline.open_details(),
             "img" => outline.text(self.attribute("alt").unwrap_or_default(), false),
             name if ends_block(name.as_bytes()) || heading_level(name.as_bytes()).is_some() => outline.end_block(),
@@ -131,7 +136,10 @@ fn close(name: &[u8], outline: &mut Outline<'_, '_>) {
         (_, Some(level)) => outline.end_heading(Rank::Heading(level)),
         (b"a", _) => outline.close_link(),
         (b"table", _) => outline.close_table(),
-        (b"tr" | b"thead", _) => outline.end_row(),
+        (b"del" | b"s" | b"strike", _) => outline.is_struck = false,
+        (b"dt", _) => outline.end_heading(Rank::Bold),
+        (b"dl", _) => outline.rule(),
+        (b"tr" | b"thead" | b"caption", _) => outline.end_row(),
         (b"td" | b"th", _) => outline.end_cell(),
         (b"ul" | b"ol", _) => outline.close_list(),
         (b"summary", _) => outline.end_heading(Rank::Summary),
@@ -153,7 +161,6 @@ fn ends_block(name: &[u8]) -> bool {
             | b"div"
             | b"li"
             | b"pre"
-            | b"hr"
             | b"dt"
             | b"dd"
             | b"title"
@@ -161,7 +168,6 @@ fn ends_block(name: &[u8]) -> bool {
             | b"style"
             | b"section"
             | b"summary"
-            | b"caption"
             | b"option"
     )
 }

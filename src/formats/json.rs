@@ -43,7 +43,17 @@ impl Walk<'_, '_> {
             context.heading = nested(label, outer.heading.as_ref());
         }
         match value {
-            Value::Object(object) => self.object(object, wheel, &context),
+            Value::Object(object) => match key.and_then(Column::known) {
+                // In {"cuda": {"12.4": …}}, two keys make one word.
+                Some(Column::Versions(keyword))
+                    if object.keys().all(|key| key.starts_with(|c: char| c.is_ascii_digit())) =>
+                {
+                    object
+                        .iter()
+                        .for_each(|(number, value)| self.value(value, Some(&format!("{keyword}{number}")), &context));
+                }
+                _ => self.object(object, wheel, &context),
+            },
             Value::Array(items) => items.iter().for_each(|item| self.value(item, None, &context)),
             Value::String(text) => {
                 let context = at_line(&context, self.line_of(text));
@@ -74,7 +84,7 @@ impl Walk<'_, '_> {
                 }
                 // Release notes name wheels in passing.
                 (Some(text), _) if text.contains(' ') => {
-                    lines::read(&text, self.line, Standing::Passing, outer, self.finds);
+                    lines::read(&text, self.line, Standing::Passing, &self.finds.context(self.line), self.finds);
                 }
                 _ => inner.push((key, value)),
             }

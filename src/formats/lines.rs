@@ -7,6 +7,7 @@ use regex::{Captures, Regex};
 use smallvec::SmallVec;
 
 use super::finds::{Finds, Mention, Standing, at_line, nested};
+use super::headings::{Headings, Rank};
 use super::reference;
 use crate::model::{Context, FileFacts, Sha256};
 use crate::report::Code;
@@ -23,18 +24,23 @@ pub(super) fn pattern(text: &str) -> Regex {
 
 pub(super) fn read(text: &str, first_line: u32, standing: Standing, outer: &Context, finds: &mut Finds<'_>) {
     let uses_variables = text.contains('$') || text.contains("%/");
-    // A comment such as "# CUDA 12.8" heads the lines below it, up to the next blank one.
-    let mut heading = outer.heading.clone();
-    let mut last_mention = None;
-    for (number, line) in (first_line..).zip(text.lines()) {
-        let line = if uses_variables { expand(line.trim(), finds) } else { line.trim().into() };
-        let context = Context { heading: heading.clone(), ..at_line(outer, number) };
+    let mut headings = Headings::new(outer.clone());
+    let (mut last_mention, mut above, mut underlines) = (None, "", String::new());
+    for (number, raw) in (first_line..).zip(text.lines()) {
+        let line = if uses_variables { expand(raw.trim(), finds) } else { raw.trim().into() };
+        if let Some(level) =
+            underline_level(raw, &mut underlines).filter(|_| !above.is_empty() && !above.contains(".whl"))
+        {
+            headings.open(Rank::Heading(level), above);
+        }
+        above = raw;
+        let context = at_line(headings.context(), number);
         let is_comment = line.starts_with('#');
         let found = references(&line, context.clone(), if is_comment { Standing::Passing } else { standing }, finds);
         if found == 0 && (is_comment || line.is_empty()) {
-            // A requirement or option that is commented out describes nothing below it.
+            // A comment heads the lines up to the next blank one, unless it is a requirement or an option.
             let is_prose = !line.contains(['=', '/']) || line.contains(" / ");
-            heading = nested(if is_prose { Label::of_note(&line) } else { Label::default() }, outer.heading.as_ref());
+            headings.open(Rank::LeadIn, if is_prose { line.trim_start_matches('#') } else { "" });
         } else if found == 0 {
             line.split_whitespace().any(|word| finds.leave_out_sdist(word, &context));
             if standing == Standing::Listed && line.ends_with(").whl") {
@@ -57,7 +63,19 @@ pub(super) fn read(text: &str, first_line: u32, standing: Standing, outer: &Cont
     }
 }
 
-/// Adds each reference in `text`, and returns their number. Words beside a lone one describe it.
+/// reStructuredText ranks its headings by the order in which their underlines first appear.
+fn underline_level(line: &str, seen: &mut String) -> Option<u8> {
+    let sign = line
+        .chars()
+        .next()
+        .filter(|sign| "=-~^\"".contains(*sign) && line.len() > 2 && line.chars().all(|c| c == *sign))?;
+    if !seen.contains(sign) {
+        seen.push(sign);
+    }
+    seen.find(sign)?.try_into().ok()
+}
+
+/// Adds each reference in `text`, and returns their number. The words around them describe them.
 pub(super) fn references(text: &str, mut context: Context, standing: Standing, finds: &mut Finds<'_>) -> usize {
     let found: SmallVec<[_; 2]> = reference::find(text).collect();
     let mut mentioned: SmallVec<[_; 2]> = found.iter().map(|range| &text[range.clone()]).collect();
@@ -65,10 +83,15 @@ pub(super) fn references(text: &str, mut context: Context, standing: Standing, f
     if mentioned.iter().any(|reference| reference::is_url(reference)) {
         mentioned.retain(|reference| reference::is_url(reference));
     }
-    if let ([first, ..], [.., last], 1) = (&found[..], &found[..], mentioned.len())
+    if let (Some(first), Some(last)) = (found.first(), found.last())
         && last.end - first.start < text.len()
     {
-        let beside = Label::of_note(&text[..first.start]).and(&Label::of_note(&text[last.end..]));
+        let before = text[..first.start].split("pip install").next().unwrap_or_default();
+        let mut beside = Label::of_note(before).and(&Label::of_note(&text[last.end..]));
+        // Words between two references could be about either.
+        for (left, right) in found.iter().zip(&found[1..]) {
+            beside = beside.and(&Label::of_note(&text[left.end..right.start]).distrusted());
+        }
         context.row = nested(beside, context.row.as_ref());
     }
     for reference in &mentioned {

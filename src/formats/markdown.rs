@@ -17,7 +17,10 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     }
     let text = repaired.as_deref().unwrap_or(text);
     let lines = LineStarts::of(text);
-    let parser = Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS);
+    let parser = Parser::new_ext(
+        text,
+        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS,
+    );
     let mut definitions: Vec<_> =
         parser.reference_definitions().iter().map(|(_, link)| (link.span.start, link.dest.to_string())).collect();
     let mut outline = Outline::new(finds);
@@ -64,6 +67,9 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             Event::Start(Tag::Link { dest_url, .. }) => {
                 outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() });
             }
+            Event::Start(Tag::Strikethrough) => outline.is_struck = true,
+            Event::End(TagEnd::Strikethrough) => outline.is_struck = false,
+            Event::Rule => outline.rule(),
             Event::End(TagEnd::Link) => outline.close_link(),
             Event::Start(Tag::Paragraph | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
                 outline.end_block();

@@ -8,6 +8,7 @@ use super::headings::{Headings, Rank};
 use super::table::{Style, Table};
 use super::{Fault, MAX_COLUMNS, MAX_NESTING, lines, reference};
 use crate::model::{Context, Status};
+use crate::report::Code;
 use crate::target::Label;
 
 /// A longer paragraph is prose, whatever it ends in.
@@ -16,6 +17,8 @@ const MAX_HEADING: usize = 100;
 pub(super) struct Outline<'f, 'a> {
     pub finds: &'f mut Finds<'a>,
     pub line: u32,
+    /// Inside `~~` or `<del>`.
+    pub is_struck: bool,
     headings: Headings,
     /// The open cell, or else the open block of prose.
     block: Cell,
@@ -48,6 +51,7 @@ impl<'f, 'a> Outline<'f, 'a> {
         Self {
             finds,
             line: 1,
+            is_struck: false,
             headings,
             block,
             block_line: 1,
@@ -85,6 +89,9 @@ impl<'f, 'a> Outline<'f, 'a> {
             self.block_line = self.line;
         }
         self.block.text.push_str(text);
+        if let Some((anchor, _)) = self.link.as_mut().filter(|_| self.is_struck && !text.is_empty()) {
+            anchor.cross_out();
+        }
         self.bold_bytes += if is_bold { text.len() } else { 0 };
     }
 
@@ -103,6 +110,14 @@ impl<'f, 'a> Outline<'f, 'a> {
         } else if self.finds.leave_out_sdist(&anchor.href, &at_line(self.headings.context(), anchor.line)) {
             self.block.text.truncate(start);
         } else {
+            if reference::hides_wheel(&anchor.href) {
+                let origin = self.finds.document.origin.at(anchor.line);
+                self.finds.report.push(
+                    Code::InvalidUrl,
+                    &origin,
+                    "this link's path does not end in its wheel's file name",
+                );
+            }
             self.block.other_links.push(anchor.href);
         }
     }
@@ -131,7 +146,7 @@ impl<'f, 'a> Outline<'f, 'a> {
     }
 
     fn list_wheels(&mut self, block: &Cell) {
-        let beside = if block.wheels.len() == 1 { Label::of_note(&block.text) } else { Label::default() };
+        let beside = Label::of_note(&block.text);
         for anchor in &block.wheels {
             let context = Context {
                 row: nested(anchor.label().within(&beside), None),
@@ -166,6 +181,12 @@ impl<'f, 'a> Outline<'f, 'a> {
             self.headings.open(rank, &text);
         }
         self.end_block();
+    }
+
+    /// A horizontal rule ends what is less than a heading.
+    pub(super) fn rule(&mut self) {
+        self.end_block();
+        self.headings.close(Rank::Bold);
     }
 
     pub(super) fn open_details(&mut self) {
@@ -254,14 +275,19 @@ impl<'f, 'a> Outline<'f, 'a> {
         self.close_link();
         let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) else { return self.end_block() };
         let Some((columns, rows)) = grid.cell.take() else { return self.end_block() };
-        let cell = std::mem::take(&mut self.block);
+        let mut cell = std::mem::take(&mut self.block);
+        if let (Some(Status::Failed), [anchor]) = (cell.status(), &mut cell.wheels[..]) {
+            anchor.cross_out();
+        }
         self.bold_bytes = 0;
-        if rows > 1 && !cell.has_wheel() && cell.text.len() <= MAX_HEADING {
+        let is_short = !cell.has_wheel() && cell.text.len() <= MAX_HEADING && cell.other_links.len() <= 1;
+        if rows > 1 && is_short {
             grid.spanning.resize_with(grid.spanning.len().max(grid.row.len() + columns), Default::default);
             grid.spanning[grid.row.len()..][..columns].fill((cell.clone(), rows - 1));
         }
+        let repeated = if is_short && columns > 1 { cell.clone() } else { Cell::default() };
         grid.row.push(cell);
-        grid.row.resize_with(grid.row.len() + columns - 1, Cell::default);
+        grid.row.resize(grid.row.len() + columns - 1, repeated);
         if grid.row.len() > MAX_COLUMNS {
             self.fault = Some(Fault::TooManyColumns);
         }

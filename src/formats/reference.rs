@@ -82,6 +82,11 @@ pub(super) fn is_wheel(reference: &str) -> bool {
     path.strip_suffix(".whl").is_some() && !is_template(path)
 }
 
+/// A link such as `/a.whl/download` or `?file=a.whl`, from which installers cannot take the name.
+pub(super) fn hides_wheel(link: &str) -> bool {
+    link.contains(".whl/") || link[without_suffix(link).len()..].contains(".whl")
+}
+
 pub(super) fn is_sdist(reference: &str) -> bool {
     let name = without_suffix(reference).rsplit('/').next().unwrap_or_default();
     let stem = [".tar.gz", ".zip", ".tar.bz2"].iter().find_map(|extension| name.strip_suffix(extension));

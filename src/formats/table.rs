@@ -5,10 +5,11 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::cell::Cell;
-use super::column::Column;
+use super::column::{Column, doubt};
 use super::finds::{Finds, Mark, Mention, Standing, at_line, nested, shared};
 use super::{lines, reference};
 use crate::model::{Audit, Context, FileFacts, Status};
@@ -27,7 +28,9 @@ pub(super) enum Style {
 
 pub(super) struct Table {
     style: Style,
+    /// With what a divider row says. `titled` is the same without it.
     context: Context,
+    titled: Option<Arc<Label>>,
     columns: Vec<Column>,
     /// How much the row that gave `columns` looked like a header.
     score: Option<usize>,
@@ -58,7 +61,7 @@ pub(super) fn header_score<'c>(cells: impl Iterator<Item = &'c str>) -> usize {
 
 impl Table {
     pub(super) fn new(style: Style, context: Context) -> Self {
-        Self { style, context, columns: Vec::new(), score: None, above: Vec::new() }
+        Self { style, titled: context.heading.clone(), context, columns: Vec::new(), score: None, above: Vec::new() }
     }
 
     pub(super) fn width(&self) -> usize {
@@ -85,32 +88,66 @@ impl Table {
 
     /// Takes the next row of a table whose header may come after a title, or never.
     pub(super) fn push(&mut self, cells: &[Cell], line: u32, finds: &mut Finds<'_>) {
-        let filled: SmallVec<[_; 2]> = cells.iter().filter(|cell| !cell.is_blank()).take(2).collect();
-        if filled.is_empty() {
+        // A cell that spans columns is repeated in each.
+        let filled: SmallVec<[_; 2]> =
+            cells.iter().filter(|cell| !cell.is_blank()).map(Cell::trimmed).dedup().take(2).collect();
+        if filled.is_empty() || !cells.iter().any(Cell::has_wheel) && self.take_as_heading(cells, &filled) {
             return;
         }
-        if !cells.iter().any(Cell::has_wheel) {
-            let names = || cells.iter().map(Cell::trimmed);
-            let score = header_score(names());
-            let is_marked = cells.iter().any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
-            let repeats_header =
-                Some(score) == self.score && names().map(Column::named).eq(self.columns.iter().cloned());
-            if let ([title], None | Some(0), 0..2) = (&filled[..], self.score, score) {
-                self.context.heading = nested(Label::of_heading(title.trimmed()), self.context.heading.as_ref());
-                return;
-            } else if repeats_header || Some(score) > self.score && !is_marked && self.above.is_empty() {
+        self.read(cells, line, finds);
+    }
+
+    /// Takes a row without wheels as a title, a header or a divider, and says whether it is one.
+    fn take_as_heading(&mut self, cells: &[Cell], filled: &[&str]) -> bool {
+        let names = || cells.iter().map(Cell::trimmed);
+        let (score, columns) = (header_score(names()), || names().map(Column::named));
+        let is_marked = cells.iter().any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
+        let may_be_header = !is_marked && self.above.is_empty();
+        let is_build = |column: &Column| matches!(column, Column::Build(_));
+        match (filled, self.score) {
+            ([title], None | Some(0)) if Column::known(title).is_none() => {
+                self.titled = nested(Label::of_heading(title), self.titled.as_ref());
+                self.context.heading.clone_from(&self.titled);
+            }
+            ([divider], _)
+                if *self.column(0) != Column::Tag
+                    && Label::of_heading(divider).names_a_build()
+                    && (divider.contains(' ') || self.columns.contains(&Column::File)) =>
+            {
+                self.context.heading = nested(Label::of_heading(divider), self.titled.as_ref());
+            }
+            // A second row of headers refines the first: "torch 2.8" above "cu126" and "cu128".
+            _ if may_be_header
+                && self.columns.iter().skip(1).any(is_build)
+                && columns().skip(1).any(|column| is_build(&column)) =>
+            {
+                for (upper, lower) in self.columns.iter_mut().zip(columns()).skip(1) {
+                    if let (Column::Build(upper), Column::Build(lower)) = (upper, lower) {
+                        **upper = lower.within(upper);
+                    }
+                }
+            }
+            _ if may_be_header && Some(score) > self.score => {
                 self.set_header(names());
                 self.score = Some(score);
-                return;
             }
+            _ => return Some(score) == self.score && columns().eq(self.columns.iter().cloned()),
         }
-        self.read(cells, line, finds);
+        true
     }
 
     /// Reads a row of data, and returns the context that it gives.
     pub(super) fn read(&mut self, cells: &[Cell], line: u32, finds: &mut Finds<'_>) -> Context {
         let has_wheel = cells.iter().any(Cell::has_wheel);
-        let leading_blanks = cells.iter().take_while(|cell| cell.is_blank()).count();
+        let mut leading_blanks = cells.iter().take_while(|cell| cell.is_blank()).count();
+        // A blank CUDA cell beside a ROCm one is no merged cell.
+        if self.column(leading_blanks) == &Column::Versions("rocm") {
+            leading_blanks = self
+                .columns
+                .iter()
+                .position(|column| *column == Column::Versions("cuda"))
+                .map_or(leading_blanks, |cuda| cuda.min(leading_blanks));
+        }
         if self.style == Style::Printed || self.above.is_empty() {
             self.above.truncate(leading_blanks);
             self.above.resize(leading_blanks, String::new());
@@ -173,7 +210,7 @@ impl Table {
         context: &Context,
         finds: &mut Finds<'_>,
     ) -> Row<'c> {
-        let (mut row, mut notes) = (Row::default(), Label::default());
+        let (mut row, mut notes, mut doubts) = (Row::default(), Label::default(), Label::default());
         for (index, cell) in cells.iter().enumerate() {
             let text =
                 if index < leading_blanks { self.above.get(index).map_or("", String::as_str) } else { cell.trimmed() };
@@ -204,19 +241,21 @@ impl Table {
                     } else if heads_row && is_word && label.names_a_build() {
                         row.tag = row.tag.or(Some(text));
                         row.label = row.label.and(&Label::of_tag(text));
-                    } else if heads_row || label.names_a_build() {
+                    } else if heads_row || !is_word || label.names_a_build() {
                         notes = notes.and(&label);
                     }
                 }
                 _ => {
                     row.tag = if *column == Column::Tag { Some(text) } else { row.tag };
-                    row.label =
-                        row.label.and(&column.label(text, self.style == Style::Spreadsheet).unwrap_or_default());
+                    let said = column.label(text, self.style == Style::Spreadsheet).unwrap_or_default();
+                    doubts = doubts.and(&doubt(column, &said));
+                    row.label = row.label.and(&said);
                 }
             }
         }
         let in_names = [row.library, row.version].into_iter().flatten().filter(|text| text.contains([' ', '+']));
-        row.label = row.label.within(&in_names.fold(notes, |notes, text| notes.and(&Label::of_note(text))));
+        row.label =
+            row.label.within(&in_names.fold(notes, |notes, text| notes.and(&Label::of_note(text)))).within(&doubts);
         row
     }
 
@@ -254,7 +293,7 @@ impl Table {
             let context = self.context_of(index, context);
             for anchor in &cell.wheels {
                 let row = match (anchor.label(), &context.row) {
-                    (text, Some(row)) if !text.is_empty() => shared(Label::clone(row).within(&text)),
+                    (text, Some(row)) if !text.is_empty() => shared(Label::clone(row).and(&text)),
                     (text, row) => row.clone().or_else(|| shared(text)),
                 };
                 mentions.push(Mention {
@@ -280,7 +319,7 @@ impl Table {
         }
         let file_name =
             |mention: &Mention| reference::without_suffix(&mention.reference).rsplit('/').next().map(str::to_owned);
-        let is_one_file = mentions.len() == 1 || itertools::Itertools::all_equal(&mut mentions.iter().map(file_name));
+        let is_one_file = mentions.len() == 1 || mentions.iter().map(file_name).all_equal();
         let folder = self.links_in_file_columns(cells).find(|link| link.ends_with('/'));
         for mut mention in mentions {
             if let Some(folder) = folder.filter(|_| !is_located(&mention)) {

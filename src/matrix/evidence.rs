@@ -56,7 +56,19 @@ impl<'a> Testimony<'a> {
         add(Evidence::Folder, listing.folder.as_deref().map(|folder| Cow::Owned(Label::of_path(folder))));
         add(Evidence::Folder, listing.link.as_ref().map(|link| Cow::Owned(Label::of_path(&link.folders()))));
         add(Evidence::Heading, context.heading.as_deref().map(Cow::Borrowed));
+        if name.tags.platforms().iter().any(|platform| platform.system.os == Os::Mac) {
+            testimony.forget_gpus_around();
+        }
         testimony
+    }
+
+    /// A Mac wheel that is listed under "CUDA 12.8" is not for it.
+    fn forget_gpus_around(&mut self) {
+        for (_, label) in self.claims.iter_mut().filter(|(evidence, _)| *evidence > Evidence::FileName) {
+            if label.accel.readings().any(|accel| matches!(accel.backend, Backend::Cuda | Backend::Rocm)) {
+                label.to_mut().accel = Claim::Silent;
+            }
+        }
     }
 
     pub fn claims(&self) -> impl Iterator<Item = (Evidence, &Label)> {
@@ -64,9 +76,12 @@ impl<'a> Testimony<'a> {
     }
 
     fn on<T: Merge>(&self, axis: impl Fn(&Label) -> Claim<T>) -> impl Iterator<Item = (Evidence, Claim<T>)> {
-        self.claims()
-            .map(move |(evidence, label)| (evidence, axis(label)))
-            .filter(|(_, claim)| claim.readings().next().is_some())
+        // A row that lists or doubts is the exception to its heading.
+        let is_exception = self.listing.context.row.as_ref().is_some_and(|row| axis(row) == Claim::Several);
+        let claims = self.claims().map(move |(evidence, label)| (evidence, axis(label)));
+        claims.filter(move |(evidence, claim)| {
+            claim.readings().next().is_some() && !(is_exception && *evidence == Evidence::Heading)
+        })
     }
 
     pub(super) fn weigh(&self) -> Verdict {

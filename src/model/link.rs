@@ -131,7 +131,8 @@ impl FromStr for Link {
         let is_needed = |pair: &&str| !["", "download", "download=true", "download=1", "raw=true"].contains(pair);
         for (index, pair) in url.query().unwrap_or_default().split('&').filter(is_needed).enumerate() {
             link.push(if index == 0 { '?' } else { '&' });
-            link.extend(utf8_percent_encode(pair, IN_QUERY));
+            // Dropbox serves its preview page for `dl=0`.
+            link.extend(utf8_percent_encode(if pair == "dl=0" { "dl=1" } else { pair }, IN_QUERY));
         }
         Ok(Self(link.into()))
     }
@@ -141,8 +142,10 @@ impl FromStr for Link {
 fn download_view(host: &str, path: &str, index: usize, segment: &str) -> Option<&'static str> {
     let is_typed = || path.starts_with("/datasets/") || path.starts_with("/spaces/");
     match (segment, host) {
-        ("blob", "huggingface.co" | "hf.co") if index == 3 + usize::from(is_typed()) => Some("resolve"),
-        ("blob", "github.com" | "www.github.com") if index == 3 => Some("raw"),
+        ("blob" | "tree", "huggingface.co" | "hf.co" | "hf-mirror.com") if index == 3 + usize::from(is_typed()) => {
+            Some("resolve")
+        }
+        ("blob", "github.com" | "www.github.com") | ("src", "codeberg.org") if index == 3 => Some("raw"),
         ("blob", _) if path.contains("/-/blob/") => Some("raw"),
         _ => None,
     }

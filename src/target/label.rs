@@ -1,6 +1,6 @@
 //! Labels: everything that one piece of text says about a build.
 //!
-//! One grammar (`scan`) reads them all. The constructors here differ only in how much of its
+//! One grammar (`scan`) reads them all. The constructors here and in `prose` differ only in how much of its
 //! result each kind of text can be trusted with.
 
 use super::{Accel, Arch, Backend, Claim, Merge, Torch, Variant, scan};
@@ -52,42 +52,16 @@ impl Label {
 
     /// The folders of a path, of which an inner one wins.
     pub fn of_path(path: &str) -> Self {
-        path.split('/').fold(Self::default(), |outer, folder| Self::of_tag(folder).within(&outer))
-    }
-
-    /// A heading or a column. The GPUs that it names inform `fit`, and make no variant.
-    pub fn of_heading(text: &str) -> Self {
-        Self { variant: Variant::default(), ..Self::of_tag(text) }
-    }
-
-    /// Free text, where "CPU" may mean anything and "not for torch 2.9" means the opposite.
-    pub fn of_note(text: &str) -> Self {
-        const DOUBTS: [&str; 12] = [
-            "no",
-            "not",
-            "t",
-            "never",
-            "except",
-            "without",
-            "broken",
-            "fails",
-            "unlike",
-            "incompatible",
-            "instead",
-            "unsupported",
-        ];
-        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
-        if text.contains("://") || words.any(|word| DOUBTS.iter().any(|doubt| word.eq_ignore_ascii_case(doubt))) {
-            return Self::default();
+        // In `cuda/12.4/`, two folders make one word.
+        let mut starts =
+            path.match_indices('/').map(|(slash, _)| slash + 1).filter(|start| !is_version(&path[*start..]));
+        let (mut label, mut from) = (Self::default(), 0);
+        while from < path.len() {
+            let to = starts.next().unwrap_or(path.len());
+            label = Self::of_tag(&path[from..to]).within(&label);
+            from = to;
         }
-        let label = Self::of_heading(text);
-        Self { accel: versioned(label.accel), torch: label.torch, cxx11abi: label.cxx11abi, ..Self::default() }
-    }
-
-    /// A project's name counts only for a versioned accelerator, as in `spconv-cu126`.
-    pub fn of_project(name: &str) -> Self {
-        let accel = name.split_once('-').map(|(_, rest)| versioned(Self::of_version(rest).accel));
-        Self { accel: accel.unwrap_or_default(), ..Self::default() }
+        label
     }
 
     /// The words of `text` that the grammar does not know, leaving out hashes, dates and counters.
@@ -159,8 +133,8 @@ impl Label {
     }
 }
 
-fn versioned(claim: Claim<Accel>) -> Claim<Accel> {
-    if claim.one().is_some_and(|accel| accel.version.is_none()) { Claim::Silent } else { claim }
+fn is_version(path: &str) -> bool {
+    path.split('/').next().is_some_and(|folder| folder.contains('.') && folder.parse::<Dotted>().is_ok())
 }
 
 #[cfg(test)]
@@ -247,6 +221,7 @@ mod tests {
         assert_eq!(said(&Label::of_path("Windows/Torch260")), "2.6.0|2.60 Windows");
         assert_eq!(said(&Label::of_path("cu118/old/cu121")), "cuda12.1");
         assert_eq!(said(&Label::of_path("py39_cu113_pyt1110")), "cuda11.3 1.11.0 py3.9");
+        assert_eq!(said(&Label::of_path("1.0/cuda/12.4/torch/2.5/cu124/3.1")), "cuda12.4 2.5");
         assert_eq!(said(&Label::of_path("rocm-rel-6.2/gpu")), "rocm6.2");
         assert_eq!(said(&Label::of_tag("torch-2.7.0+cu126.html")), "cuda12.6 2.7.0");
         assert_eq!(said(&Label::of_tag("torch2.7.0a0+79aa17489c.nv25.04-cu12.9")), "cuda12.9 2.7.0a0 nv25.4");

@@ -6,6 +6,7 @@ mod claim;
 mod gpu;
 mod label;
 mod name;
+mod prose;
 mod release;
 mod scan;
 mod settle;

@@ -31,13 +31,15 @@ fn keywords(first: u8) -> &'static [(&'static str, Keyword)] {
     use Keyword as K;
     match first {
         b'a' => &[("avx512", K::Flavour), ("avx2", K::Flavour), ("avx", K::Flavour), ("aarch64", K::Cpu(Cpu::Aarch64)),
-                  ("arm64", K::Cpu(Cpu::Aarch64)), ("amd64", K::Cpu(Cpu::X86_64)), ("ascend", K::Backend(Backend::Cann))],
+                  ("arm64", K::Cpu(Cpu::Aarch64)), ("amd64", K::Cpu(Cpu::X86_64)), ("ascend", K::Backend(Backend::Cann)),
+                  ("amd gpu", K::Backend(Backend::Rocm))],
         b'b' => &[("basic", K::Flavour)],
         b'c' => &[("cuda", K::Backend(Backend::Cuda)), ("cu", K::ShortCuda), ("cpu", K::Backend(Backend::Cpu)), ("cpython", K::Python),
                   ("cp", K::Python), ("cxx11", K::Abi), ("c++11", K::Abi), ("cxx98", K::OldAbi), ("cann", K::Backend(Backend::Cann))],
         b'd' => &[("directml", K::Backend(Backend::DirectMl)), ("darwin", K::Os(Os::Mac))],
         b'g' => &[("gfx", K::Arch), ("gpu", K::AnyGpu)],
         b'h' => &[("hip", K::Backend(Backend::Rocm))],
+        b'i' => &[("intel gpu", K::Backend(Backend::Xpu)), ("intel arc", K::Backend(Backend::Xpu))],
         b'l' => &[("linux", K::Os(Os::Linux))],
         b'm' => &[("manylinux", K::Os(Os::Linux)), ("musllinux", K::Os(Os::Linux)), ("macosx", K::Os(Os::Mac)), ("macos", K::Os(Os::Mac)),
                   ("metal", K::Backend(Backend::Metal)), ("musa", K::Backend(Backend::Musa))],
@@ -143,7 +145,7 @@ impl Found {
             _ => return None,
         };
         // "CUDA 12.3+" is a requirement on the driver, and names no build.
-        let is_one = !number.is_floor && !number.starts_a_list();
+        let is_one = !number.is_floor && !number.is_one_of_several();
         add(&mut self.label.accel, if is_one { claim } else { Claim::Several });
         Some(number.rest.strip_prefix(".x").unwrap_or(number.rest))
     }
@@ -163,7 +165,7 @@ impl Found {
             parts @ [0..10, ..] => Claim::One(of(parts)),
             _ => return None,
         };
-        add(&mut self.label.torch, if number.starts_a_list() { Claim::Several } else { claim });
+        add(&mut self.label.torch, if number.is_one_of_several() { Claim::Several } else { claim });
         // `c128` is CUDA only here, since elsewhere it could be part of a hash.
         let short_cuda = rest.strip_prefix('c').filter(|digits| leading(digits, u8::is_ascii_alphanumeric).len() == 3);
         Some(short_cuda.and_then(|digits| self.accel(Backend::Cuda, digits)).unwrap_or(rest))
@@ -217,7 +219,8 @@ impl Found {
         let python = Python { minor: minor.try_into().ok()?, free_threaded: threaded.is_some() };
         let rest = threaded.unwrap_or(number.rest);
         let and_later = number.is_floor || rest.trim_start_matches(['-', ' ', '(']).starts_with("abi3");
-        let claim = if number.starts_a_list() { Claim::Several } else { Claim::One(PythonClaim { python, and_later }) };
+        let claim =
+            if number.is_one_of_several() { Claim::Several } else { Claim::One(PythonClaim { python, and_later }) };
         add(&mut self.label.python, claim);
         Some(rest)
     }
@@ -257,12 +260,16 @@ fn nightly(text: &str) -> Option<(Reach, &str)> {
 struct Number<'a> {
     version: Dotted,
     is_floor: bool,
+    /// It limits a range, as in "< 2.5", and is not in it.
+    is_bound: bool,
     rest: &'a str,
 }
 
 impl<'a> Number<'a> {
     fn after_keyword(text: &'a str) -> Option<Self> {
         let text = skip_joiners(text);
+        let below = text.strip_prefix(['<', '≤', '>']).filter(|_| !text.starts_with(">=")).map(skip_joiners);
+        let text = below.unwrap_or(text);
         let after_sign = text.strip_prefix(">=").or_else(|| text.strip_prefix('≥')).map(str::trim_start);
         let text = after_sign.unwrap_or(text);
         let text = text.strip_prefix('v').unwrap_or(text);
@@ -281,11 +288,22 @@ impl<'a> Number<'a> {
         }
         let after_mark = floor_mark(rest);
         let is_floor = after_sign.is_some() || after_mark.is_some();
-        Some(Self { version: Dotted::new(&parts[..count]), is_floor, rest: after_mark.unwrap_or(rest) })
+        Some(Self {
+            version: Dotted::new(&parts[..count]),
+            is_floor,
+            is_bound: below.is_some(),
+            rest: after_mark.unwrap_or(rest),
+        })
     }
 
-    /// Whether another version follows, as in "12.6, 12.8" or "3.9–3.12".
-    fn starts_a_list(&self) -> bool {
+    /// Whether it stands for several versions: "12.6, 12.8", "3.9–3.12" or ">=2.4,<2.7".
+    fn is_one_of_several(&self) -> bool {
+        let after = self.rest.trim_start_matches([' ', ',', ';', '(']);
+        let after = after.strip_prefix("and ").or_else(|| after.strip_prefix("or ")).unwrap_or(after);
+        let ends = ["<", "≤", "!=", "up to", "until", "through", "older", "earlier", "lower", "below"];
+        if self.is_bound || ends.iter().any(|end| after.starts_with(end)) {
+            return true;
+        }
         let joiners = [",", "/", "&", "-", "–", "—", "~", "to ", "and ", "or ", ";", "\n"];
         let rest = self.rest.trim_start_matches([' ', 't']);
         let next = joiners
@@ -310,7 +328,7 @@ fn floor_mark(text: &str) -> Option<&str> {
 }
 
 fn skip_joiners(text: &str) -> &str {
-    text.trim_start_matches(['.', '_', '-', ' ', ':', '=', '\u{a0}'])
+    text.trim_start_matches(['.', '_', '-', ' ', ':', '=', '/', '\u{a0}'])
 }
 
 fn leading(text: &str, wanted: impl Fn(&u8) -> bool) -> &str {

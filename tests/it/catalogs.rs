@@ -450,3 +450,65 @@ fn list_explains_one_wheel() {
     sandbox.run(&["list", "a.csv", "--explain", "zzz"]).exits(1);
     assert!(sandbox.run(&["list", "a.csv"]).stdout.contains("cuda12.8  2.8    table row, file name  cu128-torch2.8"));
 }
+
+// Context that must not reach too far
+
+const HEADING: &str = "## CUDA 12.8, torch 2.8\n\n";
+
+#[test]
+fn a_range_of_torch_versions_is_not_a_floor() {
+    for range in [">=2.4,<2.7", ">=2.6, <=2.7", "2.6+ (up to 2.7)", "<2.5", "2.5 or older", "2.4, 2.5", "nightly"] {
+        Listed::of("a.md", &format!("{HEADING}| torch | File |\n|-|-|\n| {range} | @/a-1.L |"))
+            .has("targets", &["cu128"]);
+    }
+}
+
+#[test]
+fn the_nearest_label_wins_and_a_doubtful_one_blocks_the_heading() {
+    for (text, targets) in [
+        ("- CUDA 11.8: [Linux](@/a-1.L), [Windows](@/a-1-cp312-cp312-win_amd64.whl)", &["cu118-torch2.8"; 2][..]),
+        ("- CPU: @/a-1.L\n- @/b-1.L (ROCm)", &["cpu-torch2.8", "rocm-torch2.8"]),
+        ("```\n# CPU only\npip install @/a-1.L\n\npip install @/b-1.L\n```", &["cpu-torch2.8", "cu128-torch2.8"]),
+        ("| Python | File |\n|-|-|\n| **torch 2.4, CUDA 12.1** | |\n| 3.12 | @/a-1.L |", &["cu121-torch2.4"]),
+        ("<table><caption>torch 2.6 cu126</caption><tr><th>File<tr><td>@/a-1.L</table>", &["cu126-torch2.6"]),
+        ("| CUDA | File |\n|-|-|\n| 12.6 | [cu118](@/a-1.L) |\n| none | @/b-1.L |", &["torch2.8"; 2]),
+        (
+            "| CUDA | ROCm | File |\n|-|-|-|\n| 12.6<sup>2</sup> | - | @/a-1.L |\n| | 6.4 | @/b-1.L |\n| - | 6.3 | @/c-1.L |",
+            &["cu126-torch2.8", "rocm6.4-torch2.8", "rocm6.3-torch2.8"],
+        ),
+        (
+            "| File | Notes |\n|-|-|\n| @/a-1.L | crashes on torch 2.9 |\n| @/b-1.L | Faster, with CPU offload |",
+            &["cu128", "cu128-torch2.8"],
+        ),
+        (
+            "### Without CUDA\n- @/a-1.L\n### torch < 2.5\n- @/b-1.L\n### Intel GPU\n- @/c-1.L",
+            &["torch2.8", "cu128", "xpu-torch2.8"],
+        ),
+        (
+            "### Known issues with CUDA 13.0\n- @/a-1.L\n### CUDA 12.6 (no AVX)\n- @/b-1.L",
+            &["torch2.8", "cu126-torch2.8"],
+        ),
+        ("**CUDA 12.6**\n\n- @/a-1.L\n\n---\n\n- @/b-1.L", &["cu126-torch2.8", "cu128-torch2.8"]),
+        ("- @/a-1-cp312-cp312-macosx_11_0_arm64.whl", &["torch2.8"]),
+    ] {
+        Listed::of("a.md", &format!("{HEADING}{text}")).has("targets", targets);
+    }
+}
+
+#[test]
+fn labels_are_found_in_underlined_headings_stacked_headers_and_nested_keys() {
+    Listed::of("a.rst", "torch 2.8\n=====\n\nCUDA 12.6\n-----\n\n@/a-1.L\n\nCPU\n---\n@/b-1.L")
+        .has("targets", &["cu126-torch2.8", "cpu-torch2.8"]);
+    let table = "<table><tr><th rowspan=2>OS<th colspan=2>torch 2.8<tr><th>cu126<th>cu128<tr><td>Linux<td><a href=@/1/a-1.L>x</a><td><a href=@/2/a-1.L>x</a></table>";
+    Listed::of("a.html", table).has("targets", &["cu126-torch2.8", "cu128-torch2.8"]);
+    let json = r#"{"name": "torch 2.8", "body": "For torch 2.4 use @/b-1.L", "cuda": {"12.6": {"url": "@/a-1.L"}}}"#;
+    Listed::of("a.json", json).has("targets", &["cu126-torch2.8", "torch2.4"]);
+}
+
+#[test]
+fn a_crossed_out_wheel_is_yanked_and_a_hidden_name_is_reported() {
+    let text =
+        "| File |\n|-|\n| ~~[x](@/a-1.L)~~ |\n| [x](@/b-1.L) ❌ broken |\n| [x](@/c-1.L) |\n\n[d](@/d-1.L/download)";
+    let crossed_out = "crossed out in its catalog";
+    Listed::of("a.md", text).has("yanked", &[crossed_out, crossed_out, "-"]).says("[invalid-url]");
+}

@@ -63,6 +63,8 @@ fn refused_wheel(case: &Case) -> Vec<Finding> {
         r"|([\w.-]+)(?:[=<>][^ ]+)? (?:has|have) no wheels with a matching",
         r"|Distribution `([\w.-]+)[^`]*` can't be installed because it doesn't have a source distribution or wheel",
         r"|Package '([\w.-]+)' requires a different Python",
+        // The line of a constraints file for a machine that has no build.
+        r"|(?:\(constraint\)|[Yy]ou require|requirement|depends on) ([\w.-]+)(?:\{[^}]*\})?<0\b(?:[^.]|\.\D|\.?$)",
     );
     let python = case.setup.python.map(|python| format!("; this is Python {python}")).unwrap_or_default();
     each_failure(case, message, |hit| {

@@ -52,9 +52,10 @@ impl Missing {
             judged.iter().take_while(|(_, mismatches)| changes(mismatches) <= changes(nearest).max(1)).collect_vec();
         let variants =
             closest.iter().filter(|(_, mismatches)| mismatches.is_empty()).map(|(build, _)| &build.needs.variant);
+        let or_gpu = if environment.gpu.is_none() { " or --gpu" } else { "" };
         let variants = listed(variants.filter(|variant| !variant.is_empty()));
         let variants =
-            variants.map(|names| format!("built only as the variant {names}; choose with --variant or --gpu"));
+            variants.map(|names| format!("built only as the variant {names}; choose with --variant{or_gpu}"));
         let single = closest.iter().filter_map(|(_, mismatches)| mismatches.iter().exactly_one().ok()).collect_vec();
         let several = (nearest.len() > 1)
             .then(|| format!("the nearest build differs in {} ways: {}", nearest.len(), nearest.iter().join(", and ")));
@@ -124,7 +125,11 @@ fn nothing_allowed(site: &Site, wish: &Wish) -> String {
     let Some(builds) = &wish.builds else {
         let names = site.manifest.libraries.iter().map(|library| library.name.as_str());
         let start = wish.requirement.project.as_str().split('-').next().unwrap_or_default();
-        let similar = listed(names.filter(|name| name.contains(start) || start.contains(name)).take(5));
+        let similar = listed(
+            names
+                .filter(|name| name.replace('-', "").contains(start) || name.len() > 3 && start.contains(name))
+                .take(5),
+        );
         return format!(
             "the site has no such library{}",
             similar.map(|names| format!("; it has {names}")).unwrap_or_default()
