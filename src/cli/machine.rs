@@ -41,12 +41,12 @@ pub(super) struct Machine {
 
 impl Machine {
     /// Whether the flags describe a machine of which this one says nothing.
-    pub fn is_elsewhere(&self) -> bool {
+    pub(crate) fn is_elsewhere(&self) -> bool {
         self.python.is_none() && (self.torch.is_some() || self.python_version.is_some() || self.platform.is_some())
     }
 
     /// `setup`, with what the flags replace.
-    pub fn apply(&self, mut setup: Setup) -> Setup {
+    pub(crate) fn apply(&self, mut setup: Setup) -> Setup {
         if let Some(Platform { system, baseline }) = self.platform {
             (setup.os, setup.cpu, setup.baseline) = (Some(system.os), Some(system.cpu), baseline);
         }
@@ -63,7 +63,7 @@ impl Machine {
         }
     }
 
-    pub fn command(&self, choice: &Choice, setup: &Setup, probe: Option<&Probe>) -> Option<String> {
+    pub(crate) fn command(&self, choice: &Choice, setup: &Setup, probe: Option<&Probe>) -> Option<String> {
         let installer = self.installer.unwrap_or(if setup.uses_uv { Installer::Uv } else { Installer::Pip });
         choice.command(setup, &Invocation { installer, python: self.python.as_deref(), probe })
     }

@@ -96,6 +96,7 @@ impl Inputs {
 }
 
 /// Runs the command that this process's arguments name.
+#[must_use]
 pub fn run() -> ExitCode {
     let result = match Command::parse() {
         Command::Build(arguments) => build::run(arguments),

@@ -25,7 +25,7 @@ const MAX_SIDECAR: u64 = 16 << 20;
 const NO_SUCH_PROJECT: &str = "no-such-project-wheelgrid-check/";
 
 #[derive(Default)]
-pub struct Checked {
+pub(crate) struct Checked {
     pub pages: usize,
     pub wheels: usize,
     pub hashes: usize,
@@ -47,7 +47,7 @@ struct Check<'a> {
 }
 
 /// `budget` is the bytes that may be downloaded to compare hashes, beyond a folder's own files.
-pub fn check(site: &Site, budget: u64, report: &mut Report) -> Result<Checked, net::Error> {
+pub(crate) fn check(site: &Site, budget: u64, report: &mut Report) -> Result<Checked, net::Error> {
     let folder = site.folder.as_deref();
     let preview = folder.map(|folder| Preview::start(folder, 0)).transpose()?;
     let root = match &preview {

@@ -1,13 +1,13 @@
 //! What runs on a user's machine: choosing a build for it, and explaining why one failed.
 
-pub mod check;
-pub mod doctor;
-pub mod pick;
+pub(crate) mod check;
+pub(crate) mod doctor;
+pub(crate) mod pick;
 mod probe;
-pub mod serve;
+pub(crate) mod serve;
 mod setup;
 mod site;
 
-pub use probe::Probe;
-pub use setup::Setup;
-pub use site::{Site, SiteError};
+pub(crate) use probe::Probe;
+pub(crate) use setup::Setup;
+pub(crate) use site::{Site, SiteError};

@@ -18,14 +18,14 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const MAX_OUTPUT: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum ProbeError {
+pub(crate) enum ProbeError {
     #[error("no Python was found: activate an environment, or name its interpreter with --python")]
     NoPython,
     #[error("cannot ask {} about its environment: {reason}", .python.display())]
     Broken { python: PathBuf, reason: String },
 }
 
-pub struct Probe {
+pub(crate) struct Probe {
     pub setup: Setup,
     pub executable: PathBuf,
     /// The `.dist-info` folder of each installed project.
@@ -45,7 +45,7 @@ struct Answer {
 
 impl Probe {
     /// Asks `python`, or the first Python on the `PATH`.
-    pub fn run(python: Option<&Path>) -> Result<Self, ProbeError> {
+    pub(crate) fn run(python: Option<&Path>) -> Result<Self, ProbeError> {
         let (found, gpu) = std::thread::scope(|scope| {
             let gpu = scope.spawn(nvidia_gpu);
             (Self::of_python(python), gpu.join().ok().flatten())
@@ -55,7 +55,7 @@ impl Probe {
         Ok(probe)
     }
 
-    pub fn has(&self, project: &str) -> bool {
+    pub(crate) fn has(&self, project: &str) -> bool {
         project.parse().is_ok_and(|project: ProjectName| self.installed.contains_key(&project))
     }
 

@@ -19,14 +19,14 @@ use crate::model::Link;
 use crate::render::REDIRECTS_FILE;
 
 /// It serves until it is dropped.
-pub struct Preview {
+pub(crate) struct Preview {
     pub url: String,
     _runtime: tokio::runtime::Runtime,
 }
 
 impl Preview {
     /// Port 0 takes any free one.
-    pub fn start(folder: &Path, port: u16) -> io::Result<Self> {
+    pub(crate) fn start(folder: &Path, port: u16) -> io::Result<Self> {
         let router = Router::new().fallback(answer).with_state(Arc::<Path>::from(fs_err::canonicalize(folder)?));
         let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)));

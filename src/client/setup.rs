@@ -9,7 +9,7 @@ use crate::python::{Baseline, Cpu, Os, Python, System};
 use crate::target::{Accel, Gpu, TorchBuilds, TorchInstall, Variant};
 
 #[derive(Clone, Debug, Default)]
-pub struct Setup {
+pub(crate) struct Setup {
     pub python: Option<Python>,
     /// With the version that its METADATA has, which is the one that installers compare.
     pub torch: Option<TorchInstall>,
@@ -26,20 +26,20 @@ pub struct Setup {
 }
 
 impl Setup {
-    pub fn system(&self) -> Option<System> {
+    pub(crate) fn system(&self) -> Option<System> {
         Some(System { os: self.os?, cpu: self.cpu? })
     }
 
-    pub fn accel(&self) -> Option<Accel> {
+    pub(crate) fn accel(&self) -> Option<Accel> {
         self.torch.as_ref()?.accel
     }
 
-    pub fn has_cpu_torch(&self) -> bool {
+    pub(crate) fn has_cpu_torch(&self) -> bool {
         self.accel() == Some(Accel::CPU)
     }
 
     /// What `fit` judges. A torch that names no build is PyPI's, and has the ABI of PyTorch's own.
-    pub fn environment(&self, builds: &TorchBuilds) -> Environment {
+    pub(crate) fn environment(&self, builds: &TorchBuilds) -> Environment {
         let torch = self.torch.as_ref();
         let release = torch.filter(|torch| !torch.torch().is_nightly() && torch.container.is_none());
         let on_pypi =
@@ -60,7 +60,7 @@ impl Setup {
         }
     }
 
-    pub fn to_json(&self) -> serde_json::Value {
+    pub(crate) fn to_json(&self) -> serde_json::Value {
         serde_json::json!({
             "python": self.python,
             "torch": self.torch.as_ref().map(|torch| torch.version.clone().without_local().to_string()),

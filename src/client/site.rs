@@ -13,7 +13,7 @@ use crate::render::manifest::{self, BuildEntry, LibraryEntry, Manifest};
 const MAX_FILE: u64 = 128 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum SiteError {
+pub(crate) enum SiteError {
     #[error("cannot read the site's {path}: {reason}")]
     Unreadable { path: String, reason: String },
     #[error("the site has format {0}, and this wheelgrid reads format {known}: upgrade wheelgrid", known = manifest::FORMAT)]
@@ -22,7 +22,7 @@ pub enum SiteError {
     Address,
 }
 
-pub struct Site {
+pub(crate) struct Site {
     /// Ends in a slash.
     pub root: Url,
     pub folder: Option<PathBuf>,
@@ -31,7 +31,7 @@ pub struct Site {
 
 impl Site {
     /// `place` is the site, or its `wheelgrid.json` or front page.
-    pub fn open(place: &str) -> Result<Self, SiteError> {
+    pub(crate) fn open(place: &str) -> Result<Self, SiteError> {
         #[derive(serde::Deserialize)]
         struct Header {
             format: u32,
@@ -44,12 +44,12 @@ impl Site {
         }
     }
 
-    pub fn builds(&self, library: &LibraryEntry) -> Result<Vec<BuildEntry<'static>>, SiteError> {
+    pub(crate) fn builds(&self, library: &LibraryEntry) -> Result<Vec<BuildEntry<'static>>, SiteError> {
         parse(&read(&self.root, self.folder.as_deref(), &library.builds)?, &library.builds)
     }
 
     /// The absolute URL of a wheel, which holds nothing that a shell or an installer would act on.
-    pub fn url_of(&self, build: &BuildEntry<'_>) -> Result<String, SiteError> {
+    pub(crate) fn url_of(&self, build: &BuildEntry<'_>) -> Result<String, SiteError> {
         if is_inside(&build.url) {
             return Ok(format!("{}{}", self.root, build.url));
         }

@@ -137,7 +137,7 @@ struct TorchTable {
 }
 
 /// The JSON Schema of `wheelgrid.toml`.
-pub fn schema() -> schemars::Schema {
+pub(crate) fn schema() -> schemars::Schema {
     schemars::schema_for!(ConfigFile)
 }
 

@@ -8,18 +8,18 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-pub use file::schema;
-pub use rule::Rule;
+pub(crate) use file::schema;
+pub(crate) use rule::Rule;
 
 use crate::model::{Link, UrlTemplate};
 use crate::python::ProjectName;
 use crate::report::Origin;
 use crate::target::{Label, TorchBuilds};
 
-pub const CONFIG_FILE: &str = "wheelgrid.toml";
+pub(crate) const CONFIG_FILE: &str = "wheelgrid.toml";
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(
@@ -35,7 +35,7 @@ pub enum Error {
 /// The kind of server that the site is for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Host {
+pub(crate) enum Host {
     #[default]
     Pages,
     Netlify,
@@ -48,7 +48,7 @@ pub enum Host {
 
 impl Host {
     /// How many wheels it can serve under another name, by a redirect each.
-    pub fn max_redirects(self) -> usize {
+    pub(crate) fn max_redirects(self) -> usize {
         match self {
             Self::Pages | Self::S3 => 0,
             Self::Cloudflare => 2000,
@@ -59,13 +59,13 @@ impl Host {
     }
 
     /// A Cloudflare rule holds 1,000 characters, of which our own path may take 400.
-    pub fn can_redirect_to(self, link: &Link) -> bool {
+    pub(crate) fn can_redirect_to(self, link: &Link) -> bool {
         self != Self::Cloudflare || link.as_str().len() <= 600
     }
 }
 
 #[derive(Clone, Debug)]
-pub enum SourceKind {
+pub(crate) enum SourceKind {
     /// A catalog file, or a folder of wheels or kernels.
     Path(PathBuf),
     /// A catalog or a simple index on the web.
@@ -77,7 +77,7 @@ pub enum SourceKind {
 }
 
 #[derive(Clone, Debug)]
-pub struct Source {
+pub(crate) struct Source {
     /// Unique. Pages show it, so it is never a path on this machine.
     pub name: String,
     pub kind: SourceKind,
@@ -94,14 +94,14 @@ pub struct Source {
 
 /// Flags that replace the config's values.
 #[derive(Debug, Default)]
-pub struct Overrides {
+pub(crate) struct Overrides {
     pub site_url: Option<Link>,
     pub wheel_url: Option<UrlTemplate>,
     pub host: Option<Host>,
 }
 
 #[derive(Debug)]
-pub struct Settings {
+pub(crate) struct Settings {
     pub title: String,
     /// Ends in a slash.
     pub site_url: Option<Link>,
@@ -115,7 +115,7 @@ pub struct Settings {
 
 impl Settings {
     /// Each input is a catalog file, a folder of wheels, or a config or its folder.
-    pub fn resolve(inputs: &[PathBuf], overrides: Overrides) -> Result<Self, Error> {
+    pub(crate) fn resolve(inputs: &[PathBuf], overrides: Overrides) -> Result<Self, Error> {
         let default = [PathBuf::from("catalogs")];
         let inputs = if inputs.is_empty() { &default[..] } else { inputs };
         if let Some(missing) = inputs.iter().find(|input| !input.exists()) {

@@ -7,7 +7,7 @@ use crate::report::{Code, Origin};
 use crate::target::Label;
 
 #[derive(Debug)]
-pub struct Rule {
+pub(crate) struct Rule {
     pub origin: Origin,
     pub pattern: GlobMatcher,
     /// The name of the one source that it is for.
@@ -24,7 +24,7 @@ pub struct Rule {
 
 impl Rule {
     /// A pattern with a slash in it also sees the folders, which may be all that sets two files apart.
-    pub fn matches(&self, listing: &Listing, source: &str) -> bool {
+    pub(crate) fn matches(&self, listing: &Listing, source: &str) -> bool {
         if self.source.as_ref().is_some_and(|only| only != source) {
             return false;
         }

@@ -13,15 +13,15 @@ use crate::python::{Dotted, System};
 use crate::report::{Code, Report};
 use crate::target::{Accel, Arch, Backend, Torch};
 
-pub const FILE_NAME: &str = "metadata.json";
-pub const MAX_BYTES: usize = 16 << 20;
+pub(crate) const FILE_NAME: &str = "metadata.json";
+pub(crate) const MAX_BYTES: usize = 16 << 20;
 
 /// Dependencies are named by aliases, of which these are not PyPI's names.
 const ALIASES: [(&str, &str); 2] = [("tvm-ffi", "apache-tvm-ffi"), ("onednn", "onednn-devel")];
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
-pub struct Metadata {
+pub(crate) struct Metadata {
     name: Option<String>,
     version: Option<u32>,
     license: Option<String>,
@@ -39,7 +39,7 @@ struct Hardware {
 }
 
 #[derive(Debug, Deserialize)]
-pub struct Digest {
+pub(crate) struct Digest {
     pub algorithm: String,
     /// Each path in the variant folder, with its hash in padded standard base64.
     pub files: BTreeMap<String, String>,
@@ -56,7 +56,7 @@ struct Origin {
 
 impl Metadata {
     /// None when `bytes` are some other document.
-    pub fn parse(bytes: &[u8]) -> Option<Result<Self, serde_json::Error>> {
+    pub(crate) fn parse(bytes: &[u8]) -> Option<Result<Self, serde_json::Error>> {
         // Catalogs pass through here too, and must not be parsed twice.
         let has = |key: &str| memchr::memmem::find(bytes, key.as_bytes()).is_some();
         let is_marked = || has("\"python-depends\"") || has("\"backend\"") && has("\"type\"") && !has(".whl");
@@ -70,7 +70,13 @@ impl Metadata {
     }
 
     /// `variant` is the name of its folder. `repository` names a build that is too old to name itself.
-    pub fn kernel(&self, variant: &str, repository: &str, mut context: Context, report: &mut Report) -> Option<Kernel> {
+    pub(crate) fn kernel(
+        &self,
+        variant: &str,
+        repository: &str,
+        mut context: Context,
+        report: &mut Report,
+    ) -> Option<Kernel> {
         let spelled = self.name.as_deref().unwrap_or(repository);
         let Ok(name) = spelled.parse() else {
             report.push(Code::BadRow, &context.origin, format!("`{spelled}` is not a kernel's name"));
@@ -135,13 +141,13 @@ fn architectures(text: &str) -> Result<Vec<Arch>, String> {
 }
 
 /// What the name of a `build/<variant>/` folder says.
-pub struct Variant {
+pub(crate) struct Variant {
     facts: Facts,
     system: Option<System>,
 }
 
 impl Variant {
-    pub fn parse(name: &str) -> Option<Self> {
+    pub(crate) fn parse(name: &str) -> Option<Self> {
         let any_torch = Facts { torch_free: true, ..Facts::default() };
         let (framework, backend, cpu, os) = match &name.split('-').collect_vec()[..] {
             ["torch", "universal"] => return Some(Self { facts: any_torch, system: None }),

@@ -11,7 +11,7 @@ mod headings;
 mod html;
 mod join;
 mod json;
-pub mod kernel;
+pub(crate) mod kernel;
 mod lines;
 mod location;
 mod markdown;
@@ -26,20 +26,20 @@ mod tests;
 
 use std::borrow::Cow;
 
-pub use simple::{SIMPLE_JSON, SimpleLink};
+pub(crate) use simple::{SIMPLE_JSON, SimpleLink};
 
 use self::finds::Finds;
 use crate::model::{Catalog, Link, UrlTemplate};
 use crate::report::{Origin, Report};
 
-pub const MAX_BYTES: usize = 256 << 20;
+pub(crate) const MAX_BYTES: usize = 256 << 20;
 const MAX_ROWS: usize = 2_000_000;
 const MAX_COLUMNS: usize = 4096;
 /// The limit of `serde_json`, which the other readers share.
 const MAX_NESTING: usize = 128;
 
 /// A catalog, apart from its bytes.
-pub struct Document<'a> {
+pub(crate) struct Document<'a> {
     /// The position of its source in the settings.
     pub source: usize,
     pub origin: Origin,
@@ -52,10 +52,10 @@ pub struct Document<'a> {
 
 #[derive(Debug, thiserror::Error)]
 #[error("{0}: {1}")]
-pub struct Error(pub Origin, pub Fault);
+pub(crate) struct Error(pub Origin, pub Fault);
 
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub(crate) enum Fault {
     #[error("it is larger than the limit of {} MiB; split it into several sources", MAX_BYTES >> 20)]
     TooLarge,
     #[error("it has more than the limit of {MAX_ROWS} rows; split it into several sources")]
@@ -80,7 +80,7 @@ enum Format {
 }
 
 /// Reads a catalog of any format. A wheel whose URL cannot be formed is listed without one.
-pub fn read(bytes: &[u8], document: &Document<'_>, report: &mut Report) -> Result<Catalog, Error> {
+pub(crate) fn read(bytes: &[u8], document: &Document<'_>, report: &mut Report) -> Result<Catalog, Error> {
     let fail = |fault| Error(document.origin.clone(), fault);
     let text = decode(bytes).map_err(fail)?;
     let mut finds = Finds::new(document, report);

@@ -7,11 +7,11 @@ use serde_json::Value;
 use crate::model::Sha256;
 use crate::python::ProjectName;
 
-pub const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
+pub(crate) const SIMPLE_JSON: &str = "application/vnd.pypi.simple.v1+json";
 
 /// A project on the root page, or a file on a project's page.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub struct SimpleLink {
+pub(crate) struct SimpleLink {
     /// Without its fragment, and perhaps relative.
     pub href: String,
     pub sha256: Option<Sha256>,
@@ -34,7 +34,7 @@ struct Project {
 
 impl SimpleLink {
     /// The links of a page in either form. Any other document has none.
-    pub fn all(page: &[u8]) -> Vec<Self> {
+    pub(crate) fn all(page: &[u8]) -> Vec<Self> {
         if !page.trim_ascii_start().starts_with(b"{") {
             return Tokenizer::new(page).flatten().filter_map(Self::of_anchor).collect();
         }
@@ -45,7 +45,7 @@ impl SimpleLink {
     }
 
     /// `url`, or `url#sha256=...`.
-    pub fn of_href(href: &str) -> Self {
+    pub(crate) fn of_href(href: &str) -> Self {
         let (href, fragment) = href.split_once('#').unwrap_or((href, ""));
         Self { href: href.to_owned(), sha256: named_hash(fragment), ..Self::default() }
     }

@@ -19,10 +19,10 @@ const LIBRARIES: &str = "torch/lib/";
 
 /// What one build of torch offers to an extension.
 #[derive(Debug)]
-pub struct TorchLibraries(Vec<Member>);
+pub(crate) struct TorchLibraries(Vec<Member>);
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Verdict {
+pub(crate) enum Verdict {
     /// With each member that cannot, and why.
     WillNotLoad(Vec<(String, Vec<Obstacle>)>),
     NoMissingSymbols,
@@ -31,7 +31,7 @@ pub enum Verdict {
 }
 
 #[derive(Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub(crate) enum Obstacle {
     /// It is for another operating system or CPU.
     System,
     /// One of torch's libraries, such as `libc10_cuda.so`, that this build lacks.
@@ -60,7 +60,7 @@ impl fmt::Display for Obstacle {
 
 impl TorchLibraries {
     /// Reads a torch wheel, or the torch in an environment, a `site-packages` or a `torch` folder.
-    pub fn read(path: &Path) -> Result<Self, Error> {
+    pub(crate) fn read(path: &Path) -> Result<Self, Error> {
         let libraries = if path.is_dir() { installed(path)? } else { in_wheel(path)? };
         if libraries.is_empty() {
             return Err(Error::Corrupt("it holds no torch".into()));
@@ -75,7 +75,7 @@ impl TorchLibraries {
     }
 
     /// Judges the members of one wheel, or of one installed package.
-    pub fn check(&self, members: &[Member]) -> Verdict {
+    pub(crate) fn check(&self, members: &[Member]) -> Verdict {
         let exports: FxHashSet<_> = self.0.iter().flat_map(Member::torch_exports).collect();
         let shipped: FxHashSet<_> = members.iter().map(|member| lower_name(&member.path)).collect();
         let system = |member: &Member| (member.format, member.linkage.as_ref().map(|linkage| linkage.machine));

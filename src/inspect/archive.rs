@@ -21,7 +21,7 @@ const MAX_METADATA_MIB: u64 = 16;
 /// The end record of a zip file, with the longest comment that it can have.
 const LONGEST_END: u64 = 22 + 0xffff;
 
-pub struct Entry {
+pub(crate) struct Entry {
     pub path: String,
     place: ZipArchiveEntryWayfinder,
     is_deflated: bool,
@@ -29,19 +29,19 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.place.uncompressed_size_hint()
     }
 }
 
-pub struct Archive<R> {
+pub(crate) struct Archive<R> {
     zip: ZipArchive<R>,
     entries: Vec<Entry>,
 }
 
 impl<R: ReaderAt> Archive<Watched<R>> {
     /// Runs `read` on the archive. Whatever goes wrong is the wheel's fault, unless `reader` failed.
-    pub fn with<T>(reader: R, size: u64, read: impl FnOnce(&Self) -> Result<T, String>) -> Result<T, Error> {
+    pub(crate) fn with<T>(reader: R, size: u64, read: impl FnOnce(&Self) -> Result<T, String>) -> Result<T, Error> {
         let watched = Watched { reader, size, failure: OnceLock::new() };
         let mut buffer = vec![0; size.clamp(256, 1 << 14) as usize];
         let locator = ZipLocator::new().max_search_space(LONGEST_END);
@@ -60,12 +60,12 @@ impl<R: ReaderAt> Archive<Watched<R>> {
 }
 
 impl<R: ReaderAt> Archive<R> {
-    pub fn entries(&self) -> &[Entry] {
+    pub(crate) fn entries(&self) -> &[Entry] {
         &self.entries
     }
 
     /// The member's bytes. Reading fails past its declared size, and at the end on a wrong CRC.
-    pub fn open(&self, entry: &Entry) -> io::Result<impl Read> {
+    pub(crate) fn open(&self, entry: &Entry) -> io::Result<impl Read> {
         let stored = self.zip.get_entry(entry.place).map_err(io::Error::other)?.reader();
         let reader: Box<dyn Read> = if entry.is_deflated {
             let capacity = buffer_size(entry.place.compressed_size_hint());
@@ -76,7 +76,7 @@ impl<R: ReaderAt> Archive<R> {
         Ok(Checked { reader, left: entry.size(), crc: Crc::new(), expected: entry.crc })
     }
 
-    pub fn metadata(&self) -> Result<MetadataFile, String> {
+    pub(crate) fn metadata(&self) -> Result<MetadataFile, String> {
         let folders = self.entries.iter().filter_map(|entry| Some(entry.path.split_once('/')?.0));
         let folder = match folders.filter(|folder| folder.ends_with(".dist-info")).unique().take(2).collect_vec()[..] {
             [folder] => folder,
@@ -146,7 +146,7 @@ fn not_a_zip(reader: &impl ReaderAt) -> String {
 }
 
 /// Remembers a failure to read, which the layers above would report as bad data.
-pub struct Watched<R> {
+pub(crate) struct Watched<R> {
     reader: R,
     size: u64,
     failure: OnceLock<io::Error>,

@@ -9,7 +9,7 @@ use crate::python::Dotted;
 
 /// How an image is stored in its container.
 #[derive(Clone, Copy)]
-pub enum Packing {
+pub(crate) enum Packing {
     Plain,
     Lz4 { packed: usize, unpacked: usize },
     Zstd { packed: usize, unpacked: usize },
@@ -17,14 +17,14 @@ pub enum Packing {
 
 impl Packing {
     /// What `unpack` allocates.
-    pub fn unpacked_size(self) -> u64 {
+    pub(crate) fn unpacked_size(self) -> u64 {
         match self {
             Self::Plain => 0,
             Self::Lz4 { unpacked, .. } | Self::Zstd { unpacked, .. } => unpacked as u64,
         }
     }
 
-    pub fn unpack(self, payload: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub(crate) fn unpack(self, payload: &[u8]) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Plain => Some(payload.into()),
             Self::Lz4 { packed, unpacked } => {
@@ -41,11 +41,11 @@ impl Packing {
 }
 
 /// Each function of a cubin has a section `.text.<name>`.
-pub fn may_have_kernels(image: &[u8]) -> bool {
+pub(crate) fn may_have_kernels(image: &[u8]) -> bool {
     !image.starts_with(b"\x7fELF") || memmem::find(image, b".text.").is_some()
 }
 
-pub fn toolkit(image: &[u8]) -> Option<Dotted> {
+pub(crate) fn toolkit(image: &[u8]) -> Option<Dotted> {
     let ident_and_version = image.strip_prefix(b"\x7fELF")?.first_chunk::<20>()?;
     // With ABI version 7, `e_version` is 128 for CUDA 12.8.
     let version = if let [_, _, _, _, 7, .., version, 0, 0, 0] = *ident_and_version {
@@ -60,7 +60,7 @@ pub fn toolkit(image: &[u8]) -> Option<Dotted> {
 }
 
 /// The toolkit that emits a version of PTX, from the release history in NVIDIA's PTX manual.
-pub fn toolkit_of_ptx(isa: Dotted) -> Option<Dotted> {
+pub(crate) fn toolkit_of_ptx(isa: Dotted) -> Option<Dotted> {
     match *isa.parts() {
         [7, minor @ 0..=8] => Some(Dotted::new(&[11, minor])),
         [8, minor @ 0..=4] => Some(Dotted::new(&[12, minor])),

@@ -16,13 +16,13 @@ use crate::target::Backend;
 const TABLES: u64 = 16 << 20;
 
 /// Where the tables probably are, judged by the first bytes of a file of `size`.
-pub fn tables(head: &[u8], size: u64) -> Vec<Range<u64>> {
+pub(crate) fn tables(head: &[u8], size: u64) -> Vec<Range<u64>> {
     let likely =
         if is_32_bit(head) { likely::<FileHeader32<_>>(head, size) } else { likely::<FileHeader64<_>>(head, size) };
     likely.unwrap_or_default()
 }
 
-pub fn read(file: &Excerpt) -> Result<Linkage, Unread> {
+pub(crate) fn read(file: &Excerpt) -> Result<Linkage, Unread> {
     if is_32_bit(file) { linkage::<FileHeader32<_>>(file) } else { linkage::<FileHeader64<_>>(file) }
 }
 

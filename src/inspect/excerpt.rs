@@ -8,28 +8,28 @@ use std::ops::Range;
 use itertools::Itertools;
 
 /// The most that is kept of one member.
-pub const MAX_KEPT_MIB: u64 = 64;
+pub(crate) const MAX_KEPT_MIB: u64 = 64;
 
 /// How much is fetched around a missed read, since its neighbours tend to be read next.
 const MARGIN: u64 = 1 << 16;
 
-pub struct Excerpt {
+pub(crate) struct Excerpt {
     size: u64,
     parts: Vec<(Range<u64>, Vec<u8>)>,
     missed: RefCell<Vec<Range<u64>>>,
 }
 
 impl Excerpt {
-    pub fn new(size: u64) -> Self {
+    pub(crate) fn new(size: u64) -> Self {
         Self { size, parts: Vec::new(), missed: RefCell::default() }
     }
 
-    pub fn size(&self) -> u64 {
+    pub(crate) fn size(&self) -> u64 {
         self.size
     }
 
     /// Makes room for `ranges`, as far as the limit allows.
-    pub fn expect(&mut self, ranges: Vec<Range<u64>>) {
+    pub(crate) fn expect(&mut self, ranges: Vec<Range<u64>>) {
         let within = ranges.into_iter().map(|range| range.start & !63..range.end.min(self.size));
         let sorted = within.filter(|range| !range.is_empty()).sorted_by_key(|range| range.start);
         let merged = sorted.coalesce(|a, b| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) });
@@ -44,7 +44,7 @@ impl Excerpt {
     }
 
     /// Takes what it expects of the `bytes` at `offset`.
-    pub fn offer(&mut self, offset: u64, bytes: &[u8]) {
+    pub(crate) fn offer(&mut self, offset: u64, bytes: &[u8]) {
         for (range, kept) in &mut self.parts {
             let lacking = range.start + kept.len() as u64..range.end;
             kept.extend_from_slice(overlap(offset, bytes, &lacking).unwrap_or_default());
@@ -52,7 +52,7 @@ impl Excerpt {
     }
 
     /// Expects the reads that were missed since the last call, and returns the ranges to offer.
-    pub fn expect_missed(&mut self) -> Vec<Range<u64>> {
+    pub(crate) fn expect_missed(&mut self) -> Vec<Range<u64>> {
         let (known, missed) = (self.parts.len(), self.missed.take());
         self.expect(missed);
         self.parts[known..].iter().map(|(range, _)| range.clone()).collect()

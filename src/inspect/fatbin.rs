@@ -37,7 +37,7 @@ const MAX_EMPTY: u64 = 8 << 10;
 
 /// The code of one source file, or of one device link, for each of its targets.
 #[derive(Debug, Default)]
-pub struct Container {
+pub(crate) struct Container {
     pub range: Range<u64>,
     pub archs: BTreeSet<Arch>,
     /// The number of its cubins and PTX texts.
@@ -51,7 +51,7 @@ pub struct Container {
 }
 
 /// Every container in the rest of `stream`. An ELF file's section table comes last, so they are searched for.
-pub fn scan(stream: &mut Stream<impl Read>) -> io::Result<Vec<Container>> {
+pub(crate) fn scan(stream: &mut Stream<impl Read>) -> io::Result<Vec<Container>> {
     let finder = Finder::new(START);
     let mut scanner = Scanner { entries: 0, samples_left: 4 };
     let mut containers = Vec::new();
@@ -132,7 +132,7 @@ impl Scanner {
     }
 }
 
-pub fn is_sass(arch: &Arch) -> bool {
+pub(crate) fn is_sass(arch: &Arch) -> bool {
     matches!(arch, Arch::Sass(..))
 }
 

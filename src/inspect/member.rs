@@ -25,7 +25,7 @@ const MAX_PADDING: u64 = 4096;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Format {
+pub(crate) enum Format {
     Elf,
     Pe,
     MachO,
@@ -50,7 +50,7 @@ impl Format {
 }
 
 #[derive(Debug)]
-pub struct Member {
+pub(crate) struct Member {
     /// Its path in the wheel.
     pub path: String,
     pub size: u64,
@@ -64,7 +64,7 @@ pub struct Member {
 
 /// What a library's tables say.
 #[derive(Debug, Default)]
-pub struct Linkage {
+pub(crate) struct Linkage {
     /// The CPU, as its format numbers it.
     pub machine: u16,
     pub needed: Vec<Box<str>>,
@@ -81,7 +81,7 @@ pub struct Linkage {
 
 /// The CUDA code in a library's fatbin sections.
 #[derive(Debug, Default)]
-pub struct GpuCode {
+pub(crate) struct GpuCode {
     pub archs: BTreeSet<Arch>,
     /// The number of cubins and PTX texts.
     pub images: usize,
@@ -92,7 +92,7 @@ pub struct GpuCode {
 }
 
 /// Why a library's tables were not understood.
-pub struct Unread(pub String);
+pub(crate) struct Unread(pub String);
 
 impl From<object::Error> for Unread {
     fn from(error: object::Error) -> Self {
@@ -116,24 +116,24 @@ impl Linkage {
 }
 
 impl Member {
-    pub fn is_vendored(&self) -> bool {
+    pub(crate) fn is_vendored(&self) -> bool {
         names::is_vendored(&self.path)
     }
 
-    pub fn needed(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn needed(&self) -> impl Iterator<Item = &str> {
         self.linkage.iter().flat_map(|linkage| &linkage.needed).map(|library| &**library)
     }
 
-    pub fn torch_imports(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn torch_imports(&self) -> impl Iterator<Item = &str> {
         self.linkage.iter().flat_map(|linkage| &linkage.torch_imports).map(|symbol| &**symbol)
     }
 
-    pub fn torch_exports(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn torch_exports(&self) -> impl Iterator<Item = &str> {
         self.linkage.iter().flat_map(|linkage| &linkage.torch_exports).map(|symbol| &**symbol)
     }
 
     /// Only torch's symbols count: a library can use both ABIs with libstdc++.
-    pub fn cxx11abi(&self) -> Option<bool> {
+    pub(crate) fn cxx11abi(&self) -> Option<bool> {
         // libc10 imports nothing of torch, and its old builds export some names of the new ABI too.
         let is_torch = names::is_torch_library(names::file_name(&self.path));
         let telling = self.torch_exports().filter(|symbol| is_torch && symbol.starts_with("_ZN3c105ErrorC"));
@@ -141,17 +141,17 @@ impl Member {
     }
 
     /// The major of its CUDA runtime. GPU code that needs none has its toolkit's linked in.
-    pub fn cuda_runtime(&self) -> Option<u16> {
+    pub(crate) fn cuda_runtime(&self) -> Option<u16> {
         self.needed().find_map(names::cuda_runtime).or(self.gpu.toolkit.map(Dotted::major))
     }
 
     /// It calls torch, through the stable C functions alone.
-    pub fn uses_stable_abi(&self) -> bool {
+    pub(crate) fn uses_stable_abi(&self) -> bool {
         self.torch_imports().map(names::is_shim).all_equal_value() == Ok(true)
     }
 
     /// The accelerators that it links to or has code for, with repeats.
-    pub fn accels(&self) -> impl Iterator<Item = Accel> {
+    pub(crate) fn accels(&self) -> impl Iterator<Item = Accel> {
         let own_code = (self.gpu.images > 0).then_some(Backend::Cuda);
         let code = own_code.into_iter().chain(self.linkage.as_ref().and_then(|linkage| linkage.other_gpu_code));
         self.needed().filter_map(names::accelerator).chain(code.map(|backend| Accel { backend, version: None }))
@@ -159,7 +159,7 @@ impl Member {
 }
 
 /// Reads to its end the file that `open` gives. None when it is not compiled code.
-pub fn read<R: Read>(path: &str, size: u64, open: impl Fn() -> io::Result<R>) -> io::Result<Option<Member>> {
+pub(crate) fn read<R: Read>(path: &str, size: u64, open: impl Fn() -> io::Result<R>) -> io::Result<Option<Member>> {
     let mut stream = Stream::new(open()?, Excerpt::new(size));
     let head = stream.peek(HEAD)?;
     let format = Format::of(head);
@@ -182,7 +182,7 @@ pub fn read<R: Read>(path: &str, size: u64, open: impl Fn() -> io::Result<R>) ->
 }
 
 /// Reads only the tables of a file that allows seeking, and not its GPU code.
-pub fn read_tables(path: &str, size: u64, file: &impl ReaderAt) -> io::Result<Option<Member>> {
+pub(crate) fn read_tables(path: &str, size: u64, file: &impl ReaderAt) -> io::Result<Option<Member>> {
     let fetch = |mut excerpt: Excerpt, ranges: Vec<Range<u64>>| {
         for range in ranges {
             let mut bytes = Vec::new();

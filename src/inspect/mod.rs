@@ -25,10 +25,10 @@ use rawzip::{FileReader, RangeReader, ReaderAt};
 use rayon::prelude::*;
 use sha2::Digest;
 
-pub use against::{Obstacle, TorchLibraries, Verdict};
-pub use member::{Format, Member, read as read_member};
-pub use names::{cxx11abi, demangle, is_torch_symbol};
-pub use summary::contents;
+pub(crate) use against::{Obstacle, TorchLibraries, Verdict};
+pub(crate) use member::{Format, Member, read as read_member};
+pub(crate) use names::{cxx11abi, demangle, is_torch_symbol};
+pub(crate) use summary::contents;
 
 use crate::model::{Contents, MetadataFile, Sha256};
 use archive::{Archive, Entry};
@@ -37,7 +37,7 @@ use archive::{Archive, Entry};
 const WORTH_THREADS: u64 = 1 << 18;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     /// The bytes could not be had. This says nothing about the wheel.
     #[error(transparent)]
     Io(#[from] io::Error),
@@ -48,7 +48,7 @@ pub enum Error {
 
 /// All that one pass over a wheel shows.
 #[derive(Debug)]
-pub struct Inspection {
+pub(crate) struct Inspection {
     pub sha256: Sha256,
     pub size: u64,
     pub metadata: MetadataFile,
@@ -59,18 +59,18 @@ pub struct Inspection {
 
 impl Inspection {
     /// What was not understood of its members.
-    pub fn problems(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
         self.members.iter().filter_map(|member| Some(format!("{}: {}", member.path, member.problem.as_ref()?)))
     }
 }
 
 /// A wheel's METADATA, from the end of the archive, its directory and that one member.
-pub fn metadata(reader: impl ReaderAt, size: u64) -> Result<MetadataFile, Error> {
+pub(crate) fn metadata(reader: impl ReaderAt, size: u64) -> Result<MetadataFile, Error> {
     Archive::with(reader, size, Archive::metadata)
 }
 
 /// Reads every byte of a wheel, and checks each member against its CRC.
-pub fn wheel(path: &Path) -> Result<Inspection, Error> {
+pub(crate) fn wheel(path: &Path) -> Result<Inspection, Error> {
     let (file, size) = open(path)?;
     let read_archive =
         || Archive::with(&file, size, |archive| Ok((archive.metadata()?, members(archive, size, |_| true)?)));
@@ -81,7 +81,7 @@ pub fn wheel(path: &Path) -> Result<Inspection, Error> {
 }
 
 /// Reads an installed file as the member `name` of its wheel. None when it is not compiled code.
-pub fn library(path: &Path, name: &str) -> io::Result<Option<Member>> {
+pub(crate) fn library(path: &Path, name: &str) -> io::Result<Option<Member>> {
     let (file, size) = open(path)?;
     read_member(name, size, || Ok(RangeReader::new(&file, 0..size)))
 }
@@ -123,7 +123,7 @@ fn members<R: ReaderAt + Sync>(
 }
 
 /// Hashes a file of about `size` bytes.
-pub fn hash<Hasher: Digest>(mut file: impl Read, size: u64) -> io::Result<sha2::digest::Output<Hasher>> {
+pub(crate) fn hash<Hasher: Digest>(mut file: impl Read, size: u64) -> io::Result<sha2::digest::Output<Hasher>> {
     let mut buffer = vec![0; stream::buffer_size(size)];
     let mut hasher = Hasher::new();
     loop {

@@ -41,16 +41,16 @@ fn stem(library: &str) -> String {
     name.strip_prefix("lib").unwrap_or(&name).split('.').next().unwrap_or_default().to_owned()
 }
 
-pub fn file_name(path: &str) -> &str {
+pub(crate) fn file_name(path: &str) -> &str {
     path.rsplit('/').next().unwrap_or(path)
 }
 
 /// auditwheel, delvewheel and delocate copy other projects' libraries into such folders.
-pub fn is_vendored(path: &str) -> bool {
+pub(crate) fn is_vendored(path: &str) -> bool {
     path.contains(".libs/") || path.contains(".dylibs/")
 }
 
-pub fn is_torch_library(library: &str) -> bool {
+pub(crate) fn is_torch_library(library: &str) -> bool {
     let extension = library.rsplit('.').next().unwrap_or_default();
     ["so", "dll", "dylib"].iter().any(|known| extension.eq_ignore_ascii_case(known))
         && TORCH_LIBRARIES.contains(&stem(library).as_str())
@@ -58,7 +58,7 @@ pub fn is_torch_library(library: &str) -> bool {
 
 /// The accelerator that a library belongs to. Only CUDA's and HIP's runtimes carry its major:
 /// CUDA 13 ships a `cusparse64_12.dll`.
-pub fn accelerator(library: &str) -> Option<Accel> {
+pub(crate) fn accelerator(library: &str) -> Option<Accel> {
     let stem = stem(library);
     let &(backend, _) = ACCELERATOR_LIBRARIES.iter().find(|(_, starts)| starts.iter().any(|s| stem.starts_with(s)))?;
     let digits = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u16>().ok();
@@ -72,17 +72,17 @@ pub fn accelerator(library: &str) -> Option<Accel> {
 }
 
 /// The major of the CUDA runtime that `library` is.
-pub fn cuda_runtime(library: &str) -> Option<u16> {
+pub(crate) fn cuda_runtime(library: &str) -> Option<u16> {
     accelerator(library).filter(|accel| accel.backend == Backend::Cuda)?.version.map(Dotted::major)
 }
 
 /// A C function of torch's stable ABI.
-pub fn is_shim(symbol: &str) -> bool {
+pub(crate) fn is_shim(symbol: &str) -> bool {
     symbol.starts_with("aoti_torch_") || symbol.starts_with("torch_")
 }
 
 /// Whether torch is what would define this ELF symbol.
-pub fn is_torch_symbol(symbol: &str) -> bool {
+pub(crate) fn is_torch_symbol(symbol: &str) -> bool {
     const SCOPES: [&str; 7] = [
         "3c10",
         "2at",
@@ -100,7 +100,7 @@ pub fn is_torch_symbol(symbol: &str) -> bool {
 }
 
 /// The C++ ABI that a symbol was compiled for, if it has a `std::string` in it.
-pub fn cxx11abi(symbol: &str) -> Option<bool> {
+pub(crate) fn cxx11abi(symbol: &str) -> Option<bool> {
     if symbol.contains("__cxx11") || symbol.contains("B5cxx11") {
         return Some(true);
     }
@@ -109,7 +109,7 @@ pub fn cxx11abi(symbol: &str) -> Option<bool> {
 }
 
 /// A symbol as C++ spells it. C and MSVC names stay as they are.
-pub fn demangle(symbol: &str) -> String {
+pub(crate) fn demangle(symbol: &str) -> String {
     let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
     let mut text = Bounded(String::new());
     let written = parsed.map(|parsed| parsed.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new()));

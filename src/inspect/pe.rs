@@ -15,7 +15,7 @@ use crate::target::Backend;
 const TABLE: u32 = 16 << 20;
 
 /// Where the tables probably are, judged by the first bytes of a file.
-pub fn tables(head: &[u8]) -> Vec<Range<u64>> {
+pub(crate) fn tables(head: &[u8]) -> Vec<Range<u64>> {
     let headers = if is_32_bit(head) { headers::<ImageNtHeaders32>(head) } else { headers::<ImageNtHeaders64>(head) };
     let Ok((_, directories, sections)) = headers else { return Vec::new() };
     // Names follow their table, to the end of its section.
@@ -25,7 +25,7 @@ pub fn tables(head: &[u8]) -> Vec<Range<u64>> {
 }
 
 /// Exports are read only from one of torch's own libraries.
-pub fn read(file: &Excerpt, is_torch: bool) -> Result<Linkage, Unread> {
+pub(crate) fn read(file: &Excerpt, is_torch: bool) -> Result<Linkage, Unread> {
     if is_32_bit(file) {
         linkage::<ImageNtHeaders32>(file, is_torch)
     } else {

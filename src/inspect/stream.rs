@@ -6,12 +6,12 @@ use std::ops::Range;
 use super::excerpt::Excerpt;
 
 /// A buffer for reading `size` bytes: no larger than they are, and small enough to stay in the CPU's cache.
-pub fn buffer_size(size: u64) -> usize {
+pub(crate) fn buffer_size(size: u64) -> usize {
     size.clamp(1, 1 << 18) as usize
 }
 
 /// A reader that can look ahead, and that keeps chosen ranges as they go by.
-pub struct Stream<R> {
+pub(crate) struct Stream<R> {
     reader: R,
     buffer: Vec<u8>,
     /// The part of the buffer that was read and not yet skipped.
@@ -21,26 +21,26 @@ pub struct Stream<R> {
 }
 
 impl<R: Read> Stream<R> {
-    pub fn new(reader: R, excerpt: Excerpt) -> Self {
+    pub(crate) fn new(reader: R, excerpt: Excerpt) -> Self {
         Self { reader, buffer: vec![0; buffer_size(excerpt.size())], ahead: 0..0, position: 0, excerpt }
     }
 
-    pub fn position(&self) -> u64 {
+    pub(crate) fn position(&self) -> u64 {
         self.position
     }
 
-    pub fn left(&self) -> u64 {
+    pub(crate) fn left(&self) -> u64 {
         self.excerpt.size().saturating_sub(self.position)
     }
 
     /// Chooses what to keep, before anything is skipped.
-    pub fn keep(&mut self, ranges: Vec<Range<u64>>) {
+    pub(crate) fn keep(&mut self, ranges: Vec<Range<u64>>) {
         self.excerpt.expect(ranges);
         self.excerpt.offer(self.position, &self.buffer[self.ahead.clone()]);
     }
 
     /// The bytes ahead: at least `wanted` of them, unless the member ends first.
-    pub fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
+    pub(crate) fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
         let wanted = wanted.min(self.left().max(1).try_into().unwrap_or(usize::MAX));
         if self.ahead.len() < wanted {
             self.buffer.copy_within(self.ahead.clone(), 0);
@@ -60,7 +60,7 @@ impl<R: Read> Stream<R> {
     }
 
     /// Moves on by `count` bytes, or to the end.
-    pub fn skip(&mut self, mut count: u64) -> io::Result<()> {
+    pub(crate) fn skip(&mut self, mut count: u64) -> io::Result<()> {
         while count > 0 && !self.peek(1)?.is_empty() {
             let step = self.ahead.len().min(count.try_into().unwrap_or(usize::MAX));
             self.ahead.start += step;
@@ -70,7 +70,7 @@ impl<R: Read> Stream<R> {
         Ok(())
     }
 
-    pub fn into_excerpt(self) -> Excerpt {
+    pub(crate) fn into_excerpt(self) -> Excerpt {
         self.excerpt
     }
 }

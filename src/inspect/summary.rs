@@ -10,7 +10,7 @@ use crate::model::Contents;
 use crate::target::Backend;
 
 /// Sums up the members of one wheel, or of one installed package.
-pub fn contents(members: &[Member]) -> Contents {
+pub(crate) fn contents(members: &[Member]) -> Contents {
     let own = || members.iter().filter(|member| !member.is_vendored());
     let linkages = || members.iter().filter_map(|member| member.linkage.as_ref());
     let all_read = linkages().count() == members.len();
@@ -44,7 +44,7 @@ fn sorted<T: Ord>(items: impl Iterator<Item = T>) -> Vec<T> {
 }
 
 /// The members that link to torch, each with the symbols that it needs torch to define.
-pub fn torch_users(members: &[Member]) -> Vec<(&Member, Vec<&str>)> {
+pub(crate) fn torch_users(members: &[Member]) -> Vec<(&Member, Vec<&str>)> {
     let imported: FxHashSet<_> = members.iter().flat_map(Member::torch_imports).collect();
     let mut definers = FxHashMap::<_, Vec<_>>::default();
     for member in members {

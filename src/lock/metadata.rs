@@ -12,7 +12,7 @@ const VERSION_FIELD: &[u8] = b"\nVersion: ";
 
 /// `<file> <version>`: the name of the shared text, and the value that completes it.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct MetadataKey {
+pub(crate) struct MetadataKey {
     pub(super) text: TextName,
     version: CompactString,
 }

@@ -11,14 +11,14 @@ mod store;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use metadata::MetadataKey;
-pub use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel, Surroundings};
-pub use store::{Error, Store, Writer};
+pub(crate) use metadata::MetadataKey;
+pub(crate) use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel, Surroundings};
+pub(crate) use store::{Error, Store, Writer};
 
 use crate::model::{Contents, Link, Sha256};
 
 #[derive(Debug, Default)]
-pub struct Lock {
+pub(crate) struct Lock {
     /// The remote sources.
     pub sources: Vec<LockedSource>,
     /// Sorted by URL, with each URL once.
@@ -27,21 +27,24 @@ pub struct Lock {
 }
 
 impl Lock {
-    pub fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
+    pub(crate) fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
         self.wheels.get(self.wheels.binary_search_by(|wheel| wheel.url.cmp(url)).ok()?)
     }
 
     /// A source is known by where it is, so that it may be renamed.
-    pub fn source(&self, location: &str) -> Option<&LockedSource> {
+    pub(crate) fn source(&self, location: &str) -> Option<&LockedSource> {
         self.sources.iter().find(|source| source.location == location)
     }
 
     /// Each wheel that a source lists, with what the source says of it.
-    pub fn listed_by<'a>(&'a self, source: &'a LockedSource) -> impl Iterator<Item = (&'a LockedWheel, &'a Listed)> {
+    pub(crate) fn listed_by<'a>(
+        &'a self,
+        source: &'a LockedSource,
+    ) -> impl Iterator<Item = (&'a LockedWheel, &'a Listed)> {
         self.wheels.iter().filter_map(|wheel| Some((wheel, wheel.listed.iter().find(|by| by.source == source.name)?)))
     }
 
-    pub fn contents_of(&self, wheel: &LockedWheel) -> Option<&Arc<Contents>> {
+    pub(crate) fn contents_of(&self, wheel: &LockedWheel) -> Option<&Arc<Contents>> {
         self.contents.get(&wheel.sha256()?)
     }
 }

@@ -14,7 +14,7 @@ use crate::report::Origin;
 use crate::target::Label;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LockedSource {
+pub(crate) struct LockedSource {
     pub name: CompactString,
     /// What the config says to read.
     pub location: String,
@@ -30,7 +30,7 @@ pub struct LockedSource {
 
 /// A folder `build/<variant>/` of a Hub repository.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LockedKernel {
+pub(crate) struct LockedKernel {
     /// `owner/name`
     pub repo: String,
     pub variant: String,
@@ -45,7 +45,7 @@ pub struct LockedKernel {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LockedWheel {
+pub(crate) struct LockedWheel {
     pub url: Link,
     /// Empty for a wheel that only local catalogs link to.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
@@ -84,7 +84,7 @@ pub struct LockedWheel {
 }
 
 impl LockedWheel {
-    pub fn new(url: Link, sync: u32) -> Self {
+    pub(crate) fn new(url: Link, sync: u32) -> Self {
         Self {
             url,
             listed: Vec::new(),
@@ -103,19 +103,19 @@ impl LockedWheel {
         }
     }
 
-    pub fn sha256(&self) -> Option<Sha256> {
+    pub(crate) fn sha256(&self) -> Option<Sha256> {
         self.computed.or(self.declared)
     }
 
     /// The declared and the computed hash, when they differ.
-    pub fn wrong_hash(&self) -> Option<(Sha256, Sha256)> {
+    pub(crate) fn wrong_hash(&self) -> Option<(Sha256, Sha256)> {
         self.declared.zip(self.computed).filter(|(declared, computed)| declared != computed)
     }
 }
 
 /// What one remote source says of a wheel, beyond its bytes.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
+pub(crate) struct Listed {
     pub source: CompactString,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub under: Option<Box<Surroundings>>,
@@ -131,7 +131,7 @@ pub struct Listed {
 /// A listing's [`Context`] without its place, which would change with every line added above it.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Surroundings {
+pub(crate) struct Surroundings {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tag: Option<CompactString>,
     #[serde(with = "super::label", skip_serializing_if = "Option::is_none")]
@@ -146,14 +146,14 @@ pub struct Surroundings {
 
 impl Surroundings {
     /// None when nothing around the listing says anything.
-    pub fn of(context: Context) -> Option<Box<Self>> {
+    pub(crate) fn of(context: Context) -> Option<Box<Self>> {
         let Context { tag, row, heading, audit, .. } = context;
         let Audit { log, reference } = audit.map(|audit| *audit).unwrap_or_default();
         let [row, heading] = [row, heading].map(|label| label.filter(|label| !label.is_empty()));
         Some(Self { tag, row, heading, log, reference }).filter(|it| *it != Self::default()).map(Box::new)
     }
 
-    pub fn context(under: Option<&Self>, source: usize, origin: Origin) -> Context {
+    pub(crate) fn context(under: Option<&Self>, source: usize, origin: Origin) -> Context {
         let Self { tag, row, heading, log, reference } = under.cloned().unwrap_or_default();
         let audit = (log.is_some() || reference.is_some()).then(|| Box::new(Audit { log, reference }));
         Context { tag, row, heading, audit, ..Context::new(source, origin) }
@@ -161,7 +161,7 @@ impl Surroundings {
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct LockedGap {
+pub(crate) struct LockedGap {
     pub project: ProjectName,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub version: Option<String>,
@@ -171,12 +171,12 @@ pub struct LockedGap {
 }
 
 impl LockedGap {
-    pub fn of(gap: Gap) -> Self {
+    pub(crate) fn of(gap: Gap) -> Self {
         let Gap { context, status, project, version } = gap;
         Self { project, version, status, under: Surroundings::of(context) }
     }
 
-    pub fn gap(&self, source: usize, origin: Origin) -> Gap {
+    pub(crate) fn gap(&self, source: usize, origin: Origin) -> Gap {
         let context = Surroundings::context(self.under.as_deref(), source, origin);
         Gap { context, status: self.status, project: self.project.clone(), version: self.version.clone() }
     }

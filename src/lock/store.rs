@@ -27,7 +27,7 @@ const ATTRIBUTES: &str = "* -text\nmetadata/* linguist-generated\n";
 const UNFINISHED: &str = ".unfinished-";
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error("{0} is a lock of version {1}, and this wheelgrid reads version {VERSION}\nhelp: use a newer wheelgrid")]
@@ -52,16 +52,16 @@ enum Line<'a> {
     Contents(Sha256, Arc<Contents>),
 }
 
-pub struct Store {
+pub(crate) struct Store {
     folder: PathBuf,
 }
 
 impl Store {
-    pub fn at(folder: &Path) -> Self {
+    pub(crate) fn at(folder: &Path) -> Self {
         Self { folder: folder.to_owned() }
     }
 
-    pub fn file(&self) -> PathBuf {
+    pub(crate) fn file(&self) -> PathBuf {
         self.folder.join(FILE)
     }
 
@@ -70,7 +70,7 @@ impl Store {
     }
 
     /// Where there is no lock, it is empty.
-    pub fn read(&self) -> Result<Lock, Error> {
+    pub(crate) fn read(&self) -> Result<Lock, Error> {
         let file = match fs_err::File::open(self.file()) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(Lock::default()),
             file => file?,
@@ -114,18 +114,18 @@ impl Store {
     }
 
     /// None when its text is missing or was changed.
-    pub fn metadata(&self, key: &MetadataKey) -> Option<Vec<u8>> {
+    pub(crate) fn metadata(&self, key: &MetadataKey) -> Option<Vec<u8>> {
         Some(key.join(&self.text(key.text)?))
     }
 
     /// Tells of each key of `lock` whether [`Self::metadata`] has it.
-    pub fn intact_texts(&self, lock: &Lock) -> impl Fn(&MetadataKey) -> bool + use<> {
+    pub(crate) fn intact_texts(&self, lock: &Lock) -> impl Fn(&MetadataKey) -> bool + use<> {
         let intact: FxHashSet<_> = used_texts(lock).into_par_iter().filter(|name| self.text(*name).is_some()).collect();
         move |key| intact.contains(&key.text)
     }
 
     /// Every distinct METADATA of the lock, less those whose text is missing or was changed.
-    pub fn all_metadata<'a>(&self, lock: &'a Lock) -> FxHashMap<&'a MetadataKey, Arc<MetadataFile>> {
+    pub(crate) fn all_metadata<'a>(&self, lock: &'a Lock) -> FxHashMap<&'a MetadataKey, Arc<MetadataFile>> {
         let keys: FxHashSet<_> = lock.wheels.iter().filter_map(|wheel| wheel.metadata.as_ref()).collect();
         let by_text = keys.into_iter().into_group_map_by(|key| key.text);
         let files = by_text.into_par_iter().filter_map(|(name, keys)| Some((self.text(name)?, keys)));
@@ -137,7 +137,7 @@ impl Store {
     }
 
     /// Waits until no other run is writing here, after telling `on_wait`.
-    pub fn into_writer(self, on_wait: impl FnOnce()) -> Result<Writer, Error> {
+    pub(crate) fn into_writer(self, on_wait: impl FnOnce()) -> Result<Writer, Error> {
         fs_err::create_dir_all(self.folder.join(TEXTS))?;
         // The one file that is never replaced. The system unlocks it however the process ends.
         let path = self.folder.join(".gitattributes");
@@ -162,20 +162,20 @@ fn used_texts(lock: &Lock) -> FxHashSet<TextName> {
 }
 
 /// The right to change the lock, which one process has at a time.
-pub struct Writer {
+pub(crate) struct Writer {
     pub store: Store,
     _guard: File,
 }
 
 impl Writer {
-    pub fn add_metadata(&self, metadata: &[u8]) -> io::Result<MetadataKey> {
+    pub(crate) fn add_metadata(&self, metadata: &[u8]) -> io::Result<MetadataKey> {
         let (key, text) = MetadataKey::split(metadata);
         self.replace(&self.store.text_file(key.text), &text, false)?;
         Ok(key)
     }
 
     /// Returns whether the file changed.
-    pub fn write(&self, lock: &Lock) -> io::Result<bool> {
+    pub(crate) fn write(&self, lock: &Lock) -> io::Result<bool> {
         let mut lines = vec![serde_json::to_string(&Header { version: VERSION })?];
         for source in lock.sources.iter().sorted_by_key(|source| &source.name) {
             lines.push(serde_json::to_string(&Line::Source(Cow::Borrowed(source)))?);
@@ -196,7 +196,7 @@ impl Writer {
     }
 
     /// Removes the texts that `lock` does not name, and what a killed run left behind.
-    pub fn prune(&self, lock: &Lock) -> io::Result<()> {
+    pub(crate) fn prune(&self, lock: &Lock) -> io::Result<()> {
         let used = used_texts(lock);
         for entry in fs_err::read_dir(self.store.folder.join(TEXTS))? {
             let entry = entry?;

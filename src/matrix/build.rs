@@ -11,7 +11,7 @@ use crate::model::{Facts, Listing, Provenance};
 use crate::python::{Python, Version, WheelName};
 use crate::report::{Code, Level};
 
-pub struct Build<'a> {
+pub(crate) struct Build<'a> {
     /// Its own in `Matrix::builds`.
     pub position: usize,
     pub listing: &'a Listing,
@@ -35,7 +35,7 @@ pub struct Build<'a> {
 
 /// Why a wheel is in no index.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Withheld {
+pub(crate) enum Withheld {
     Excluded,
     NoUrl,
     Dead,
@@ -120,28 +120,28 @@ impl<'a> Build<'a> {
 
     /// Whether installers take the file under its published name when given its URL. uv allows
     /// a name to add a local version, and nothing else.
-    pub fn installs_by_url(&self) -> bool {
+    pub(crate) fn installs_by_url(&self) -> bool {
         self.other_version.is_none_or(|version| *version == self.listing.name.version().without_local())
     }
 
     /// Whether its project, or its binary, is known to be tied to a torch.
-    pub fn is_known_extension(&self) -> bool {
+    pub(crate) fn is_known_extension(&self) -> bool {
         let links_torch =
             self.listing.file.contents.as_ref().is_some_and(|contents| contents.links_torch == Some(true));
         links_torch || projects::needs_compiled_code(&self.listing.name.project)
     }
 
-    pub fn has_warning(&self) -> bool {
+    pub(crate) fn has_warning(&self) -> bool {
         self.remarks.iter().any(|(code, _)| code.level() >= Level::Warning)
     }
 
     /// The file name that indexes show.
-    pub fn served_name(&self) -> &str {
+    pub(crate) fn served_name(&self) -> &str {
         self.true_name.as_deref().unwrap_or(self.listing.name.as_str())
     }
 
     /// The version that installers see in an index.
-    pub fn served_version(&self) -> Version {
+    pub(crate) fn served_version(&self) -> Version {
         self.other_version
             .filter(|_| self.true_name.is_some())
             .map_or_else(|| self.listing.name.version(), Version::clone)

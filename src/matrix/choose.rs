@@ -7,7 +7,7 @@ use crate::python::{Python, WheelName};
 use crate::target::Torch;
 
 /// A build as the matrix holds it, or as a site's manifest describes it.
-pub trait Candidate {
+pub(crate) trait Candidate {
     fn name(&self) -> &WheelName;
     fn needs(&self) -> Needs<'_>;
     /// The Python of the row that listed it.
@@ -17,7 +17,10 @@ pub trait Candidate {
 /// The best build of the first version in `candidates` that has one for `environment`.
 ///
 /// The candidates come in their library's order, which also breaks the last ties.
-pub fn choose<'c, C: Candidate>(candidates: impl Iterator<Item = &'c C>, environment: &Environment) -> Option<&'c C> {
+pub(crate) fn choose<'c, C: Candidate>(
+    candidates: impl Iterator<Item = &'c C>,
+    environment: &Environment,
+) -> Option<&'c C> {
     let is_possible = |candidate: &&C| !fit(candidate.needs(), environment).fails();
     let mut candidates = candidates.skip_while(|candidate| !is_possible(candidate)).peekable();
     let version = candidates.peek().copied()?.name().public_version();

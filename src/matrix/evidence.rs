@@ -17,7 +17,7 @@ use crate::report::Code;
 use crate::target::{Accel, Backend, Claim, Hints, Label, Merge, Torch, TorchBuilds, Variant};
 
 /// Everything that is claimed of one wheel, strongest first.
-pub struct Testimony<'a> {
+pub(crate) struct Testimony<'a> {
     listing: &'a Listing,
     builds: &'a TorchBuilds,
     claims: SmallVec<[(Evidence, Cow<'a, Label>); 4]>,
@@ -32,7 +32,7 @@ pub(super) struct Verdict {
 }
 
 impl<'a> Testimony<'a> {
-    pub fn of(listing: &'a Listing, settings: &'a Settings) -> Self {
+    pub(crate) fn of(listing: &'a Listing, settings: &'a Settings) -> Self {
         let Listing { context, name, file, .. } = listing;
         let source = &settings.sources[context.source];
         let mut testimony = Self { listing, builds: &settings.builds, claims: SmallVec::new() };
@@ -71,7 +71,7 @@ impl<'a> Testimony<'a> {
         }
     }
 
-    pub fn claims(&self) -> impl Iterator<Item = (Evidence, &Label)> {
+    pub(crate) fn claims(&self) -> impl Iterator<Item = (Evidence, &Label)> {
         self.claims.iter().map(|(evidence, label)| (*evidence, &**label))
     }
 

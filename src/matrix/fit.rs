@@ -11,14 +11,14 @@ use crate::target::{Accel, Arch, Backend, Coverage, Gpu, Target, Torch, TorchBui
 
 /// What a build asks of the place where it is installed.
 #[derive(Clone, Copy)]
-pub struct Needs<'a> {
+pub(crate) struct Needs<'a> {
     pub tags: &'a Tags,
     pub facts: &'a Facts,
 }
 
 /// A machine, or as much of one as a question names. What is `None` is not judged.
 #[derive(Clone, Debug, Default)]
-pub struct Environment {
+pub(crate) struct Environment {
     pub python: Option<Python>,
     pub system: Option<System>,
     pub baseline: Option<Baseline>,
@@ -35,7 +35,7 @@ pub struct Environment {
 
 impl Environment {
     /// The torch that `target` stands for, on the system that `tags` name.
-    pub fn of(target: &Target, tags: &Tags) -> Self {
+    pub(crate) fn of(target: &Target, tags: &Tags) -> Self {
         let system = tags.platforms().first().map(|platform| platform.system);
         let stock_abi = || TorchBuilds::cxx11abi(target.torch?, target.accel, system?.cpu);
         Self {
@@ -50,7 +50,7 @@ impl Environment {
 }
 
 #[derive(Debug)]
-pub enum Fit<'a> {
+pub(crate) enum Fit<'a> {
     Fits,
     /// Nothing rules it out, and something that could is unknown.
     Unproven(Vec<Doubt<'a>>),
@@ -58,14 +58,14 @@ pub enum Fit<'a> {
 }
 
 impl Fit<'_> {
-    pub fn fails(&self) -> bool {
+    pub(crate) fn fails(&self) -> bool {
         matches!(self, Self::Fails(_))
     }
 }
 
 /// What the build needs, then what the environment has.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Mismatch<'a> {
+pub(crate) enum Mismatch<'a> {
     Python(&'a Tags, Python),
     RequiresPython(&'a RequiresPython, Python),
     System(&'a Tags, System),
@@ -79,7 +79,7 @@ pub enum Mismatch<'a> {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Doubt<'a> {
+pub(crate) enum Doubt<'a> {
     TorchUnknown,
     OtherNightly(Torch),
     AccelUnknown,
@@ -88,7 +88,7 @@ pub enum Doubt<'a> {
     Variant(&'a Variant),
 }
 
-pub fn fit<'a>(needs: Needs<'a>, environment: &Environment) -> Fit<'a> {
+pub(crate) fn fit<'a>(needs: Needs<'a>, environment: &Environment) -> Fit<'a> {
     let mut judge = Judge { needs, environment, mismatches: Vec::new(), doubts: Vec::new() };
     judge.python();
     judge.platform();
@@ -104,7 +104,7 @@ pub fn fit<'a>(needs: Needs<'a>, environment: &Environment) -> Fit<'a> {
 
 impl<'a> Needs<'a> {
     /// The floors of which a machine of `system` must meet one. None is known for a bare `linux` tag.
-    pub fn floors(self, system: System) -> impl Iterator<Item = Option<Baseline>> {
+    pub(crate) fn floors(self, system: System) -> impl Iterator<Item = Option<Baseline>> {
         let platforms = self.tags.platforms().iter().filter(move |platform| platform.system == system);
         let in_binary = self.facts.glibc.map(Baseline::Glibc);
         platforms.map(move |platform| match platform.baseline {
@@ -114,7 +114,7 @@ impl<'a> Needs<'a> {
     }
 
     /// The doubts that stay, whatever torch and accelerator it is installed beside.
-    pub fn open_questions(self) -> Vec<Doubt<'a>> {
+    pub(crate) fn open_questions(self) -> Vec<Doubt<'a>> {
         let some_torch = Torch::release(Dotted::new(&[2, 0]));
         let environment = Environment {
             torch: self.facts.torch.or(Some(some_torch)),
@@ -127,13 +127,13 @@ impl<'a> Needs<'a> {
     }
 
     /// On how many kinds of GPU it runs. Unknown code ranks above a build for a single generation.
-    pub fn gpu_breadth(self) -> usize {
+    pub(crate) fn gpu_breadth(self) -> usize {
         let code = self.gpu_code();
         if code.is_empty() { 3 } else { Gpu::named().filter(|gpu| gpu.coverage(&code) != Coverage::None).count() }
     }
 
     /// Its pieces of GPU code; empty when they are unknown.
-    pub fn gpu_code(self) -> Cow<'a, [Vec<Arch>]> {
+    pub(crate) fn gpu_code(self) -> Cow<'a, [Vec<Arch>]> {
         if !self.facts.gpu_code.is_empty() || self.facts.variant.is_empty() {
             return Cow::Borrowed(&self.facts.gpu_code);
         }

@@ -13,20 +13,20 @@ use crate::target::Gpu;
 
 /// A Python and a platform: with a target, one row of the matrix. `None` stands for any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Tag {
+pub(crate) struct Tag {
     pub system: Option<System>,
     pub python: Option<Python>,
 }
 
 impl Tag {
     /// `Linux x86_64, Python 3.12`.
-    pub fn title(self) -> String {
+    pub(crate) fn title(self) -> String {
         let system = self.system.map_or_else(|| "any platform".to_owned(), System::title);
         self.python.map_or_else(|| system.clone(), |python| format!("{system}, Python {python}"))
     }
 
     /// Markers cannot tell a free-threaded Python from a regular one, so constraints are no use to it.
-    pub fn needs_direct_urls(self) -> bool {
+    pub(crate) fn needs_direct_urls(self) -> bool {
         self.python.is_some_and(|python| python.free_threaded)
     }
 
@@ -47,7 +47,7 @@ impl Tag {
 
 /// What one library has for one tag. All empty means that it was never built.
 #[derive(Default)]
-pub struct Cell<'m> {
+pub(crate) struct Cell<'m> {
     /// One build of each version that fits, best first. Yanked ones come last.
     pub builds: Vec<&'m Build<'m>>,
     pub gaps: Vec<&'m Gap>,
@@ -56,17 +56,17 @@ pub struct Cell<'m> {
 
 impl<'a> Matrix<'a> {
     /// The build that the constraints file gives a machine with this tag.
-    pub fn pinned<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag) -> Option<&'m Build<'a>> {
+    pub(crate) fn pinned<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag) -> Option<&'m Build<'a>> {
         self.best(shelf, tag, None)
     }
 
     /// The best build that is not yanked, for this tag and for `gpu` if one is given.
-    pub fn best<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag, gpu: Option<Gpu>) -> Option<&'m Build<'a>> {
+    pub(crate) fn best<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag, gpu: Option<Gpu>) -> Option<&'m Build<'a>> {
         let offered = self.builds_at(&shelf.builds).filter(|build| build.yanked.is_none() && tag.admits(build));
         choose(offered, &Environment { gpu, ..tag.environment() })
     }
 
-    pub fn cell<'m>(&'m self, index: &Index<'_>, shelf: &'m Shelf<'_>, tag: Tag) -> Cell<'m> {
+    pub(crate) fn cell<'m>(&'m self, index: &Index<'_>, shelf: &'m Shelf<'_>, tag: Tag) -> Cell<'m> {
         let mut builds = Vec::new();
         for of_version in self.versions(&shelf.builds) {
             let admitted = self.builds_at(of_version).filter(|build| tag.admits(build));
@@ -91,7 +91,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// The rows of a target, each with the names that its sources give it.
-    pub fn tags<'m>(&'m self, index: &'m Index<'_>) -> BTreeMap<Tag, BTreeSet<&'m str>> {
+    pub(crate) fn tags<'m>(&'m self, index: &'m Index<'_>) -> BTreeMap<Tag, BTreeSet<&'m str>> {
         let mut tags = BTreeMap::<Tag, BTreeSet<&str>>::new();
         let (supported, builds) =
             (self.pythons(index), || index.shelves.iter().flat_map(|shelf| self.builds_at(&shelf.builds)));
@@ -133,7 +133,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// The Python minors that a target's torch supports, or else those of the last ten releases.
-    pub fn pythons(&self, index: &Index<'_>) -> RangeInclusive<u8> {
+    pub(crate) fn pythons(&self, index: &Index<'_>) -> RangeInclusive<u8> {
         let releases = self.settings.builds.releases().iter().filter(|release| release.pythons.end() < &100);
         let own = releases
             .clone()

@@ -12,7 +12,7 @@ use crate::model::{Gap, Kernel};
 use crate::python::Dotted;
 use crate::target::{Accel, Backend, Gpu, Target, Torch, Variant};
 
-pub struct Index<'a> {
+pub(crate) struct Index<'a> {
     pub target: Target,
     /// The target as URLs spell it.
     pub name: String,
@@ -24,7 +24,7 @@ pub struct Index<'a> {
 
 /// What one library has in one target.
 #[derive(Clone, Default)]
-pub struct Shelf<'a> {
+pub(crate) struct Shelf<'a> {
     /// Its position in `Matrix::libraries`.
     pub library: usize,
     /// Positions in `Matrix::builds`, in the library's order.
@@ -37,20 +37,20 @@ pub struct Shelf<'a> {
 
 impl<'a> Index<'a> {
     /// The shelves that have a wheel.
-    pub fn stocked(&self) -> impl Iterator<Item = &Shelf<'a>> {
+    pub(crate) fn stocked(&self) -> impl Iterator<Item = &Shelf<'a>> {
         self.shelves.iter().filter(|shelf| !shelf.builds.is_empty())
     }
 
-    pub fn is_stocked(&self) -> bool {
+    pub(crate) fn is_stocked(&self) -> bool {
         self.stocked().next().is_some()
     }
 
-    pub fn shelf(&self, library: usize) -> Option<&Shelf<'a>> {
+    pub(crate) fn shelf(&self, library: usize) -> Option<&Shelf<'a>> {
         self.shelves.binary_search_by_key(&library, |shelf| shelf.library).ok().map(|position| &self.shelves[position])
     }
 
     /// The site's folder that holds its `simple/` and its constraints: empty, or ending in a slash.
-    pub fn folder(&self) -> String {
+    pub(crate) fn folder(&self) -> String {
         if self.target.is_simple() { String::new() } else { format!("{}/", self.name) }
     }
 }

@@ -14,20 +14,20 @@ mod review;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-pub use build::Build;
-pub use choose::{Candidate, choose};
-pub use evidence::Testimony;
-pub use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
-pub use grid::{Cell, Tag};
-pub use index::{Index, Shelf};
-pub use projects::{comes_with_torch, needs_compiled_code};
+pub(crate) use build::Build;
+pub(crate) use choose::{Candidate, choose};
+pub(crate) use evidence::Testimony;
+pub(crate) use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
+pub(crate) use grid::{Cell, Tag};
+pub(crate) use index::{Index, Shelf};
+pub(crate) use projects::{comes_with_torch, needs_compiled_code};
 
 use crate::config::Settings;
 use crate::model::{Catalog, Facts, Gap, Kernel};
 use crate::python::{ProjectName, Version};
 use crate::report::Report;
 
-pub struct Matrix<'a> {
+pub(crate) struct Matrix<'a> {
     pub settings: &'a Settings,
     pub catalog: &'a Catalog,
     /// One for each wheel of the catalog, in its order.
@@ -39,7 +39,7 @@ pub struct Matrix<'a> {
 }
 
 /// Everything that is listed under one project name.
-pub struct Library<'a> {
+pub(crate) struct Library<'a> {
     pub name: &'a ProjectName,
     /// Positions in `Matrix::builds`: final releases first, then newest first, then by preference.
     pub builds: Vec<usize>,
@@ -48,7 +48,7 @@ pub struct Library<'a> {
 }
 
 impl<'a> Matrix<'a> {
-    pub fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
+    pub(crate) fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
         let mut builds: Vec<_> = catalog
             .wheels
             .par_iter()
@@ -73,32 +73,32 @@ impl<'a> Matrix<'a> {
         matrix
     }
 
-    pub fn builds_at<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m Build<'a>> + Clone {
+    pub(crate) fn builds_at<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m Build<'a>> + Clone {
         positions.iter().map(|position| &self.builds[*position])
     }
 
     /// Splits builds that are in their library's order into those of each version.
-    pub fn versions<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m [usize]> {
+    pub(crate) fn versions<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m [usize]> {
         let version = |build: &usize| self.builds[*build].listing.name.public_version();
         positions.chunk_by(move |first, second| version(first) == version(second))
     }
 
     /// The indexes that a build is placed in.
-    pub fn indexes_of<'m>(&'m self, build: &'m Build<'_>) -> impl Iterator<Item = &'m Index<'a>> + Clone {
+    pub(crate) fn indexes_of<'m>(&'m self, build: &'m Build<'_>) -> impl Iterator<Item = &'m Index<'a>> + Clone {
         build.indexes.iter().map(|position| &self.indexes[*position])
     }
 
     /// The targets that have a wheel to install.
-    pub fn stocked_indexes(&self) -> impl Iterator<Item = &Index<'a>> {
+    pub(crate) fn stocked_indexes(&self) -> impl Iterator<Item = &Index<'a>> {
         self.indexes.iter().filter(|index| index.is_stocked())
     }
 
     /// What a failed or skipped cell would have been built for.
-    pub fn facts_of_gap(&self, gap: &Gap) -> Facts {
+    pub(crate) fn facts_of_gap(&self, gap: &Gap) -> Facts {
         placement::facts_of_gap(gap, self.settings).0
     }
 
-    pub fn source_name(&self, source: usize) -> &'a str {
+    pub(crate) fn source_name(&self, source: usize) -> &'a str {
         &self.settings.sources[source].name
     }
 }

@@ -46,21 +46,21 @@ const TORCH_DEPENDENCIES: &[&str] = &[
     "typing-extensions",
 ];
 
-pub fn needs_compiled_code(project: &ProjectName) -> bool {
+pub(crate) fn needs_compiled_code(project: &ProjectName) -> bool {
     NEED_COMPILED_CODE.contains(&project.as_str())
 }
 
-pub fn is_torch(project: &ProjectName) -> bool {
+pub(crate) fn is_torch(project: &ProjectName) -> bool {
     project.as_str() == "torch"
 }
 
 /// Torch pins these itself, so an index or a constraint that moved them would break it.
-pub fn is_torch_dependency(project: &ProjectName) -> bool {
+pub(crate) fn is_torch_dependency(project: &ProjectName) -> bool {
     let name = project.as_str();
     TORCH_DEPENDENCIES.contains(&name) || name.starts_with("nvidia-") || name.starts_with("pytorch-triton")
 }
 
 /// Torch, or one of its dependencies.
-pub fn comes_with_torch(project: &ProjectName) -> bool {
+pub(crate) fn comes_with_torch(project: &ProjectName) -> bool {
     is_torch(project) || is_torch_dependency(project)
 }

@@ -8,14 +8,14 @@ use crate::target::{Accel, Arch};
 
 /// A wheel's METADATA. pip compares a sidecar with the wheel, so the exact bytes are kept.
 #[derive(Debug)]
-pub struct MetadataFile {
+pub(crate) struct MetadataFile {
     pub bytes: Vec<u8>,
     pub sha256: Sha256,
     pub fields: Metadata,
 }
 
 impl MetadataFile {
-    pub fn parse(bytes: Vec<u8>) -> Result<Self, String> {
+    pub(crate) fn parse(bytes: Vec<u8>) -> Result<Self, String> {
         Ok(Self { fields: Metadata::parse(&bytes)?, sha256: Sha256::of(&bytes), bytes })
     }
 }
@@ -23,7 +23,7 @@ impl MetadataFile {
 /// What a wheel's binaries show, summed up. The lock stores this, once for each hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Contents {
+pub(crate) struct Contents {
     /// It has a compiled member, of a format that we read or not.
     pub native: bool,
     /// Whether a member links to torch; unknown when one could not be read.

@@ -10,7 +10,7 @@ use crate::target::{Accel, Arch, Torch, Variant};
 /// Kinds of evidence, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Evidence {
+pub(crate) enum Evidence {
     Rule,
     /// What the config claims for a whole source.
     Source,
@@ -42,7 +42,7 @@ impl fmt::Display for Evidence {
 /// Everything beyond its tags that decides where a build fits. Unknown is never universal.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Facts {
+pub(crate) struct Facts {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub accel: Option<Accel>,
     /// The torch that it was built against.
@@ -73,7 +73,7 @@ pub struct Facts {
 
 impl Facts {
     /// Every architecture that some of its code is for.
-    pub fn archs(&self) -> Vec<&Arch> {
+    pub(crate) fn archs(&self) -> Vec<&Arch> {
         let mut archs: Vec<_> = self.gpu_code.iter().flatten().collect();
         archs.sort();
         archs.dedup();
@@ -83,7 +83,7 @@ impl Facts {
 
 /// The evidence that gave each fact its value.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Provenance {
+pub(crate) struct Provenance {
     pub accel: Option<Evidence>,
     pub torch: Option<Evidence>,
     pub cxx11abi: Option<Evidence>,

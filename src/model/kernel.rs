@@ -5,7 +5,7 @@ use crate::python::{ProjectName, System};
 
 /// One build of a kernel: a `build/<variant>/` folder.
 #[derive(Clone, Debug)]
-pub struct Kernel {
+pub(crate) struct Kernel {
     /// Its `tag` is the variant folder's name, where that is known.
     pub context: Context,
     pub name: ProjectName,
@@ -28,7 +28,7 @@ pub struct Kernel {
 
 /// The commit of the kernel, or of its builder, that a build came from.
 #[derive(Clone, Debug)]
-pub struct KernelOrigin {
+pub(crate) struct KernelOrigin {
     /// `kernel`, or `kernel-builder` with its version.
     pub part: String,
     pub commit: Option<String>,

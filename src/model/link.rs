@@ -20,11 +20,11 @@ const MAX_LENGTH: usize = 4096;
 /// A public http or https URL without a fragment. Inside double quotes it is plain text in
 /// HTML, JSON, a requirements file and any shell.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Link(Box<str>);
+pub(crate) struct Link(Box<str>);
 
 /// Why a text is no link. The messages never repeat the text, which may hold a secret.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum LinkError {
+pub(crate) enum LinkError {
     #[error("it is not an http or https URL")]
     NotHttp,
     #[error("it holds a line break or another control character")]
@@ -36,12 +36,12 @@ pub enum LinkError {
 }
 
 impl Link {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 
     /// Makes a file name or folder name safe as one segment of a URL's path.
-    pub fn segment(text: &str) -> impl fmt::Display {
+    pub(crate) fn segment(text: &str) -> impl fmt::Display {
         utf8_percent_encode(text, IN_SEGMENT)
     }
 
@@ -52,22 +52,22 @@ impl Link {
         without_query.split_once('/').unwrap_or((without_query, ""))
     }
 
-    pub fn host(&self) -> &str {
+    pub(crate) fn host(&self) -> &str {
         self.host_and_path().0
     }
 
-    pub fn has_query(&self) -> bool {
+    pub(crate) fn has_query(&self) -> bool {
         self.0.contains('?')
     }
 
     /// The last segment of its path, from which installers take a wheel's name.
-    pub fn file_name(&self) -> Cow<'_, str> {
+    pub(crate) fn file_name(&self) -> Cow<'_, str> {
         percent_decode_str(self.host_and_path().1.rsplit('/').next().unwrap_or_default()).decode_utf8_lossy()
     }
 
     /// The folders that can describe the file. A repository's name describes all of its files
     /// alike ("blackwell-wheels"), so it is left out.
-    pub fn folders(&self) -> Cow<'_, str> {
+    pub(crate) fn folders(&self) -> Cow<'_, str> {
         let (host, path) = self.host_and_path();
         let folders = path.rsplit_once('/').map_or("", |(folders, _)| folders);
         let after_repository = ["/releases/download/", "/resolve/", "/raw/"]
@@ -84,13 +84,13 @@ impl Link {
     }
 
     /// Resolves `reference` as a browser on this page would.
-    pub fn join(&self, reference: &str) -> Result<Self, LinkError> {
+    pub(crate) fn join(&self, reference: &str) -> Result<Self, LinkError> {
         let url = Url::parse(&self.0).and_then(|base| base.join(reference)).map_err(|_| LinkError::NotHttp)?;
         url.as_str().parse()
     }
 
     /// This link as a folder, so that paths can be appended to it.
-    pub fn into_folder(self) -> Self {
+    pub(crate) fn into_folder(self) -> Self {
         let (host_and_path, _) = self.0.split_once('?').unwrap_or((&self.0, ""));
         Self(format!("{}/", host_and_path.trim_end_matches('/')).into())
     }
@@ -167,13 +167,13 @@ impl fmt::Display for Link {
 
 /// A `wheel-url`: where the files that a catalog only names can be downloaded.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct UrlTemplate(String);
+pub(crate) struct UrlTemplate(String);
 
 impl UrlTemplate {
     const PLACEHOLDERS: [&str; 5] = ["{filename}", "{path}", "{tag}", "{project}", "{version}"];
 
     /// None when the template needs a tag and the listing has none that could be a folder.
-    pub fn expand(&self, name: &WheelName, folder: Option<&str>, tag: Option<&str>) -> Option<Link> {
+    pub(crate) fn expand(&self, name: &WheelName, folder: Option<&str>, tag: Option<&str>) -> Option<Link> {
         use fmt::Write;
         let mut url = String::with_capacity(self.0.len() + name.as_str().len() + 16);
         let mut rest = self.0.as_str();
@@ -199,7 +199,7 @@ impl UrlTemplate {
         (url + rest).parse().ok()
     }
 
-    pub fn needs_tag(&self) -> bool {
+    pub(crate) fn needs_tag(&self) -> bool {
         self.0.contains("{tag}")
     }
 }

@@ -15,19 +15,19 @@ use crate::target::Label;
 
 /// Everything that some sources list.
 #[derive(Debug, Default)]
-pub struct Catalog {
+pub(crate) struct Catalog {
     pub wheels: Vec<Listing>,
     pub gaps: Vec<Gap>,
     pub kernels: Vec<Kernel>,
 }
 
 impl Catalog {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.wheels.is_empty() && self.gaps.is_empty() && self.kernels.is_empty()
     }
 
     /// Leaves one listing for each URL, in the place of the first. A file name is not an identity.
-    pub fn join_same_files(&mut self, report: &mut Report) {
+    pub(crate) fn join_same_files(&mut self, report: &mut Report) {
         let mut firsts = FxHashMap::with_capacity_and_hasher(self.wheels.len(), FxBuildHasher);
         let firsts: Vec<usize> = (self.wheels.iter().enumerate())
             .map(|(position, listing)| {
@@ -48,7 +48,7 @@ impl Catalog {
         }
     }
 
-    pub fn append(&mut self, mut other: Self) {
+    pub(crate) fn append(&mut self, mut other: Self) {
         if self.is_empty() {
             *self = other;
         } else {
@@ -61,7 +61,7 @@ impl Catalog {
 
 /// Where something is listed, and what the text around it claims.
 #[derive(Clone, Debug)]
-pub struct Context {
+pub(crate) struct Context {
     /// The position of its source in the settings. Earlier sources win ties.
     pub source: usize,
     pub origin: Origin,
@@ -73,14 +73,14 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn new(source: usize, origin: Origin) -> Self {
+    pub(crate) fn new(source: usize, origin: Origin) -> Self {
         Self { source, origin, tag: None, row: None, heading: None, audit: None }
     }
 }
 
 /// Links that show how a build was made.
 #[derive(Clone, Debug, Default)]
-pub struct Audit {
+pub(crate) struct Audit {
     pub log: Option<Link>,
     /// A file that names the commit or tag that was built.
     pub reference: Option<Link>,
@@ -88,7 +88,7 @@ pub struct Audit {
 
 /// A wheel that was built.
 #[derive(Clone, Debug)]
-pub struct Listing {
+pub(crate) struct Listing {
     pub context: Context,
     pub name: WheelName,
     /// Where installers fetch it. A local wheel without one is copied into the site.
@@ -101,12 +101,12 @@ pub struct Listing {
 }
 
 impl Listing {
-    pub fn new(context: Context, name: WheelName, link: Option<Link>) -> Self {
+    pub(crate) fn new(context: Context, name: WheelName, link: Option<Link>) -> Self {
         Self { context, name, link, folder: None, local: None, file: FileFacts::default() }
     }
 
     /// The folders of its path, or else of its URL.
-    pub fn folders(&self) -> std::borrow::Cow<'_, str> {
+    pub(crate) fn folders(&self) -> std::borrow::Cow<'_, str> {
         self.folder.as_deref().map(Into::into).or_else(|| self.link.as_ref().map(Link::folders)).unwrap_or_default()
     }
 
@@ -148,7 +148,7 @@ impl Listing {
 
 /// What is known of a wheel's bytes: declared by its catalog, or seen by us.
 #[derive(Clone, Debug, Default)]
-pub struct FileFacts {
+pub(crate) struct FileFacts {
     pub sha256: Option<Sha256>,
     pub size: Option<u64>,
     pub uploaded: Option<Timestamp>,
@@ -169,21 +169,21 @@ pub struct FileFacts {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub(crate) enum Status {
     Built,
     Failed,
     Skipped,
 }
 
 impl Status {
-    pub fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         ["built", "failed", "skipped"][self as usize]
     }
 }
 
 /// A cell of a build matrix that failed or was skipped.
 #[derive(Clone, Debug)]
-pub struct Gap {
+pub(crate) struct Gap {
     pub context: Context,
     pub status: Status,
     pub project: ProjectName,

@@ -7,11 +7,11 @@ mod kernel;
 mod link;
 mod listing;
 
-pub use contents::{Contents, MetadataFile};
-pub use digest::Sha256;
-pub use facts::{Evidence, Facts, Provenance};
-pub use kernel::{Kernel, KernelOrigin};
-pub use link::{Link, UrlTemplate};
-pub use listing::{Audit, Catalog, Context, FileFacts, Gap, Listing, Status};
+pub(crate) use contents::{Contents, MetadataFile};
+pub(crate) use digest::Sha256;
+pub(crate) use facts::{Evidence, Facts, Provenance};
+pub(crate) use kernel::{Kernel, KernelOrigin};
+pub(crate) use link::{Link, UrlTemplate};
+pub(crate) use listing::{Audit, Catalog, Context, FileFacts, Gap, Listing, Status};
 
 serde_as_text!(Link, Sha256, UrlTemplate);

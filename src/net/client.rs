@@ -19,7 +19,7 @@ const MAX_REDIRECTS: usize = 10;
 const SLOWEST_RATE: u64 = 16 << 10;
 
 #[derive(Clone, Debug)]
-pub struct Request {
+pub(crate) struct Request {
     url: Url,
     accept: &'static str,
     with_token: bool,
@@ -29,27 +29,27 @@ pub struct Request {
 
 impl Request {
     /// An anonymous request, which sees what the site's users will see.
-    pub fn new(url: &str) -> Result<Self, Error> {
+    pub(crate) fn new(url: &str) -> Result<Self, Error> {
         let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https")).ok_or(Error::NotHttp)?;
         Ok(Self { url, accept: "*/*", with_token: false, form: None, retries_timeouts: true })
     }
 
-    pub fn accept(self, accept: &'static str) -> Self {
+    pub(crate) fn accept(self, accept: &'static str) -> Self {
         Self { accept, ..self }
     }
 
     /// Sends each token to its own origin, should the request or a redirect lead there.
-    pub fn with_token(self) -> Self {
+    pub(crate) fn with_token(self) -> Self {
         Self { with_token: true, ..self }
     }
 
     /// Makes it a POST, which must be safe to repeat.
-    pub fn form<'a>(self, fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
+    pub(crate) fn form<'a>(self, fields: impl IntoIterator<Item = (&'a str, &'a str)>) -> Self {
         Self { form: Some(url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish()), ..self }
     }
 
     /// Whether a 504 is tried again. A caller that can ask for less says no.
-    pub fn retry_timeouts(self, retries_timeouts: bool) -> Self {
+    pub(crate) fn retry_timeouts(self, retries_timeouts: bool) -> Self {
         Self { retries_timeouts, ..self }
     }
 }
@@ -71,7 +71,7 @@ struct Patience {
     longest_wait: Duration,
 }
 
-pub struct Client {
+pub(crate) struct Client {
     pub services: Services,
     http: reqwest::Client,
     /// For plain HTTP to this machine, which no proxy could reach.
@@ -84,14 +84,14 @@ pub struct Client {
 
 impl Client {
     /// For unattended work. `on_wait` is told when a host asks for a pause.
-    pub fn patient(on_wait: impl Fn(String) + Send + Sync + 'static) -> Result<Self, Error> {
+    pub(crate) fn patient(on_wait: impl Fn(String) + Send + Sync + 'static) -> Result<Self, Error> {
         // The Hub's windows last five minutes. GitHub's last an hour, which is left to the next run.
         let longest_wait = Duration::from_secs(310);
         Self::new(Patience { retries: 3, timeout: Duration::from_secs(30), longest_wait }, Box::new(on_wait))
     }
 
     /// For someone who is waiting.
-    pub fn quick() -> Result<Self, Error> {
+    pub(crate) fn quick() -> Result<Self, Error> {
         Self::new(
             Patience { retries: 0, timeout: Duration::from_secs(8), longest_wait: Duration::ZERO },
             Box::new(drop),

@@ -5,7 +5,7 @@ use std::time::Duration;
 use reqwest::StatusCode;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error("it is not an http or https URL")]
     NotHttp,
     /// The host's own words follow the status, where it has any.
@@ -31,22 +31,22 @@ pub enum Error {
 }
 
 impl Error {
-    pub fn status(&self) -> Option<u16> {
+    pub(crate) fn status(&self) -> Option<u16> {
         if let Self::Status { status, .. } = self { Some(status.as_u16()) } else { None }
     }
 
     /// The host is up, and says that there is no such file.
-    pub fn is_not_found(&self) -> bool {
+    pub(crate) fn is_not_found(&self) -> bool {
         matches!(self.status(), Some(404 | 410))
     }
 
     /// The Hub also says this of a repository that does not exist.
-    pub fn needs_token(&self) -> bool {
+    pub(crate) fn needs_token(&self) -> bool {
         matches!(self, Self::Gated(_)) || self.status() == Some(401)
     }
 
     /// It says nothing about the file.
-    pub fn is_outage(&self) -> bool {
+    pub(crate) fn is_outage(&self) -> bool {
         self.is_transient() || matches!(self, Self::RateLimited(_) | Self::HostDown)
     }
 

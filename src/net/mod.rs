@@ -12,19 +12,19 @@ mod read;
 mod remote;
 mod services;
 
-pub use client::{Client, Request};
-pub use error::Error;
-pub use pool::{WORKERS, concurrently, stream};
-pub use read::{Document, Head};
-pub use remote::RemoteFile;
-pub use services::{GITHUB_API, HUB, Services};
+pub(crate) use client::{Client, Request};
+pub(crate) use error::Error;
+pub(crate) use pool::{WORKERS, concurrently, stream};
+pub(crate) use read::{Document, Head};
+pub(crate) use remote::RemoteFile;
+pub(crate) use services::{GITHUB_API, HUB, Services};
 
 /// A small public document, for someone who is waiting: one try, for a few seconds.
-pub fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, Error> {
+pub(crate) fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, Error> {
     Ok(Client::quick()?.get(&Request::new(url)?, limit)?.bytes)
 }
 
 /// A file of up to `limit` bytes, with retries, and with the token of its host if there is one.
-pub fn download(url: &str, limit: u64) -> Result<tempfile::NamedTempFile, Error> {
+pub(crate) fn download(url: &str, limit: u64) -> Result<tempfile::NamedTempFile, Error> {
     Client::patient(|_| {})?.download(&Request::new(url)?.with_token(), limit)
 }

@@ -4,11 +4,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver};
 
 /// Enough to keep two hosts busy.
-pub const WORKERS: usize = 64;
+pub(crate) const WORKERS: usize = 64;
 
 /// Starts `work` on `items` in their order, and lends `consume` the results as they come, each
 /// with its item's index. Once `consume` returns, no more work is started.
-pub fn stream<T: Sync, R: Send, C>(
+pub(crate) fn stream<T: Sync, R: Send, C>(
     items: &[T],
     workers: usize,
     work: impl Fn(&T) -> R + Sync,
@@ -28,7 +28,7 @@ pub fn stream<T: Sync, R: Send, C>(
 }
 
 /// The results of `work`, in the order of `items`.
-pub fn concurrently<T: Sync, R: Send>(items: &[T], workers: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub(crate) fn concurrently<T: Sync, R: Send>(items: &[T], workers: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
     let mut results = stream(items, workers, work, Vec::from_iter);
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

@@ -12,7 +12,7 @@ use super::client::{Part, Response};
 use super::{Client, Error, Request, headers};
 use crate::model::Sha256;
 
-pub struct Document {
+pub(crate) struct Document {
     /// Where redirects led, which is what its relative links mean. It may be signed.
     pub url: String,
     /// In lower case and without parameters; empty when the host gives none.
@@ -23,7 +23,7 @@ pub struct Document {
 
 /// What a host says of a file without sending it.
 #[derive(Debug, Default)]
-pub struct Head {
+pub(crate) struct Head {
     pub size: Option<u64>,
     /// Changes when the bytes do: its entity tag, or else its time of change.
     pub validator: Option<String>,
@@ -52,7 +52,7 @@ impl Head {
 }
 
 impl Client {
-    pub fn get(&self, request: &Request, limit: u64) -> Result<Document, Error> {
+    pub(crate) fn get(&self, request: &Request, limit: u64) -> Result<Document, Error> {
         self.exchange(request, Part::Whole, async |response| {
             let content_type = headers::text(response.headers(), "content-type").unwrap_or_default();
             let next_page = headers::next_page(response.headers()).and_then(|next| response.url().join(next).ok());
@@ -68,7 +68,7 @@ impl Client {
     }
 
     /// Only a GET is believed when it is refused: a signed URL or a plain server may not take HEAD.
-    pub fn head(&self, request: &Request) -> Result<Head, Error> {
+    pub(crate) fn head(&self, request: &Request) -> Result<Head, Error> {
         let ask = |part| self.exchange(request, part, async |response| Ok(Head::of(&response)));
         match ask(Part::Headers) {
             Ok(Head { size: None, .. }) => ask(Part::Bytes(0, 0)),
@@ -78,7 +78,7 @@ impl Client {
     }
 
     /// Some bytes of a file that has `size` of them.
-    pub fn range(&self, request: &Request, range: Range<u64>, size: u64) -> Result<Vec<u8>, Error> {
+    pub(crate) fn range(&self, request: &Request, range: Range<u64>, size: u64) -> Result<Vec<u8>, Error> {
         let length = range.end - range.start;
         self.exchange(request, Part::Bytes(range.start, range.end - 1), async |response| {
             if response.status() != StatusCode::PARTIAL_CONTENT {
@@ -96,7 +96,7 @@ impl Client {
         })
     }
 
-    pub fn download(&self, request: &Request, limit: u64) -> Result<NamedTempFile, Error> {
+    pub(crate) fn download(&self, request: &Request, limit: u64) -> Result<NamedTempFile, Error> {
         self.exchange(request, Part::Whole, async |response| {
             let mut file = BufWriter::with_capacity(1 << 18, tempfile::Builder::new().prefix("wheelgrid-").tempfile()?);
             response.copy_to(&mut file, limit).await?;
@@ -105,7 +105,7 @@ impl Client {
     }
 
     /// The hash of a file, which is not kept.
-    pub fn sha256(&self, request: &Request, limit: u64) -> Result<Sha256, Error> {
+    pub(crate) fn sha256(&self, request: &Request, limit: u64) -> Result<Sha256, Error> {
         self.exchange(request, Part::Whole, async |response| {
             let mut hasher = Hasher::default();
             response.copy_to(&mut hasher, limit).await?;

@@ -14,7 +14,7 @@ const BLOCK: u64 = 256 << 10;
 /// All that is ever fetched of one file. The directory of torch takes 1.3 MB.
 const MAX_FETCHED: u64 = 32 << 20;
 
-pub struct RemoteFile<'a> {
+pub(crate) struct RemoteFile<'a> {
     client: &'a Client,
     request: &'a Request,
     size: u64,
@@ -28,7 +28,7 @@ pub struct RemoteFile<'a> {
 impl<'a> RemoteFile<'a> {
     /// Lends the file to `read`. A failed request is the error, whatever `read` made of it, so an
     /// outage is never taken for a corrupt archive.
-    pub fn read<T>(
+    pub(crate) fn read<T>(
         client: &'a Client,
         request: &'a Request,
         size: u64,

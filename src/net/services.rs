@@ -3,10 +3,10 @@
 use reqwest::header::HeaderValue;
 use url::{Origin, Url};
 
-pub const GITHUB_API: &str = "https://api.github.com";
-pub const HUB: &str = "https://huggingface.co";
+pub(crate) const GITHUB_API: &str = "https://api.github.com";
+pub(crate) const HUB: &str = "https://huggingface.co";
 
-pub struct Services {
+pub(crate) struct Services {
     /// Without a trailing slash. An Enterprise Server's has a path.
     pub github_api: String,
     /// What stands in for the Hub. It is never part of a published link.
@@ -36,7 +36,7 @@ impl Services {
         self.tokens.iter().find(|(origin, _)| *origin == url.origin()).map(|(_, token)| token)
     }
 
-    pub fn has_token_for(&self, url: &str) -> bool {
+    pub(crate) fn has_token_for(&self, url: &str) -> bool {
         Url::parse(url).is_ok_and(|url| self.token_for(&url).is_some())
     }
 

@@ -20,7 +20,7 @@ use crate::render::{Body, File, Stage};
 const SCRATCH: &str = ".wheelgrid-tmp";
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
     #[error(
@@ -33,12 +33,12 @@ pub enum Error {
 
 /// How many files a run changed.
 #[derive(Debug, Default)]
-pub struct Changes {
+pub(crate) struct Changes {
     pub written: usize,
     pub removed: usize,
 }
 
-pub fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, Error> {
+pub(crate) fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, Error> {
     fs_err::create_dir_all(site)?;
     // Two runs take turns. Windows cannot open a folder, and gets no such lock.
     let _turn = std::fs::File::open(site).inspect(|folder| drop(folder.lock()));

@@ -7,14 +7,14 @@ use std::str::FromStr;
 
 /// `12`, `12.8` or `12.8.1`. The shorter ones stand for every version that starts with them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Dotted {
+pub(crate) struct Dotted {
     parts: [u16; 3],
     len: u8,
 }
 
 impl Dotted {
     /// Takes the first three of `parts`.
-    pub fn new(parts: &[u16]) -> Self {
+    pub(crate) fn new(parts: &[u16]) -> Self {
         let mut dotted = Self { parts: [0; 3], len: 0 };
         for (slot, part) in dotted.parts.iter_mut().zip(parts) {
             *slot = *part;
@@ -23,34 +23,34 @@ impl Dotted {
         dotted
     }
 
-    pub fn parts(&self) -> &[u16] {
+    pub(crate) fn parts(&self) -> &[u16] {
         &self.parts[..usize::from(self.len)]
     }
 
-    pub fn major(self) -> u16 {
+    pub(crate) fn major(self) -> u16 {
         self.parts[0]
     }
 
-    pub fn minor(self) -> Option<u16> {
+    pub(crate) fn minor(self) -> Option<u16> {
         self.parts().get(1).copied()
     }
 
-    pub fn patch(self) -> Option<u16> {
+    pub(crate) fn patch(self) -> Option<u16> {
         self.parts().get(2).copied()
     }
 
     /// Without the patch: the precision at which builds are compatible.
-    pub fn to_minor(self) -> Self {
+    pub(crate) fn to_minor(self) -> Self {
         Self::new(&self.parts[..usize::from(self.len.min(2))])
     }
 
     /// Whether `other` is this version, said at least as precisely.
-    pub fn covers(self, other: Self) -> bool {
+    pub(crate) fn covers(self, other: Self) -> bool {
         other.parts().starts_with(self.parts())
     }
 
     /// Compares by value, so that `2.9` is at least `2.9.0`.
-    pub fn at_least(self, floor: Self) -> bool {
+    pub(crate) fn at_least(self, floor: Self) -> bool {
         self.parts >= floor.parts
     }
 }

@@ -5,7 +5,7 @@ use mailparse::MailHeaderMap;
 use super::{ProjectName, Requirement, RequiresPython, Version};
 
 #[derive(Clone, Debug)]
-pub struct Metadata {
+pub(crate) struct Metadata {
     pub project: ProjectName,
     pub version: Version,
     /// Absent also when it does not parse: uv would skip a link that carried such a value.
@@ -15,7 +15,7 @@ pub struct Metadata {
 }
 
 impl Metadata {
-    pub fn parse(bytes: &[u8]) -> Result<Self, String> {
+    pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         let (headers, _) = mailparse::parse_headers(bytes).map_err(|error| error.to_string())?;
         let field = |name| headers.get_first_value(name).ok_or_else(|| format!("it has no {name}"));
         let version = field("Version")?;
@@ -33,7 +33,7 @@ impl Metadata {
     }
 
     /// The requirement on torch that holds everywhere.
-    pub fn required_torch(&self) -> Option<&Requirement> {
+    pub(crate) fn required_torch(&self) -> Option<&Requirement> {
         self.torch.iter().find(|requirement| !requirement.is_conditional)
     }
 }

@@ -8,12 +8,12 @@ mod tags;
 mod version;
 mod wheel_name;
 
-pub use dotted::Dotted;
-pub use metadata::Metadata;
-pub use platform::{Baseline, Cpu, Os, Platform, System};
-pub use project::ProjectName;
-pub use tags::{Python, Tags};
-pub use version::{Requirement, RequiresPython, Version};
-pub use wheel_name::WheelName;
+pub(crate) use dotted::Dotted;
+pub(crate) use metadata::Metadata;
+pub(crate) use platform::{Baseline, Cpu, Os, Platform, System};
+pub(crate) use project::ProjectName;
+pub(crate) use tags::{Python, Tags};
+pub(crate) use version::{Requirement, RequiresPython, Version};
+pub(crate) use wheel_name::WheelName;
 
 serde_as_text!(Dotted, ProjectName, Python, RequiresPython, System, WheelName);

@@ -6,14 +6,14 @@ use std::str::FromStr;
 use super::Dotted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Os {
+pub(crate) enum Os {
     Linux,
     Windows,
     Mac,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Cpu {
+pub(crate) enum Cpu {
     X86_64,
     Aarch64,
     X86,
@@ -48,16 +48,16 @@ impl Cpu {
 
 /// An operating system on a CPU: the platform of one row of the matrix.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct System {
+pub(crate) struct System {
     pub os: Os,
     pub cpu: Cpu,
 }
 
 impl System {
-    pub const LINUX_X86_64: Self = Self { os: Os::Linux, cpu: Cpu::X86_64 };
+    pub(crate) const LINUX_X86_64: Self = Self { os: Os::Linux, cpu: Cpu::X86_64 };
 
     /// The CPU as this system's wheel tags spell it.
-    pub fn cpu_name(self) -> &'static str {
+    pub(crate) fn cpu_name(self) -> &'static str {
         match (self.os, self.cpu) {
             (Os::Windows, Cpu::X86_64) => "amd64",
             (Os::Windows | Os::Mac, Cpu::Aarch64) => "arm64",
@@ -66,7 +66,7 @@ impl System {
     }
 
     /// The name that people use.
-    pub fn title(self) -> String {
+    pub(crate) fn title(self) -> String {
         let os = match self.os {
             Os::Linux => "Linux",
             Os::Windows => "Windows",
@@ -97,14 +97,14 @@ impl FromStr for System {
 
 /// What the system itself provides: for a wheel the oldest that will do, for a machine what it has.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Baseline {
+pub(crate) enum Baseline {
     Glibc(Dotted),
     Musl(Dotted),
     Mac(Dotted),
 }
 
 impl Baseline {
-    pub fn satisfies(self, floor: Self) -> bool {
+    pub(crate) fn satisfies(self, floor: Self) -> bool {
         match (self, floor) {
             (Self::Glibc(has), Self::Glibc(needs))
             | (Self::Musl(has), Self::Musl(needs))
@@ -126,7 +126,7 @@ impl fmt::Display for Baseline {
 
 /// One platform tag. `linux_x86_64` and the Windows tags promise no baseline.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Platform {
+pub(crate) struct Platform {
     pub system: System,
     pub baseline: Option<Baseline>,
 }

@@ -7,10 +7,10 @@ use compact_str::CompactString;
 
 /// Lower-case letters, digits and single dashes: safe as a path, in a URL and in a shell.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct ProjectName(CompactString);
+pub(crate) struct ProjectName(CompactString);
 
 impl ProjectName {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
 }

@@ -12,18 +12,18 @@ use super::{Platform, System};
 
 /// A CPython 3 interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Python {
+pub(crate) struct Python {
     pub minor: u8,
     pub free_threaded: bool,
 }
 
 impl Python {
-    pub fn regular(minor: u8) -> Self {
+    pub(crate) fn regular(minor: u8) -> Self {
         Self { minor, free_threaded: false }
     }
 
     /// `cp313` or `cp313t`.
-    pub fn tag(self) -> String {
+    pub(crate) fn tag(self) -> String {
         format!("cp3{}{}", self.minor, if self.free_threaded { "t" } else { "" })
     }
 }
@@ -102,7 +102,7 @@ impl Interpreters {
 
 /// The expanded tag set of one wheel.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Tags {
+pub(crate) struct Tags {
     interpreters: SmallVec<[Interpreters; 2]>,
     platforms: SmallVec<[Platform; 1]>,
     any_platform: bool,
@@ -110,7 +110,7 @@ pub struct Tags {
 
 impl Tags {
     /// Each argument may be a compressed set, such as `py2.py3`.
-    pub fn parse(pythons: &str, abis: &str, platforms: &str) -> Self {
+    pub(crate) fn parse(pythons: &str, abis: &str, platforms: &str) -> Self {
         let pairs = pythons.split('.').flat_map(|python| abis.split('.').map(move |abi| (python, abi)));
         let mut tags = Self {
             interpreters: pairs.filter_map(|(python, abi)| Interpreters::parse(python, abi)).collect(),
@@ -126,7 +126,7 @@ impl Tags {
     }
 
     /// How specific the best tag for `python` is, lowest first; none when no tag accepts it.
-    pub fn rank_for(&self, python: Python) -> Option<u8> {
+    pub(crate) fn rank_for(&self, python: Python) -> Option<u8> {
         self.interpreters.iter().find(|tag| tag.accepts(python)).map(|tag| match tag {
             Interpreters::Exactly(_) => 0,
             Interpreters::StableFrom(_) => 1,
@@ -135,30 +135,30 @@ impl Tags {
         })
     }
 
-    pub fn accepts(&self, python: Python) -> bool {
+    pub(crate) fn accepts(&self, python: Python) -> bool {
         self.rank_for(python).is_some()
     }
 
     /// Each Python that a tag names, and whether later ones will do too.
-    pub fn pythons(&self) -> impl Iterator<Item = (Python, bool)> {
+    pub(crate) fn pythons(&self) -> impl Iterator<Item = (Python, bool)> {
         self.interpreters.iter().map(|tag| (tag.lowest(), tag.is_open()))
     }
 
-    pub fn platforms(&self) -> &[Platform] {
+    pub(crate) fn platforms(&self) -> &[Platform] {
         &self.platforms
     }
 
     /// Tagged `any`, as a wheel without compiled code is.
-    pub fn is_pure(&self) -> bool {
+    pub(crate) fn is_pure(&self) -> bool {
         self.any_platform
     }
 
-    pub fn runs_on(&self, system: System) -> bool {
+    pub(crate) fn runs_on(&self, system: System) -> bool {
         self.any_platform || self.platforms.iter().any(|platform| platform.system == system)
     }
 
     /// `3.11`, `3.9+` or `3.10, 3.11`.
-    pub fn python_text(&self) -> String {
+    pub(crate) fn python_text(&self) -> String {
         let text = |(python, open): (Python, bool)| match (python.minor, open) {
             (0, _) => "3".to_owned(),
             (_, true) => format!("{python}+"),
@@ -168,7 +168,7 @@ impl Tags {
     }
 
     /// `linux_x86_64` or `any`.
-    pub fn system_text(&self) -> String {
+    pub(crate) fn system_text(&self) -> String {
         if self.any_platform {
             return "any".to_owned();
         }

@@ -7,27 +7,27 @@ use std::sync::Arc;
 use pep440_rs::{Operator, VersionSpecifiers};
 use pep508_rs::{VerbatimUrl, VersionOrUrl};
 
-pub use pep440_rs::Version;
+pub(crate) use pep440_rs::Version;
 
 use super::{Dotted, ProjectName, Python};
 
 /// A `Requires-Python` value that every installer can parse.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct RequiresPython(Arc<(VersionSpecifiers, String)>);
+pub(crate) struct RequiresPython(Arc<(VersionSpecifiers, String)>);
 
 impl RequiresPython {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.0.1
     }
 
     /// Whether some patch release of this Python is allowed.
-    pub fn allows(&self, python: Python) -> bool {
+    pub(crate) fn allows(&self, python: Python) -> bool {
         let patch = |patch| Version::new([3, python.minor.into(), patch]);
         self.0.0.contains(&patch(0)) || self.0.0.contains(&patch(99))
     }
 
     /// The minors at which the answer of `allows` can change.
-    pub fn turning_points(&self) -> impl Iterator<Item = u8> {
+    pub(crate) fn turning_points(&self) -> impl Iterator<Item = u8> {
         let named = self.0.0.iter().filter_map(|specifier| u8::try_from(*specifier.version().release().get(1)?).ok());
         named.flat_map(|minor| [minor, minor.saturating_add(1)])
     }
@@ -53,7 +53,7 @@ impl fmt::Display for RequiresPython {
 
 /// A project, with the versions of it that will do.
 #[derive(Clone, Debug)]
-pub struct Requirement {
+pub(crate) struct Requirement {
     pub project: ProjectName,
     pub extras: Vec<String>,
     /// It holds only with an extra, or on some systems.
@@ -63,7 +63,7 @@ pub struct Requirement {
 
 impl Requirement {
     /// A specifier that names no local version takes any (PEP 440).
-    pub fn allows(&self, version: &Version) -> bool {
+    pub(crate) fn allows(&self, version: &Version) -> bool {
         let public = version.clone().without_local();
         self.specifiers
             .iter()
@@ -71,7 +71,7 @@ impl Requirement {
     }
 
     /// The version that `==` or `~=X.Y.Z` fixes, to the minor at least.
-    pub fn pin(&self) -> Option<&Version> {
+    pub(crate) fn pin(&self) -> Option<&Version> {
         self.specifiers.iter().find_map(|specifier| {
             let needed = match specifier.operator() {
                 Operator::Equal | Operator::ExactEqual | Operator::EqualStar => 2,
@@ -83,7 +83,7 @@ impl Requirement {
     }
 
     /// The version that `>=` names, when nothing limits it from above.
-    pub fn open_floor(&self) -> Option<Dotted> {
+    pub(crate) fn open_floor(&self) -> Option<Dotted> {
         match &*self.specifiers {
             [only] if *only.operator() == Operator::GreaterThanEqual => Some(only.version().into()),
             _ => None,

@@ -13,7 +13,7 @@ const MAX_LENGTH: usize = 246;
 
 /// A wheel's name as published, with its parsed parts. It holds only `A-Za-z0-9._+!-`.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct WheelName {
+pub(crate) struct WheelName {
     spelled: Box<str>,
     pub project: ProjectName,
     /// Where the version starts, where its public part ends, and where it ends.
@@ -23,7 +23,7 @@ pub struct WheelName {
 
 /// Why installers would not take a file name.
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
-pub enum NameError {
+pub(crate) enum NameError {
     #[error("it does not end in .whl")]
     Extension,
     #[error("it is longer than {MAX_LENGTH} characters")]
@@ -43,7 +43,7 @@ pub enum NameError {
 }
 
 impl WheelName {
-    pub fn as_str(&self) -> &str {
+    pub(crate) fn as_str(&self) -> &str {
         &self.spelled
     }
 
@@ -52,35 +52,35 @@ impl WheelName {
     }
 
     /// Parsed on each call: few are ever asked for, and one takes more memory than all the rest.
-    pub fn version(&self) -> Version {
+    pub(crate) fn version(&self) -> Version {
         self.spelled_version().parse().expect("it parsed when the name did")
     }
 
-    pub fn spelled_version(&self) -> &str {
+    pub(crate) fn spelled_version(&self) -> &str {
         let [start, _, end] = self.offsets();
         &self.spelled[start..end]
     }
 
     /// The version as spelled, up to its `+`.
-    pub fn public_version(&self) -> &str {
+    pub(crate) fn public_version(&self) -> &str {
         let [start, plus, _] = self.offsets();
         &self.spelled[start..plus]
     }
 
     /// The text after the `+`, where most builds carry their label.
-    pub fn local_version(&self) -> &str {
+    pub(crate) fn local_version(&self) -> &str {
         let [_, plus, end] = self.offsets();
         self.spelled.get(plus + 1..end).unwrap_or_default()
     }
 
     /// The leading number of the build tag, which installers use to break ties.
-    pub fn build_number(&self) -> Option<u64> {
+    pub(crate) fn build_number(&self) -> Option<u64> {
         let rest = &self.spelled[self.offsets()[2] + 1..];
         rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|_| rest.matches('-').count() == 3)
     }
 
     /// This name with another version in it.
-    pub fn with_version(&self, version: &Version) -> String {
+    pub(crate) fn with_version(&self, version: &Version) -> String {
         let [start, _, end] = self.offsets();
         format!("{}{version}{}", &self.spelled[..start], &self.spelled[end..])
     }

@@ -12,7 +12,7 @@ use crate::target::{Backend, Target, TorchBuilds};
 ///
 /// Names, versions and links need no more than double quotes. A path that holds `$` or the like
 /// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
-pub fn quote(argument: &str) -> Cow<'_, str> {
+pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
     let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%');
     if !argument.is_empty() && argument.bytes().all(is_plain) {
         argument.into()
@@ -25,14 +25,14 @@ pub fn quote(argument: &str) -> Cow<'_, str> {
 
 /// The torch of a target, as a command must name it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TorchPin {
+pub(crate) struct TorchPin {
     /// What follows `torch==`. It names the build, so that another installed build is an error.
     pub version: String,
     pub source: TorchSource,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum TorchSource {
+pub(crate) enum TorchSource {
     PyPi,
     /// One of PyTorch's own indexes.
     Index(String),
@@ -42,7 +42,12 @@ pub enum TorchSource {
 
 impl TorchPin {
     /// `release` is the patch release that the target's wheels name, if they name one.
-    pub fn of(target: &Target, release: Option<Dotted>, system: Option<System>, builds: &TorchBuilds) -> Option<Self> {
+    pub(crate) fn of(
+        target: &Target,
+        release: Option<Dotted>,
+        system: Option<System>,
+        builds: &TorchBuilds,
+    ) -> Option<Self> {
         let minor = target.torch?;
         let names_a_build = |accel: &crate::target::Accel| match accel.backend {
             Backend::Cuda | Backend::Rocm => accel.version.is_some_and(|version| version.minor().is_some()),
@@ -76,12 +81,12 @@ impl TorchPin {
         })
     }
 
-    pub fn requirement(&self) -> String {
+    pub(crate) fn requirement(&self) -> String {
         format!("torch=={}", self.version)
     }
 
     /// The command that installs this torch, given `pip` or `uv pip`.
-    pub fn install(&self, installer: &str) -> Option<String> {
+    pub(crate) fn install(&self, installer: &str) -> Option<String> {
         let command = format!("{installer} install {}", quote(&self.requirement()));
         match &self.source {
             TorchSource::PyPi => Some(command),
@@ -93,7 +98,12 @@ impl TorchPin {
 
 /// The command that installs `requirements` beside `torch`: through the index and constraints in
 /// `folder` (a URL ending in a slash), or, with no folder, as the direct URLs that they are.
-pub fn install(installer: &str, requirements: &[String], torch: Option<&TorchPin>, folder: Option<&str>) -> String {
+pub(crate) fn install(
+    installer: &str,
+    requirements: &[String],
+    torch: Option<&TorchPin>,
+    folder: Option<&str>,
+) -> String {
     let requirements = requirements.iter().map(|requirement| quote(requirement));
     with_options(format!("{installer} install {}", requirements.format(" ")), torch, folder)
 }
@@ -115,7 +125,7 @@ pub(super) fn with_options(mut command: String, torch: Option<&TorchPin>, folder
 }
 
 /// Commands that install one library of the site at `site`, with the machine that they are for.
-pub fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)> {
+pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)> {
     let is_published = |index: &Index<'_>| {
         let pin = TorchPin::of(&index.target, None, None, &matrix.settings.builds);
         pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))

@@ -16,7 +16,7 @@ use crate::model::Link;
 use crate::report::{Code, Origin, Report};
 
 /// The redirects as a JSON object, for `serve` and for any other server.
-pub const REDIRECTS_FILE: &str = "redirects.json";
+pub(crate) const REDIRECTS_FILE: &str = "redirects.json";
 
 const CLOUDFLARE_FILES: usize = 20_000;
 const CLOUDFLARE_FILE_SIZE: u64 = 25 << 20;

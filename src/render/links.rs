@@ -9,7 +9,7 @@ use crate::matrix::{Build, Matrix};
 use crate::model::{Link, Sha256};
 
 /// A path of the site that its host must answer with a redirect.
-pub struct Redirect<'a> {
+pub(crate) struct Redirect<'a> {
     /// Relative to the site, and not percent-encoded.
     pub path: String,
     pub to: &'a Link,

@@ -13,13 +13,13 @@ use crate::model::{Facts, Link, Sha256};
 use crate::python::{Dotted, ProjectName, Python, WheelName};
 use crate::target::{Accel, Release, Target, TorchBuilds};
 
-pub const PATH: &str = "wheelgrid.json";
+pub(crate) const PATH: &str = "wheelgrid.json";
 
 /// Raised only for a change that an older reader would misread.
-pub const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 1;
 
 #[derive(Serialize, Deserialize)]
-pub struct Manifest {
+pub(crate) struct Manifest {
     pub format: u32,
     pub title: String,
     pub site_url: Option<Link>,
@@ -32,7 +32,7 @@ pub struct Manifest {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct TargetEntry {
+pub(crate) struct TargetEntry {
     pub name: String,
     #[serde(flatten)]
     pub target: Target,
@@ -44,7 +44,7 @@ pub struct TargetEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct LibraryEntry {
+pub(crate) struct LibraryEntry {
     pub name: ProjectName,
     /// The path of its `Vec<BuildEntry>`.
     pub builds: String,
@@ -53,7 +53,7 @@ pub struct LibraryEntry {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct ReleaseEntry {
+pub(crate) struct ReleaseEntry {
     version: Dotted,
     builds: Vec<Accel>,
     pypi: Option<Accel>,
@@ -62,7 +62,7 @@ pub struct ReleaseEntry {
 
 /// A wheel that can be installed. They are listed in the order that `choose` expects.
 #[derive(Serialize, Deserialize)]
-pub struct BuildEntry<'a> {
+pub(crate) struct BuildEntry<'a> {
     pub filename: Cow<'a, WheelName>,
     /// Absolute, or relative to the site. Installers take it as a direct URL.
     pub url: Cow<'a, str>,
@@ -142,7 +142,7 @@ impl Manifest {
     }
 
     /// The built-in table with the site's rows, which may be newer than this program.
-    pub fn torch_builds(&self) -> TorchBuilds {
+    pub(crate) fn torch_builds(&self) -> TorchBuilds {
         let releases = self.torch_releases.iter().map(|entry| Release {
             version: entry.version,
             builds: entry.builds.clone(),

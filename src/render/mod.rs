@@ -1,50 +1,54 @@
 //! The matrix as files. Rendering reads no clock, network or environment, and each file is
 //! rendered only when it is written.
 
-pub mod command;
+pub(crate) mod command;
 mod constraints;
 mod hosts;
 mod links;
-pub mod manifest;
+pub(crate) mod manifest;
 mod pages;
 mod simple;
 
 use std::path::Path;
 
-pub use hosts::REDIRECTS_FILE;
-pub use links::Redirect;
+pub(crate) use hosts::REDIRECTS_FILE;
+pub(crate) use links::Redirect;
 
 use crate::matrix::Matrix;
 use crate::report::Report;
 
 /// The order of publishing: whatever a file links to is in place before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Stage {
+pub(crate) enum Stage {
     Wheels,
     Projects,
     Roots,
     Entry,
 }
 
-pub struct File<'a> {
+pub(crate) struct File<'a> {
     /// Relative to the site, with `/` between folders.
     pub path: String,
     pub stage: Stage,
     pub body: Body<'a>,
 }
 
-pub enum Body<'a> {
+pub(crate) enum Body<'a> {
     Bytes(Box<dyn Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'a>),
     /// A wheel on this machine, with its size. Its path in the site holds its hash.
     Copy(&'a Path, u64),
 }
 
 impl<'a> File<'a> {
-    pub fn new(path: String, stage: Stage, render: impl Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'a) -> Self {
+    pub(crate) fn new(
+        path: String,
+        stage: Stage,
+        render: impl Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'a,
+    ) -> Self {
         Self { path, stage, body: Body::Bytes(Box::new(render)) }
     }
 
-    pub fn fixed(path: impl Into<String>, stage: Stage, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Self {
+    pub(crate) fn fixed(path: impl Into<String>, stage: Stage, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Self {
         Self::new(path.into(), stage, move || Ok(bytes.as_ref().to_vec()))
     }
 
@@ -58,7 +62,7 @@ impl<'a> File<'a> {
 }
 
 /// Every file of the site.
-pub fn site<'a>(matrix: &'a Matrix<'a>, report: &mut Report) -> Vec<File<'a>> {
+pub(crate) fn site<'a>(matrix: &'a Matrix<'a>, report: &mut Report) -> Vec<File<'a>> {
     let mut files = links::files(matrix);
     files.extend(simple::files(matrix));
     files.extend(constraints::files(matrix));

@@ -3,7 +3,7 @@
 use std::fmt;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
+pub(crate) enum Level {
     /// Worth knowing; never fails a run.
     Note,
     /// Fails a run under `--strict`.
@@ -25,22 +25,22 @@ impl fmt::Display for Level {
 macro_rules! codes {
     ($($code:ident $name:literal $level:ident $help:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-        pub enum Code {
+        pub(crate) enum Code {
             $($code),*
         }
 
         impl Code {
-            pub const ALL: &[Self] = &[$(Self::$code),*];
+            pub(crate) const ALL: &[Self] = &[$(Self::$code),*];
 
-            pub fn name(self) -> &'static str {
+            pub(crate) fn name(self) -> &'static str {
                 match self { $(Self::$code => $name),* }
             }
 
-            pub fn level(self) -> Level {
+            pub(crate) fn level(self) -> Level {
                 match self { $(Self::$code => Level::$level),* }
             }
 
-            pub fn help(self) -> &'static str {
+            pub(crate) fn help(self) -> &'static str {
                 match self { $(Self::$code => $help),* }
             }
         }

@@ -8,21 +8,21 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::Arc;
 
-pub use code::{Code, Level};
+pub(crate) use code::{Code, Level};
 
 /// A file or URL, and a line in it where that means something.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Origin {
+pub(crate) struct Origin {
     pub file: Arc<str>,
     pub line: Option<u32>,
 }
 
 impl Origin {
-    pub fn file(file: impl Into<Arc<str>>) -> Self {
+    pub(crate) fn file(file: impl Into<Arc<str>>) -> Self {
         Self { file: file.into(), line: None }
     }
 
-    pub fn at(&self, line: u32) -> Self {
+    pub(crate) fn at(&self, line: u32) -> Self {
         Self { file: self.file.clone(), line: Some(line) }
     }
 }
@@ -35,7 +35,7 @@ impl fmt::Display for Origin {
 }
 
 #[derive(Clone, Debug)]
-pub struct Diagnostic {
+pub(crate) struct Diagnostic {
     pub code: Code,
     pub origin: Origin,
     pub message: String,
@@ -43,27 +43,27 @@ pub struct Diagnostic {
 
 /// The diagnostics of one run, in the order in which they arose.
 #[derive(Debug, Default)]
-pub struct Report(Vec<Diagnostic>);
+pub(crate) struct Report(Vec<Diagnostic>);
 
 impl Report {
-    pub fn push(&mut self, code: Code, origin: &Origin, message: impl Into<String>) {
+    pub(crate) fn push(&mut self, code: Code, origin: &Origin, message: impl Into<String>) {
         self.0.push(Diagnostic { code, origin: origin.clone(), message: shorten(message.into()) });
     }
 
-    pub fn append(&mut self, mut other: Self) {
+    pub(crate) fn append(&mut self, mut other: Self) {
         self.0.append(&mut other.0);
     }
 
-    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub(crate) fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.0.iter()
     }
 
-    pub fn has(&self, level: Level) -> bool {
+    pub(crate) fn has(&self, level: Level) -> bool {
         self.iter().any(|diagnostic| diagnostic.code.level() >= level)
     }
 
     /// Grouped, so that repeats of one code can be folded.
-    pub fn by_code(&self) -> BTreeMap<Code, Vec<&Diagnostic>> {
+    pub(crate) fn by_code(&self) -> BTreeMap<Code, Vec<&Diagnostic>> {
         let mut groups = BTreeMap::<_, Vec<_>>::new();
         for diagnostic in self.iter() {
             groups.entry(diagnostic.code).or_default().push(diagnostic);

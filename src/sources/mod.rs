@@ -6,7 +6,7 @@ mod folder;
 mod kernels;
 mod locked;
 mod remote;
-pub mod sync;
+pub(crate) mod sync;
 
 use std::path::Path;
 
@@ -17,7 +17,7 @@ use crate::model::Catalog;
 use crate::report::{Origin, Report};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] std::io::Error),
     #[error(transparent)]
@@ -35,7 +35,7 @@ pub enum Error {
 }
 
 /// Everything that the settings' sources list, with one listing for each URL. Uses no network.
-pub fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+pub(crate) fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = read_local(settings, report)?;
     let store = Store::at(&settings.lock_dir);
     let lock = store.read()?;
@@ -51,7 +51,7 @@ pub fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> 
 }
 
 /// The sources that are on this machine.
-pub fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+pub(crate) fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = Catalog::default();
     for (position, source) in settings.sources.iter().enumerate() {
         let SourceKind::Path(path) = &source.kind else { continue };
@@ -83,7 +83,7 @@ fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Rep
 }
 
 /// A few names without a URL are bad rows. A source that mostly has none would be published hollow.
-pub fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(), Error> {
+pub(crate) fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(), Error> {
     for listings in catalog.wheels.chunk_by(|first, second| first.context.source == second.context.source) {
         let mut unlocated = listings.iter().filter(|listing| listing.link.is_none() && listing.local.is_none());
         let Some(example) = unlocated.next() else { continue };

@@ -8,7 +8,7 @@ use std::str::FromStr;
 use crate::python::Dotted;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Backend {
+pub(crate) enum Backend {
     Cpu,
     Cuda,
     Rocm,
@@ -26,7 +26,7 @@ pub enum Backend {
 
 impl Backend {
     /// Each backend's name in JSON and on pages, in the order of the enum.
-    pub const ALL: [(&str, &str, Self); 13] = [
+    pub(crate) const ALL: [(&str, &str, Self); 13] = [
         ("cpu", "CPU", Self::Cpu),
         ("cuda", "CUDA", Self::Cuda),
         ("rocm", "ROCm", Self::Rocm),
@@ -45,20 +45,20 @@ impl Backend {
 
 /// `cuda12.8`, `cuda12`, `rocm6.4.1` or `cpu`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Accel {
+pub(crate) struct Accel {
     pub backend: Backend,
     pub version: Option<Dotted>,
 }
 
 impl Accel {
-    pub const CPU: Self = Self { backend: Backend::Cpu, version: None };
+    pub(crate) const CPU: Self = Self { backend: Backend::Cpu, version: None };
 
-    pub fn cuda(version: Dotted) -> Self {
+    pub(crate) fn cuda(version: Dotted) -> Self {
         Self { backend: Backend::Cuda, version: Some(version) }
     }
 
     /// Reads CUDA's digits without dots: `12` is a major, `92` is 9.2 and `1281` is 12.8.1.
-    pub fn packed_cuda(digits: u16) -> Option<Self> {
+    pub(crate) fn packed_cuda(digits: u16) -> Option<Self> {
         Some(Self::cuda(match digits {
             8..=29 => Dotted::new(&[digits]),
             70..=299 => Dotted::new(&[digits / 10, digits % 10]),
@@ -68,13 +68,13 @@ impl Accel {
     }
 
     /// As a target names it. Only CUDA's and ROCm's versions split PyTorch's builds.
-    pub fn to_minor(self) -> Self {
+    pub(crate) fn to_minor(self) -> Self {
         let version = self.version.filter(|_| self.backend != Backend::Xpu);
         Self { version: version.map(Dotted::to_minor), ..self }
     }
 
     /// Whether a wheel with this claim is for `build`: `cuda12` covers 12.8, and 12.6 does not.
-    pub fn covers(self, build: Self) -> bool {
+    pub(crate) fn covers(self, build: Self) -> bool {
         self.backend == build.backend
             && match (self.to_minor().version, build.version) {
                 (Some(claimed), Some(built)) => claimed.covers(built),
@@ -83,7 +83,7 @@ impl Accel {
     }
 
     /// The spelling of `torch.__version__`: `cu128`, `rocm6.4`.
-    pub fn local_version(self) -> String {
+    pub(crate) fn local_version(self) -> String {
         match (self.backend, self.version) {
             (Backend::Cuda, Some(version)) => format!("cu{}", version.to_minor()).replace('.', ""),
             _ => self.to_string(),
@@ -91,7 +91,7 @@ impl Accel {
     }
 
     /// `CUDA 12.8`.
-    pub fn title(self) -> String {
+    pub(crate) fn title(self) -> String {
         let name = Backend::ALL[self.backend as usize].1;
         self.version.map_or_else(|| name.to_owned(), |version| format!("{name} {version}"))
     }

@@ -7,7 +7,7 @@ use crate::python::{Cpu, Dotted, Os, System};
 
 /// The built-in table of PyTorch's releases, with the config's additions.
 #[derive(Clone, Debug)]
-pub struct TorchBuilds {
+pub(crate) struct TorchBuilds {
     releases: Vec<Release>,
     /// Each published pair of a torch minor and an accelerator minor, sorted.
     pairs: Vec<(Dotted, Accel)>,
@@ -21,7 +21,7 @@ impl Default for TorchBuilds {
 
 impl TorchBuilds {
     /// A release in `extra` replaces the built-in row of its version.
-    pub fn with(extra: Vec<Release>) -> Self {
+    pub(crate) fn with(extra: Vec<Release>) -> Self {
         let built_in = Release::table(include_str!("torch-builds.tsv")).expect("build.rs checked the table");
         let releases = extra.into_iter().chain(built_in).unique_by(|release| release.version);
         let releases = releases.sorted_by_key(|release| release.version).collect_vec();
@@ -32,12 +32,12 @@ impl TorchBuilds {
         Self { pairs: pairs.sorted().dedup().collect(), releases }
     }
 
-    pub fn releases(&self) -> &[Release] {
+    pub(crate) fn releases(&self) -> &[Release] {
         &self.releases
     }
 
     /// The published builds that a wheel for `torch` and `accel` serves, as minors.
-    pub fn serving(&self, torch: Torch, accel: Option<Accel>) -> impl Iterator<Item = (Dotted, Accel)> {
+    pub(crate) fn serving(&self, torch: Torch, accel: Option<Accel>) -> impl Iterator<Item = (Dotted, Accel)> {
         self.pairs
             .iter()
             .copied()
@@ -45,7 +45,7 @@ impl TorchBuilds {
     }
 
     /// The newest release that `torch` covers and that has this build, with the build's full name.
-    pub fn newest(&self, torch: Dotted, accel: Accel) -> Option<(&Release, Accel)> {
+    pub(crate) fn newest(&self, torch: Dotted, accel: Accel) -> Option<(&Release, Accel)> {
         self.releases.iter().rev().filter(|release| torch.covers(release.version)).find_map(|release| {
             let mut builds = release.builds.iter().chain([&Accel::CPU]);
             Some((release, *builds.find(|build| build.to_minor() == accel.to_minor())?))
@@ -53,7 +53,7 @@ impl TorchBuilds {
     }
 
     /// What PyPI's torch, which has no local version, is built for on `system`.
-    pub fn on_pypi(&self, torch: Dotted, system: System) -> Option<Accel> {
+    pub(crate) fn on_pypi(&self, torch: Dotted, system: System) -> Option<Accel> {
         let mut releases = self.releases.iter().rev();
         let linux = releases.find(|release| release.version.to_minor() == torch.to_minor());
         match (system.os, system.cpu) {
@@ -65,7 +65,7 @@ impl TorchBuilds {
     }
 
     /// The C++ ABI of PyTorch's own Linux build. It changed in the course of 2.6, build by build.
-    pub fn cxx11abi(torch: Dotted, accel: Option<Accel>, cpu: Cpu) -> Option<bool> {
+    pub(crate) fn cxx11abi(torch: Dotted, accel: Option<Accel>, cpu: Cpu) -> Option<bool> {
         match torch.to_minor().cmp(&Dotted::new(&[2, 6])) {
             std::cmp::Ordering::Equal if cpu == Cpu::Aarch64 => Some(true),
             std::cmp::Ordering::Equal => {

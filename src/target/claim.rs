@@ -4,7 +4,7 @@ use super::Accel;
 use crate::python::{Cpu, Dotted, Os};
 
 /// Values of which two can be compatible without being equal.
-pub trait Merge: Copy + PartialEq {
+pub(crate) trait Merge: Copy + PartialEq {
     /// The more precise of two compatible values; none when they conflict.
     fn merge(self, weaker: Self) -> Option<Self> {
         (self == weaker).then_some(self)
@@ -34,7 +34,7 @@ impl Merge for Accel {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Claim<T> {
+pub(crate) enum Claim<T> {
     #[default]
     Silent,
     One(T),
@@ -45,15 +45,15 @@ pub enum Claim<T> {
 }
 
 impl<T: Merge> Claim<T> {
-    pub fn one(self) -> Option<T> {
+    pub(crate) fn one(self) -> Option<T> {
         if let Self::One(value) = self { Some(value) } else { None }
     }
 
-    pub fn is_silent(self) -> bool {
+    pub(crate) fn is_silent(self) -> bool {
         matches!(self, Self::Silent)
     }
 
-    pub fn readings(self) -> impl Iterator<Item = T> {
+    pub(crate) fn readings(self) -> impl Iterator<Item = T> {
         match self {
             Self::One(only) => [Some(only), None],
             Self::Either(first, second) => [Some(first), Some(second)],
@@ -64,7 +64,7 @@ impl<T: Merge> Claim<T> {
     }
 
     /// What two parts of one text say together.
-    pub fn and(self, other: Self) -> Self {
+    pub(crate) fn and(self, other: Self) -> Self {
         if self.is_silent() || other.is_silent() {
             return if self.is_silent() { other } else { self };
         }
@@ -76,12 +76,12 @@ impl<T: Merge> Claim<T> {
         }
     }
 
-    pub fn contradicts(self, other: Self) -> bool {
+    pub(crate) fn contradicts(self, other: Self) -> bool {
         self != Self::Several && other != Self::Several && self.and(other) == Self::Several
     }
 
     /// What an inner heading or folder says within an outer one. The inner wins a conflict.
-    pub fn within(self, outer: Self) -> Self {
+    pub(crate) fn within(self, outer: Self) -> Self {
         match self.and(outer) {
             Self::Several if !self.is_silent() => self,
             merged => merged,

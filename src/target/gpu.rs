@@ -8,7 +8,7 @@ use compact_str::CompactString;
 /// GPUs by the names that people know them by, from NVIDIA's list of compute capabilities.
 /// A name also stands for the models that extend it, such as "RTX 4070 Ti".
 #[rustfmt::skip]
-pub const GPUS: &[(u16, &[&str])] = &[
+pub(crate) const GPUS: &[(u16, &[&str])] = &[
     (60, &["P100"]),
     (61, &["GTX 1060", "GTX 1070", "GTX 1080", "P40"]),
     (70, &["V100", "TITAN V"]),
@@ -64,7 +64,7 @@ const FAMILIES: &[&[u16]] = &[&[100, 103, 107], &[120, 121]];
 const TEGRA: &[u16] = &[53, 62, 72, 87, 101, 110];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Suffix {
+pub(crate) enum Suffix {
     None,
     /// `a`: that architecture alone.
     Specific,
@@ -74,7 +74,7 @@ pub enum Suffix {
 
 /// What a piece of GPU code was compiled for: `sm90a`, `ptx80` or `gfx1201`.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Arch {
+pub(crate) enum Arch {
     Sass(u16, Suffix),
     Ptx(u16, Suffix),
     /// The text after `gfx`, in which `x` stands for any digit.
@@ -82,7 +82,7 @@ pub enum Arch {
 }
 
 impl Arch {
-    pub fn runs_on(&self, gpu: &Gpu) -> bool {
+    pub(crate) fn runs_on(&self, gpu: &Gpu) -> bool {
         match (self, gpu) {
             (&(Self::Sass(built, suffix) | Self::Ptx(built, suffix)), &Gpu::Nvidia(has)) => {
                 let within_major = built / 10 == has / 10 && !TEGRA.contains(&built) && !TEGRA.contains(&has);
@@ -101,7 +101,7 @@ impl Arch {
     }
 
     /// Reads one item of torch's list of architectures, in which `9.0+PTX` stands for two.
-    pub fn with_ptx(item: &str) -> Option<Vec<Self>> {
+    pub(crate) fn with_ptx(item: &str) -> Option<Vec<Self>> {
         let plain = item.strip_suffix("+PTX").or_else(|| item.strip_suffix("+ptx"));
         Some(match plain.unwrap_or(item).parse().ok()? {
             Self::Sass(number, suffix) if plain.is_some() => {
@@ -112,7 +112,7 @@ impl Arch {
     }
 
     /// Without its kind: `90a`.
-    pub fn number(&self) -> String {
+    pub(crate) fn number(&self) -> String {
         match self {
             Self::Sass(number, suffix) | Self::Ptx(number, suffix) => {
                 format!("{number}{}", ["", "a", "f"][*suffix as usize])
@@ -161,7 +161,7 @@ impl fmt::Display for Arch {
 
 /// A GPU in a machine.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Gpu {
+pub(crate) enum Gpu {
     /// Its compute capability, as 10 × major + minor.
     Nvidia(u16),
     Amd(CompactString),
@@ -169,7 +169,7 @@ pub enum Gpu {
 
 /// How many of a wheel's pieces of GPU code a GPU can run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Coverage {
+pub(crate) enum Coverage {
     All,
     Some,
     None,
@@ -177,12 +177,12 @@ pub enum Coverage {
 
 impl Gpu {
     /// One GPU of each capability that has a name.
-    pub fn named() -> impl Iterator<Item = Self> {
+    pub(crate) fn named() -> impl Iterator<Item = Self> {
         GPUS.iter().map(|(capability, _)| Self::Nvidia(*capability))
     }
 
     /// The first known GPU that `text` names, as in "NVIDIA GeForce RTX 4090".
-    pub fn named_in(text: &str) -> Option<Self> {
+    pub(crate) fn named_in(text: &str) -> Option<Self> {
         let words =
             |text: &str| format!(" {} ", text.to_ascii_uppercase().replace("RTX ", "RTX").replace(['-', ','], " "));
         let text = words(text);
@@ -191,7 +191,7 @@ impl Gpu {
     }
 
     /// Each piece lists the architectures that it was compiled for.
-    pub fn coverage(&self, pieces: &[Vec<Arch>]) -> Coverage {
+    pub(crate) fn coverage(&self, pieces: &[Vec<Arch>]) -> Coverage {
         match pieces.iter().filter(|piece| piece.iter().any(|arch| arch.runs_on(self))).count() {
             0 => Coverage::None,
             runs if runs < pieces.len() => Coverage::Some,

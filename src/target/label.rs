@@ -8,7 +8,7 @@ use crate::python::{Cpu, Dotted, Os, Python, System};
 
 /// `3.12`, or `3.9+`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct PythonClaim {
+pub(crate) struct PythonClaim {
     pub python: Python,
     pub and_later: bool,
 }
@@ -22,7 +22,7 @@ impl std::fmt::Display for PythonClaim {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Label {
+pub(crate) struct Label {
     pub accel: Claim<Accel>,
     pub torch: Claim<Torch>,
     pub cxx11abi: Claim<bool>,
@@ -37,12 +37,12 @@ pub struct Label {
 
 impl Label {
     /// A local version: the wheel's own label, trusted whole.
-    pub fn of_version(text: &str) -> Self {
+    pub(crate) fn of_version(text: &str) -> Self {
         scan::scan(text, |_| {})
     }
 
     /// A tag, a folder or a release tag. A bare `cuda` there would only split an index in two.
-    pub fn of_tag(text: &str) -> Self {
+    pub(crate) fn of_tag(text: &str) -> Self {
         let mut label = Self::of_version(text);
         if label.accel.one() == Some(Accel { backend: Backend::Cuda, version: None }) {
             label.accel = Claim::Silent;
@@ -51,7 +51,7 @@ impl Label {
     }
 
     /// The folders of a path, of which an inner one wins.
-    pub fn of_path(path: &str) -> Self {
+    pub(crate) fn of_path(path: &str) -> Self {
         // In `cuda/12.4/`, two folders make one word.
         let mut starts =
             path.match_indices('/').map(|(slash, _)| slash + 1).filter(|start| !is_version(&path[*start..]));
@@ -65,7 +65,7 @@ impl Label {
     }
 
     /// The words of `text` that the grammar does not know, leaving out hashes, dates and counters.
-    pub fn unknown_words(text: &str) -> Vec<String> {
+    pub(crate) fn unknown_words(text: &str) -> Vec<String> {
         let mut words = Vec::new();
         scan::scan(text, |word| {
             let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
@@ -78,28 +78,28 @@ impl Label {
         words
     }
 
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         *self == Self::default()
     }
 
     /// Whether it says anything about torch or an accelerator.
-    pub fn names_a_build(&self) -> bool {
+    pub(crate) fn names_a_build(&self) -> bool {
         self.torch.readings().next().is_some() || self.accel.readings().next().is_some()
     }
 
     /// The system that it names, with the usual CPU where it names none.
-    pub fn system(&self) -> Option<System> {
+    pub(crate) fn system(&self) -> Option<System> {
         let os = self.os.one()?;
         Some(System { os, cpu: self.cpu.one().unwrap_or(if os == Os::Mac { Cpu::Aarch64 } else { Cpu::X86_64 }) })
     }
 
     /// Whether the two cannot describe one build.
-    pub fn contradicts(&self, other: &Self) -> bool {
+    pub(crate) fn contradicts(&self, other: &Self) -> bool {
         self.accel.contradicts(other.accel) || self.torch.contradicts(other.torch)
     }
 
     /// What two cells of one row say together.
-    pub fn and(self, other: &Self) -> Self {
+    pub(crate) fn and(self, other: &Self) -> Self {
         let mut archs = self.archs;
         archs.extend_from_slice(&other.archs);
         archs.sort();
@@ -118,7 +118,7 @@ impl Label {
     }
 
     /// This label, with what it leaves open taken from `outer`.
-    pub fn within(self, outer: &Self) -> Self {
+    pub(crate) fn within(self, outer: &Self) -> Self {
         Self {
             accel: self.accel.within(outer.accel),
             torch: self.torch.within(outer.torch),

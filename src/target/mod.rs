@@ -12,14 +12,14 @@ mod scan;
 mod settle;
 mod torch;
 
-pub use accel::{Accel, Backend};
-pub use builds::TorchBuilds;
-pub use claim::{Claim, Merge};
-pub use gpu::{Arch, Coverage, GPUS, Gpu, Suffix};
-pub use label::{Label, PythonClaim};
-pub use name::{Target, Variant};
-pub use release::Release;
-pub use settle::Hints;
-pub use torch::{Torch, TorchInstall};
+pub(crate) use accel::{Accel, Backend};
+pub(crate) use builds::TorchBuilds;
+pub(crate) use claim::{Claim, Merge};
+pub(crate) use gpu::{Arch, Coverage, GPUS, Gpu, Suffix};
+pub(crate) use label::{Label, PythonClaim};
+pub(crate) use name::{Target, Variant};
+pub(crate) use release::Release;
+pub(crate) use settle::Hints;
+pub(crate) use torch::{Torch, TorchInstall};
 
 serde_as_text!(Accel, Arch, Gpu, Torch, Variant);

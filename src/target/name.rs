@@ -12,19 +12,19 @@ use crate::python::Dotted;
 
 /// Words that set a build apart from others of its torch and accelerator: `sm89`, `avx512`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Variant(CompactString);
+pub(crate) struct Variant(CompactString);
 
 impl Variant {
-    pub fn is_empty(&self) -> bool {
+    pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }
 
-    pub fn words(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn words(&self) -> impl Iterator<Item = &str> {
         self.0.split_terminator('-')
     }
 
     /// The words of both, sorted. An architecture says all that a name such as `ada` beside it does.
-    pub fn and(&self, other: &Self) -> Self {
+    pub(crate) fn and(&self, other: &Self) -> Self {
         if other.is_empty() || self.is_empty() {
             return if other.is_empty() { self } else { other }.clone();
         }
@@ -35,13 +35,13 @@ impl Variant {
     }
 
     /// The code that a build of this variant holds, as far as its words tell.
-    pub fn archs(&self) -> Vec<Arch> {
+    pub(crate) fn archs(&self) -> Vec<Arch> {
         let named = self.words().filter_map(archs_of_name).flatten().filter_map(|arch| arch_in(arch));
         self.words().filter_map(arch_in).chain(named).collect()
     }
 
     /// Whether every word names a GPU, so that a machine's GPU is enough to choose it.
-    pub fn is_only_gpus(&self) -> bool {
+    pub(crate) fn is_only_gpus(&self) -> bool {
         self.words().all(|word| arch_in(word).is_some() || archs_of_name(word).is_some())
     }
 
@@ -83,7 +83,7 @@ impl fmt::Display for Variant {
 
 /// A PyTorch build, or as much of one as a wheel's evidence names. The default is `simple/`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
-pub struct Target {
+pub(crate) struct Target {
     /// Major and minor.
     pub torch: Option<Dotted>,
     pub accel: Option<Accel>,
@@ -96,22 +96,22 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn is_simple(&self) -> bool {
+    pub(crate) fn is_simple(&self) -> bool {
         *self == Self::default()
     }
 
     /// The target whose other projects this one also gets.
-    pub fn base(&self) -> Option<Self> {
+    pub(crate) fn base(&self) -> Option<Self> {
         self.variant.is_some().then(|| Self { variant: None, ..self.clone() })
     }
 
     /// Whether PyTorch's own wheels are the torch that this target means.
-    pub fn is_stock(&self) -> bool {
+    pub(crate) fn is_stock(&self) -> bool {
         !self.nightly && self.container.is_none() && self.cxx11abi.is_none()
     }
 
     /// The words of its name that follow the accelerator and torch.
-    pub fn qualifiers(&self) -> impl Iterator<Item = String> {
+    pub(crate) fn qualifiers(&self) -> impl Iterator<Item = String> {
         [
             self.nightly.then(|| "nightly".to_owned()),
             self.container.map(|release| format!("nv{}.{:02}", release.major(), release.minor().unwrap_or_default())),
@@ -123,7 +123,7 @@ impl Target {
     }
 
     /// `torch 2.8, CUDA 12.8, sm120`.
-    pub fn title(&self) -> String {
+    pub(crate) fn title(&self) -> String {
         let torch = self.torch.map(|torch| format!("torch {torch}"));
         let title = torch.into_iter().chain(self.accel.map(Accel::title)).chain(self.qualifiers()).join(", ");
         if title.is_empty() { "no stated target".to_owned() } else { title }

@@ -89,7 +89,7 @@ const FILLERS: &[&str] = &[
 impl Label {
     /// A heading or a column, which may hold any other words. The GPUs that it names inform `fit`,
     /// and make no variant.
-    pub fn of_heading(text: &str) -> Self {
+    pub(crate) fn of_heading(text: &str) -> Self {
         let label = Self { variant: Variant::default(), ..Self::of_tag(text) };
         // An aside such as "(no AVX)" does not deny the rest.
         let denies = |part: &str| has_doubt(part) && !Self::of_version(part).is_empty() && !is_only_flavour(part);
@@ -101,7 +101,7 @@ impl Label {
     }
 
     /// Free text, of which a clause counts only when it holds nothing but a label.
-    pub fn of_note(text: &str) -> Self {
+    pub(crate) fn of_note(text: &str) -> Self {
         if text.contains("://") || Self::of_version(text).is_empty() {
             return Self::default();
         }
@@ -123,7 +123,7 @@ impl Label {
     }
 
     /// What is left of it when it may not be about this wheel.
-    pub fn distrusted(&self) -> Self {
+    pub(crate) fn distrusted(&self) -> Self {
         fn blur<T: Merge>(claim: Claim<T>) -> Claim<T> {
             if claim.is_silent() { claim } else { Claim::Several }
         }
@@ -131,12 +131,12 @@ impl Label {
     }
 
     /// Whether `text` has no word that could change what its label means.
-    pub fn is_all_label(text: &str) -> bool {
+    pub(crate) fn is_all_label(text: &str) -> bool {
         Self::unknown_words(text).iter().all(|word| FILLERS.contains(&word.as_str()))
     }
 
     /// A project's name counts only for a versioned accelerator, as in `spconv-cu126`.
-    pub fn of_project(name: &str) -> Self {
+    pub(crate) fn of_project(name: &str) -> Self {
         let accel = name.split_once('-').map(|(_, rest)| versioned(Self::of_version(rest).accel));
         Self { accel: accel.unwrap_or_default(), ..Self::default() }
     }

@@ -9,7 +9,7 @@ use crate::python::Dotted;
 
 /// One PyTorch release, and what was published of it for Linux.
 #[derive(Clone, Debug)]
-pub struct Release {
+pub(crate) struct Release {
     pub version: Dotted,
     /// Its GPU builds. A CPU build always exists.
     pub builds: Vec<Accel>,
@@ -20,7 +20,12 @@ pub struct Release {
 }
 
 impl Release {
-    pub fn new(version: &str, builds: &[&str], pypi: Option<&str>, pythons: Option<&str>) -> Result<Self, String> {
+    pub(crate) fn new(
+        version: &str,
+        builds: &[&str],
+        pypi: Option<&str>,
+        pythons: Option<&str>,
+    ) -> Result<Self, String> {
         let version: Dotted = version.parse()?;
         if version.patch().is_none() {
             return Err(format!("torch {version} needs its patch number"));
@@ -38,7 +43,7 @@ impl Release {
     }
 
     /// Reads `torch-builds.tsv`, whose rows must ascend.
-    pub fn table(text: &str) -> Result<Vec<Self>, String> {
+    pub(crate) fn table(text: &str) -> Result<Vec<Self>, String> {
         let mut releases = Vec::<Self>::new();
         for (index, line) in text.lines().enumerate().filter(|(_, line)| !line.starts_with('#')) {
             let release = match line.split('\t').collect::<Vec<_>>()[..] {

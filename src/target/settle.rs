@@ -8,7 +8,7 @@ use crate::python::{Dotted, Python, Tags};
 
 /// What else is known of the wheel whose label is in doubt.
 #[derive(Clone, Copy)]
-pub struct Hints<'a> {
+pub(crate) struct Hints<'a> {
     pub accel: Option<Accel>,
     pub tags: &'a Tags,
 }
@@ -17,7 +17,7 @@ pub struct Hints<'a> {
 const HORIZON: u16 = 10;
 
 impl TorchBuilds {
-    pub fn settle_torch(&self, claim: Claim<Torch>, hints: Hints<'_>) -> Claim<Torch> {
+    pub(crate) fn settle_torch(&self, claim: Claim<Torch>, hints: Hints<'_>) -> Claim<Torch> {
         let release = |torch: Torch| self.stand_in(torch.version);
         let builds = |torch| release(torch).into_iter().flat_map(|release| &release.builds);
         let has_build = |torch, wanted: fn(Dotted, Dotted) -> bool| {
@@ -44,7 +44,7 @@ impl TorchBuilds {
     }
 
     /// `rocm711` is 7.1.1, because there is no ROCm 7.11. `rocm714` needs the torch to tell.
-    pub fn settle_accel(&self, claim: Claim<Accel>, torch: Option<Torch>) -> Claim<Accel> {
+    pub(crate) fn settle_accel(&self, claim: Claim<Accel>, torch: Option<Torch>) -> Claim<Accel> {
         let mut published = self.releases().iter().flat_map(|release| &release.builds);
         match claim {
             Claim::Either(with_patch, long_minor) if !published.any(|build| *build == long_minor) => {

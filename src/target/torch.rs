@@ -8,7 +8,7 @@ use crate::python::{Dotted, Version};
 
 /// How far a claim reaches beyond its version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Reach {
+pub(crate) enum Reach {
     /// That minor release.
     Release,
     /// That release and every later one.
@@ -19,35 +19,35 @@ pub enum Reach {
 
 /// The torch that a wheel is for: `2.8`, `2.9.1`, `>=2.9` or `2.5.0.dev20240723`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Torch {
+pub(crate) struct Torch {
     pub version: Dotted,
     pub(super) reach: Reach,
 }
 
 impl Torch {
-    pub fn release(version: Dotted) -> Self {
+    pub(crate) fn release(version: Dotted) -> Self {
         Self { version, reach: Reach::Release }
     }
 
-    pub fn nightly(version: Dotted) -> Self {
+    pub(crate) fn nightly(version: Dotted) -> Self {
         Self { version, reach: Reach::Nightly(None) }
     }
 
-    pub fn and_later(floor: Dotted) -> Self {
+    pub(crate) fn and_later(floor: Dotted) -> Self {
         let version = if floor.patch() == Some(0) { floor.to_minor() } else { floor };
         Self { version, reach: Reach::AndLater }
     }
 
-    pub fn is_floor(self) -> bool {
+    pub(crate) fn is_floor(self) -> bool {
         self.reach == Reach::AndLater
     }
 
-    pub fn is_nightly(self) -> bool {
+    pub(crate) fn is_nightly(self) -> bool {
         matches!(self.reach, Reach::Nightly(_))
     }
 
     /// Whether a wheel with this claim is for `torch`. Patch releases share an ABI.
-    pub fn covers(self, torch: Dotted) -> bool {
+    pub(crate) fn covers(self, torch: Dotted) -> bool {
         torch.to_minor() == self.version.to_minor() || self.is_floor() && torch.at_least(self.version)
     }
 }
@@ -102,7 +102,7 @@ impl fmt::Display for Torch {
 
 /// A torch as `torch.__version__` names it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct TorchInstall {
+pub(crate) struct TorchInstall {
     pub version: Version,
     /// What its local version names. PyPI's builds name nothing.
     pub accel: Option<Accel>,
@@ -111,7 +111,7 @@ pub struct TorchInstall {
 }
 
 impl TorchInstall {
-    pub fn torch(&self) -> Torch {
+    pub(crate) fn torch(&self) -> Torch {
         Torch::from(&self.version)
     }
 }

@@ -5,14 +5,14 @@ use serde_json::{Value, json};
 use crate::harness::{Installer, Sandbox, Server, Venv, Wheel};
 
 /// One host for the site, the wheels, and a stand-in for PyPI.
-pub struct World {
+pub(crate) struct World {
     pub sandbox: Sandbox,
     pub server: Server,
 }
 
 impl World {
     /// PyPI has a newer wheel of `ext` and `other`, a newer sdist of `ext`, and torch 2.8.0 and 2.9.0.
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         let sandbox = Sandbox::new();
         let server = Server::files(&sandbox.path(""));
         let world = Self { sandbox, server };
@@ -25,7 +25,7 @@ impl World {
     }
 
     /// Writes a project's page and wheels. Each wheel's marker is `origin` and its version.
-    pub fn index(&self, folder: &str, project: &str, versions: &[&str], origin: &str) {
+    pub(crate) fn index(&self, folder: &str, project: &str, versions: &[&str], origin: &str) {
         let mut page = String::new();
         for version in versions {
             let wheel = Wheel::new(&format!("{project}-{version}-py3-none-any.whl"), &format!("{origin} {version}"));
@@ -36,7 +36,7 @@ impl World {
     }
 
     /// Hosts each wheel under its tag, and builds the site from a CSV of them.
-    pub fn publish(&self, wheels: &[(&str, Wheel)], rules: &str) -> String {
+    pub(crate) fn publish(&self, wheels: &[(&str, Wheel)], rules: &str) -> String {
         let mut csv = "tag,file,sha256\n".to_owned();
         for (tag, wheel) in wheels {
             self.sandbox.add_wheel(&format!("w/{tag}"), wheel);
@@ -54,7 +54,7 @@ impl World {
             .stdout
     }
 
-    pub fn venv(&self) -> Venv {
+    pub(crate) fn venv(&self) -> Venv {
         Venv::new(&format!("{}/main/", self.server.url))
     }
 
@@ -74,7 +74,7 @@ impl World {
     }
 }
 
-pub fn ext(version: &str, marker: &str) -> Wheel {
+pub(crate) fn ext(version: &str, marker: &str) -> Wheel {
     Wheel::new(&format!("ext-{version}-{}.whl", Venv::tags()), marker)
 }
 

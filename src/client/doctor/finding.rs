@@ -10,7 +10,7 @@ use crate::python::{Dotted, ProjectName};
 use crate::report::Level;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Cause {
+pub(crate) enum Cause {
     TorchAbiMismatch,
     Cxx11abiMismatch,
     NoCompiledCode,
@@ -118,7 +118,7 @@ impl fmt::Display for Cause {
 }
 
 #[derive(Clone, Debug, Serialize)]
-pub struct Finding {
+pub(crate) struct Finding {
     #[serde(serialize_with = "as_text")]
     pub cause: Cause,
     pub package: Option<ProjectName>,

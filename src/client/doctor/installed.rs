@@ -18,7 +18,7 @@ use crate::target::TorchBuilds;
 /// How many of a package's obstacles are quoted.
 const QUOTED: usize = 8;
 
-pub fn examine(probe: &Probe, setup: &Setup) -> Vec<Finding> {
+pub(crate) fn examine(probe: &Probe, setup: &Setup) -> Vec<Finding> {
     let torch = probe.torch_folder.as_deref().map(TorchLibraries::read).transpose();
     let unread = torch.as_ref().err().map(|error| {
         Finding::new(

@@ -31,7 +31,7 @@ macro_rules! pattern {
 pub(super) use pattern;
 
 #[derive(Debug, thiserror::Error)]
-pub enum LogError {
+pub(crate) enum LogError {
     #[error("the log is larger than {MAX_MIB} MiB; give its end, as in `tail -n 2000 LOG | wheelgrid doctor -`")]
     TooLarge,
     #[error("the log is empty; errors go to stderr, so capture them with 2>&1")]
@@ -40,7 +40,7 @@ pub enum LogError {
     Unreadable(#[from] io::Error),
 }
 
-pub struct Log {
+pub(crate) struct Log {
     /// The cleaned lines, joined by spaces.
     text: String,
     /// The same, byte for byte, with `/` for every `\`.
@@ -51,7 +51,7 @@ pub struct Log {
 
 /// What shows a finding.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Quote {
+pub(crate) struct Quote {
     /// None for what was read from an installed file.
     pub line: Option<usize>,
     pub text: String,
@@ -64,31 +64,31 @@ pub(super) struct Hit<'a> {
 }
 
 impl<'a> Hit<'a> {
-    pub fn span(&self) -> Range<usize> {
+    pub(crate) fn span(&self) -> Range<usize> {
         self.groups.get_match().range()
     }
 
-    pub fn start(&self) -> usize {
+    pub(crate) fn start(&self) -> usize {
         self.span().start
     }
 
-    pub fn end(&self) -> usize {
+    pub(crate) fn end(&self) -> usize {
         self.span().end
     }
 
     /// Empty when that group took no part in the match.
-    pub fn group(&self, index: usize) -> &'a str {
+    pub(crate) fn group(&self, index: usize) -> &'a str {
         self.groups.get(index).and_then(|group| self.flat.get(group.range())).unwrap_or_default()
     }
 
     /// The text of whichever alternative matched.
-    pub fn value(&self) -> &'a str {
+    pub(crate) fn value(&self) -> &'a str {
         (1..self.groups.len()).map(|index| self.group(index)).find(|text| !text.is_empty()).unwrap_or_default()
     }
 }
 
 impl Log {
-    pub fn read(reader: impl Read) -> Result<Self, LogError> {
+    pub(crate) fn read(reader: impl Read) -> Result<Self, LogError> {
         let mut bytes = Vec::new();
         if reader.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > MAX_MIB << 20 {
             return Err(LogError::TooLarge);

@@ -18,11 +18,11 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use regex::bytes::Regex;
 
-pub use finding::{Cause, Finding};
-pub use installed::examine;
-pub use log::{Log, LogError, Quote};
-pub use remedy::remedy;
-pub use shown::setup_shown;
+pub(crate) use finding::{Cause, Finding};
+pub(crate) use installed::examine;
+pub(crate) use log::{Log, LogError, Quote};
+pub(crate) use remedy::remedy;
+pub(crate) use shown::setup_shown;
 
 use super::Setup;
 use crate::matrix::{Environment, Fit, Mismatch, Needs, fit};
@@ -44,7 +44,7 @@ struct Case<'a> {
 type Rule = fn(&Case) -> Vec<Finding>;
 
 /// What the log shows to be wrong, the most likely first.
-pub fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
+pub(crate) fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
     let case = Case { log, setup, packages: Packages::of(log), successes: installing::successes(log) };
     let found = loading::RULES.iter().chain(installing::RULES).flat_map(|rule| rule(&case)).collect();
     let quoted = |finding: Finding| Finding { evidence: log.quote(&finding.span), ..finding };

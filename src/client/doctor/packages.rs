@@ -19,7 +19,7 @@ pub(super) struct Packages<'a> {
 }
 
 impl<'a> Packages<'a> {
-    pub fn of(log: &'a Log) -> Self {
+    pub(crate) fn of(log: &'a Log) -> Self {
         let versioned = pattern!(r"\b([A-Za-z][\w-]*?)(?:==|-| | ?Version: )\d+\.\d[\w.]*(?:\+([\w.]+))?");
         let satisfied = pattern!(r"satisfied: ([\w-]+)\S* in [^()]*(?:\(from [^()]*\) )?\(\d[\w.]*(?:\+([\w.]+))?\)");
         let folder = pattern!(r"-packages/+(\w+)/|Collecting ([\w-]+)");
@@ -36,12 +36,12 @@ impl<'a> Packages<'a> {
     }
 
     /// What the package's version or wheel name says that it was built for.
-    pub fn label(&self, package: &ProjectName) -> Label {
+    pub(crate) fn label(&self, package: &ProjectName) -> Label {
         Label::of_version(self.known.get(package).unwrap_or(&""))
     }
 
     /// The project that installs a top-level module, whose name often has a suffix that the module lacks.
-    pub fn of_module(&self, module: &str) -> Option<ProjectName> {
+    pub(crate) fn of_module(&self, module: &str) -> Option<ProjectName> {
         let name: ProjectName = module.trim_matches('_').parse().ok()?;
         let suffix = pattern!(r"^-(?:python|gpu|cu(?:da)?\d+x?)$");
         let mut longer = self
@@ -52,7 +52,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The package that holds a binary which the log names at `at`.
-    pub fn of_binary(&self, path: &str, at: usize) -> Option<ProjectName> {
+    pub(crate) fn of_binary(&self, path: &str, at: usize) -> Option<ProjectName> {
         let installed = path.rsplit_once("-packages/").map(|(_, inside)| inside.trim_start_matches('/'));
         if let Some((folder, _)) = installed.and_then(|inside| inside.split_once('/')) {
             return self.of_module(folder.split(['.', '-']).next()?);
@@ -67,7 +67,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The package of a top-level extension, such as `flash_attn_2_cuda`.
-    pub fn of_extension(&self, module: &str, at: usize) -> Option<ProjectName> {
+    pub(crate) fn of_extension(&self, module: &str, at: usize) -> Option<ProjectName> {
         let suffix = pattern!(r"(?:_(?:\d+|cuda|gpu|ext|cpp|C))+$").find(module.as_bytes());
         let imports_it = |frame: &Hit| self.imported(frame, at) == Some(module);
         let importer = || self.frames(at).take(2).find(imports_it).and_then(|frame| self.installed_in(&frame));
@@ -76,7 +76,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The known package with the longest name that starts a module's.
-    pub fn named_by(&self, module: &str) -> Option<ProjectName> {
+    pub(crate) fn named_by(&self, module: &str) -> Option<ProjectName> {
         let ends = module.match_indices('_').map(|(end, _)| end).chain([module.len()]);
         // Nearly every log names torch, which installs no torch_scatter.
         let starts = ends.rev().map(|end| &module[..end]).filter(|start| *start != "torch" || module == "torch");
@@ -84,7 +84,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The package whose code was running, or being imported, when the message at `at` was written.
-    pub fn running(&self, at: usize) -> Option<ProjectName> {
+    pub(crate) fn running(&self, at: usize) -> Option<ProjectName> {
         // A package that raises another's error again is not its source.
         let start = self.log.before(
             at,
@@ -115,7 +115,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The first known package among a path's folders. What a project bundles is its own to answer for.
-    pub fn in_path(&self, path: &str) -> Option<ProjectName> {
+    pub(crate) fn in_path(&self, path: &str) -> Option<ProjectName> {
         let own = pattern!(r"/(?:third_?party|3rdparty|csrc|\.?_?deps)/").find(path.as_bytes());
         let own = &path[..own.map_or(path.len(), |inner| inner.start())];
         let folders = || own.split('/').filter_map(|folder| self.of_module(folder));
@@ -128,7 +128,7 @@ impl<'a> Packages<'a> {
     }
 
     /// The start of the warning that `at` is part of, with the package that gave it.
-    pub fn warning(&self, at: usize) -> Option<Hit<'a>> {
+    pub(crate) fn warning(&self, at: usize) -> Option<Hit<'a>> {
         let mark = pattern!(r#"(?:-packages/+(\w+)/\S*: )?\w*Warning: |\bWARNING\b|Traceback \(|File "|\$ "#);
         let hit = self.log.before(at, self.log.column(at).min(600), mark)?;
         hit.group(0).to_ascii_lowercase().contains("warning").then_some(hit)

@@ -11,7 +11,7 @@ use crate::render::manifest::BuildEntry;
 use crate::report::Level;
 
 /// None when no finding is one that another build would cure.
-pub fn remedy(site: &Site, findings: &[Finding], setup: &Setup) -> Result<Option<Choice>, SiteError> {
+pub(crate) fn remedy(site: &Site, findings: &[Finding], setup: &Setup) -> Result<Option<Choice>, SiteError> {
     let curable =
         findings.iter().filter(|finding| finding.level == Level::Error || finding.cause == Cause::CachedWheel);
     let projects =

@@ -19,7 +19,7 @@ const TORCH: &str = r"(?:^|[^\w./-]|(?:\.|\.post|_)\d+)(?i:(?:py)?torch)";
 
 pub(super) const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
-pub fn setup_shown(log: &Log) -> Setup {
+pub(crate) fn setup_shown(log: &Log) -> Setup {
     let wheels = accepted_wheels(log);
     let platform = log.last(pattern!(r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"));
     let platform = platform.and_then(|hit| hit.value().parse::<Platform>().ok());

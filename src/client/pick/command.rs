@@ -10,13 +10,13 @@ use crate::render::command::{TorchPin, TorchSource, install, quote};
 use crate::target::{TorchBuilds, TorchInstall};
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
-pub enum Installer {
+pub(crate) enum Installer {
     Pip,
     Uv,
 }
 
 /// How and where the command will be run.
-pub struct Invocation<'a> {
+pub(crate) struct Invocation<'a> {
     pub installer: Installer,
     /// The interpreter to install for, when it is not the active one.
     pub python: Option<&'a Path>,
@@ -26,7 +26,7 @@ pub struct Invocation<'a> {
 
 impl Choice {
     /// None unless every library has a build.
-    pub fn command(&self, setup: &Setup, invocation: &Invocation<'_>) -> Option<String> {
+    pub(crate) fn command(&self, setup: &Setup, invocation: &Invocation<'_>) -> Option<String> {
         if !self.missing.is_empty() {
             return None;
         }

@@ -13,7 +13,7 @@ use crate::python::{Dotted, ProjectName, WheelName};
 const NEAR_MATCHES: usize = 3;
 
 #[derive(Serialize)]
-pub struct Missing {
+pub(crate) struct Missing {
     pub project: ProjectName,
     pub reasons: Vec<String>,
     /// Builds that do not fit, nearest first.
@@ -21,7 +21,7 @@ pub struct Missing {
 }
 
 #[derive(Serialize)]
-pub struct Near {
+pub(crate) struct Near {
     pub filename: WheelName,
     pub url: String,
     pub reasons: Vec<String>,

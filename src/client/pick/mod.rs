@@ -7,8 +7,8 @@ mod propose;
 use itertools::Itertools;
 use serde::Serialize;
 
-pub use command::{Installer, Invocation};
-pub use missing::Missing;
+pub(crate) use command::{Installer, Invocation};
+pub(crate) use missing::Missing;
 
 use super::{Setup, Site, SiteError};
 use crate::matrix::{Candidate, Doubt, Environment, Fit, choose, fit};
@@ -20,14 +20,14 @@ use crate::render::manifest::BuildEntry;
 type Build = BuildEntry<'static>;
 
 /// A requirement, and every build that the site has of its project.
-pub struct Wish {
+pub(crate) struct Wish {
     requirement: Requirement,
     /// None when the site has no such library.
     builds: Option<Vec<Build>>,
 }
 
 #[derive(Serialize)]
-pub struct Pick {
+pub(crate) struct Pick {
     pub project: ProjectName,
     pub filename: WheelName,
     pub url: String,
@@ -42,7 +42,7 @@ pub struct Pick {
 }
 
 #[derive(Default)]
-pub struct Choice {
+pub(crate) struct Choice {
     pub picks: Vec<Pick>,
     pub missing: Vec<Missing>,
     /// The torch to install first, when there is none to keep.
@@ -50,7 +50,7 @@ pub struct Choice {
 }
 
 impl Wish {
-    pub fn new(site: &Site, requirement: Requirement) -> Result<Self, SiteError> {
+    pub(crate) fn new(site: &Site, requirement: Requirement) -> Result<Self, SiteError> {
         let library = site.manifest.libraries.iter().find(|library| library.name == requirement.project);
         let mut wish = Self { builds: library.map(|library| site.builds(library)).transpose()?, requirement };
         let project = wish.requirement.project.clone();
@@ -58,7 +58,7 @@ impl Wish {
         Ok(wish)
     }
 
-    pub fn retain(&mut self, keep: impl Fn(&BuildEntry<'_>) -> bool) {
+    pub(crate) fn retain(&mut self, keep: impl Fn(&BuildEntry<'_>) -> bool) {
         self.builds.iter_mut().for_each(|builds| builds.retain(&keep));
     }
 
@@ -111,7 +111,7 @@ impl Certainty {
 }
 
 /// Chooses for the torch that `setup` has, or else proposes one.
-pub fn pick(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteError> {
+pub(crate) fn pick(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteError> {
     let environment = setup.environment(&site.manifest.torch_builds());
     match setup.torch {
         Some(_) => choose_for(site, wishes, &environment),
@@ -120,7 +120,7 @@ pub fn pick(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteE
 }
 
 /// Proposes a GPU build of torch in place of the CPU-only one that `setup` has.
-pub fn pick_with_gpu_torch(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteError> {
+pub(crate) fn pick_with_gpu_torch(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteError> {
     propose::with_new_torch(site, wishes, &Setup { torch: None, cxx11abi: None, ..setup.clone() }, true)
 }
 

@@ -23,7 +23,7 @@ const MAX_DOCUMENT: u64 = 128 << 20;
 const MAX_PAGES: usize = 10_000;
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Net(#[from] net::Error),
     #[error("its answer is not what the API describes: {0}")]
@@ -34,7 +34,7 @@ pub enum Error {
 
 /// What a remote source lists today.
 #[derive(Default)]
-pub struct Found {
+pub(crate) struct Found {
     pub offers: Vec<Offer>,
     pub gaps: Vec<Gap>,
     pub kernels: Vec<LockedKernel>,
@@ -44,7 +44,7 @@ pub struct Found {
     pub is_private: bool,
 }
 
-pub struct Offer {
+pub(crate) struct Offer {
     pub listing: Listing,
     /// Changes whenever the bytes do. Only a host that lists its own files can give one.
     pub id: Option<String>,
@@ -55,13 +55,13 @@ pub struct Offer {
 
 impl Offer {
     /// A wheel that a catalog links to.
-    pub fn link(listing: Listing) -> Self {
+    pub(crate) fn link(listing: Listing) -> Self {
         Self { listing, id: None, advertises_sidecar: false, private_url: None }
     }
 }
 
 /// One source, and what is needed to ask it.
-pub struct Remote<'a> {
+pub(crate) struct Remote<'a> {
     pub client: &'a Client,
     pub source: &'a Source,
     /// Its position in the settings.
@@ -72,7 +72,7 @@ pub struct Remote<'a> {
 }
 
 impl Remote<'_> {
-    pub fn list(&self, report: &mut Report) -> Result<Found, Error> {
+    pub(crate) fn list(&self, report: &mut Report) -> Result<Found, Error> {
         let mut found = match &self.source.kind {
             SourceKind::Path(_) => Ok(Found::default()),
             SourceKind::Url(url) => web::list(self, url, report),
@@ -118,7 +118,7 @@ impl Remote<'_> {
 }
 
 /// How the lock knows a source; none for a local one.
-pub fn location(source: &Source) -> Option<String> {
+pub(crate) fn location(source: &Source) -> Option<String> {
     let place = match (&source.kind, &source.wheel_url) {
         (SourceKind::Path(_), _) => return None,
         (SourceKind::Url(url), None) => url.to_string(),
@@ -131,7 +131,7 @@ pub fn location(source: &Source) -> Option<String> {
 }
 
 /// Where a remote source's listings are said to come from.
-pub fn origin(source: &Source) -> Origin {
+pub(crate) fn origin(source: &Source) -> Origin {
     match &source.kind {
         SourceKind::Url(url) => Origin::file(url.as_str()),
         _ => location(source).map_or_else(|| source.origin.clone(), Origin::file),

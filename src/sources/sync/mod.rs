@@ -13,7 +13,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-pub use summary::Summary;
+pub(crate) use summary::Summary;
 
 use crate::config::Settings;
 use crate::lock::{self, Lock, LockedWheel, Store, Writer};
@@ -22,7 +22,7 @@ use crate::report::{Code, Report};
 use wanted::{Wanted, Word};
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub(crate) enum Error {
     #[error(transparent)]
     Local(#[from] super::Error),
     #[error(transparent)]
@@ -33,7 +33,7 @@ pub enum Error {
     Io(#[from] std::io::Error),
 }
 
-pub struct Options {
+pub(crate) struct Options {
     /// The bytes of whole wheels that this run may download.
     pub budget: u64,
     pub accept_removals: bool,
@@ -42,14 +42,14 @@ pub struct Options {
 }
 
 /// What a long run is doing.
-pub enum Progress {
+pub(crate) enum Progress {
     /// A stage begins, with so many steps.
     Stage(&'static str, usize),
     Step,
     Waiting(String),
 }
 
-pub type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
+pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 
 /// What is known of one wheel during a run, beyond its record.
 struct Task {
@@ -68,7 +68,7 @@ struct Run<'a> {
     number: u32,
 }
 
-pub fn sync(
+pub(crate) fn sync(
     settings: &Settings,
     options: &Options,
     progress: OnProgress,

@@ -8,7 +8,7 @@ use crate::lock::{Lock, LockedWheel};
 use crate::model::Link;
 
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub(crate) struct Summary {
     pub added: Vec<Link>,
     /// Wheels with other bytes, or of which a source says something else, such as a yank.
     pub changed: Vec<Link>,

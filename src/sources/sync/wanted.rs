@@ -46,11 +46,11 @@ pub(super) enum Word {
 }
 
 impl Wanted {
-    pub fn is_left_alone(&self) -> bool {
+    pub(crate) fn is_left_alone(&self) -> bool {
         self.word <= Word::Outage
     }
 
-    pub fn report(&self, report: &mut Report, code: Code, message: String) {
+    pub(crate) fn report(&self, report: &mut Report, code: Code, message: String) {
         if !self.allowed.contains(&code) {
             report.push(code, &self.origin, message);
         }

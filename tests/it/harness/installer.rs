@@ -6,24 +6,24 @@ use std::process::Command;
 use super::{Run, Sandbox, tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Installer {
+pub(crate) enum Installer {
     Pip,
     OldPip,
     Uv,
 }
 
 impl Installer {
-    pub const ALL: [Self; 3] = [Self::Pip, Self::OldPip, Self::Uv];
+    pub(crate) const ALL: [Self; 3] = [Self::Pip, Self::OldPip, Self::Uv];
 }
 
 /// An empty environment whose installers see `main_index` in place of PyPI.
-pub struct Venv {
+pub(crate) struct Venv {
     home: Sandbox,
     main_index: String,
 }
 
 impl Venv {
-    pub fn new(main_index: &str) -> Self {
+    pub(crate) fn new(main_index: &str) -> Self {
         let home = Sandbox::new();
         let mut uv = Command::new(tool("current/bin/uv"));
         uv.args(["venv", "--quiet", "--no-config", "--no-cache", "--python"]).arg(tool("current/bin/python"));
@@ -34,31 +34,31 @@ impl Venv {
     }
 
     /// The minor version of the tests' Python.
-    pub fn python_minor() -> u8 {
+    pub(crate) fn python_minor() -> u8 {
         let config = fs_err::read_to_string(tool("current/pyvenv.cfg")).unwrap();
         config.split_once("version = 3.").unwrap().1.split('.').next().unwrap().parse().unwrap()
     }
 
     /// `cp311`, for the tests' Python.
-    pub fn python_tag() -> String {
+    pub(crate) fn python_tag() -> String {
         format!("cp3{}", Self::python_minor())
     }
 
     /// The tags of a compiled wheel that fits this machine.
-    pub fn tags() -> String {
+    pub(crate) fn tags() -> String {
         format!("{0}-{0}-linux_{1}", Self::python_tag(), std::env::consts::ARCH)
     }
 
-    pub fn python(&self) -> PathBuf {
+    pub(crate) fn python(&self) -> PathBuf {
         self.home.path("venv/bin/python")
     }
 
-    pub fn site_packages(&self) -> PathBuf {
+    pub(crate) fn site_packages(&self) -> PathBuf {
         self.home.path(&format!("venv/lib/python3.{}/site-packages", Self::python_minor()))
     }
 
     /// Runs `script` in bash with this environment active, where `pip` is `installer`.
-    pub fn shell(&self, installer: Installer, script: &str) -> Run {
+    pub(crate) fn shell(&self, installer: Installer, script: &str) -> Run {
         let pip = match installer {
             Installer::Pip => format!("{} --python {}", tool("current/bin/pip").display(), self.python().display()),
             Installer::OldPip => format!("{} --python {}", tool("old-pip/bin/pip").display(), self.python().display()),
@@ -77,12 +77,12 @@ impl Venv {
         Run::of(bash.env("UV_PYTHON_DOWNLOADS", "never"))
     }
 
-    pub fn install(&self, installer: Installer, arguments: &str) -> Run {
+    pub(crate) fn install(&self, installer: Installer, arguments: &str) -> Run {
         self.shell(installer, &format!("pip install {arguments}"))
     }
 
     /// The marker of the installed build of a project, under its module name.
-    pub fn marker(&self, module: &str) -> Option<String> {
+    pub(crate) fn marker(&self, module: &str) -> Option<String> {
         fs_err::read_to_string(self.site_packages().join(module).join("marker.txt")).ok()
     }
 }

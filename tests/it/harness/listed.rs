@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Run, Sandbox};
 
-pub struct Listed {
+pub(crate) struct Listed {
     pub rows: Vec<Value>,
     pub run: Run,
 }
@@ -12,22 +12,22 @@ pub struct Listed {
 impl Listed {
     /// In `text`, `@` stands for a host, and `.L` for the end of a Linux wheel's name for Python 3.12.
     #[track_caller]
-    pub fn of(name: &str, text: &str) -> Self {
+    pub(crate) fn of(name: &str, text: &str) -> Self {
         Self::in_sandbox(Sandbox::new().write(name, Self::spell(text)), &[name])
     }
 
-    pub fn spell(text: &str) -> String {
+    pub(crate) fn spell(text: &str) -> String {
         text.replace("@/", "https://h.example/").replace(".L", "-cp312-cp312-linux_x86_64.whl")
     }
 
     #[track_caller]
-    pub fn in_sandbox(sandbox: &Sandbox, arguments: &[&str]) -> Self {
+    pub(crate) fn in_sandbox(sandbox: &Sandbox, arguments: &[&str]) -> Self {
         let run = sandbox.run(&[&["list", "--json", "--verbose"], arguments].concat()).exits(0);
         Self { rows: run.json().as_array().unwrap().clone(), run }
     }
 
     /// One key of every row, as text. A list is joined by spaces, and null is `-`.
-    pub fn column(&self, key: &str) -> Vec<String> {
+    pub(crate) fn column(&self, key: &str) -> Vec<String> {
         fn text(value: &Value) -> String {
             match value {
                 Value::Null => "-".to_owned(),
@@ -42,18 +42,18 @@ impl Listed {
     }
 
     #[track_caller]
-    pub fn has(self, key: &str, values: &[&str]) -> Self {
+    pub(crate) fn has(self, key: &str, values: &[&str]) -> Self {
         assert_eq!(self.column(key), values, "{key}\n{}", self.run.stderr);
         self
     }
 
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
+    pub(crate) fn says(self, text: &str) -> Self {
         Self { run: self.run.says(text), ..self }
     }
 
     #[track_caller]
-    pub fn says_nothing(self) -> Self {
+    pub(crate) fn says_nothing(self) -> Self {
         assert_eq!(self.run.stderr, "");
         self
     }

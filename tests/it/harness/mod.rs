@@ -1,10 +1,10 @@
 //! A scratch folder in which to write catalogs and wheels, and to run `wheelgrid`.
 
-pub mod installer;
-pub mod listed;
-pub mod mock;
-pub mod server;
-pub mod wheel;
+pub(crate) mod installer;
+pub(crate) mod listed;
+pub(crate) mod mock;
+pub(crate) mod server;
+pub(crate) mod wheel;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -12,48 +12,48 @@ use std::process::Command;
 
 use serde_json::Value;
 
-pub use installer::{Installer, Venv};
-pub use listed::Listed;
-pub use server::Server;
-pub use wheel::Wheel;
+pub(crate) use installer::{Installer, Venv};
+pub(crate) use listed::Listed;
+pub(crate) use server::Server;
+pub(crate) use wheel::Wheel;
 
-pub const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
+pub(crate) const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 
 /// A program in one of the private environments that `scripts/test` makes.
-pub fn tool(path: &str) -> PathBuf {
+pub(crate) fn tool(path: &str) -> PathBuf {
     let tool = Path::new(REPOSITORY).join("target/tools").join(path);
     assert!(tool.exists(), "{} is missing: run the tests with scripts/test", tool.display());
     tool
 }
 
-pub struct Sandbox(tempfile::TempDir);
+pub(crate) struct Sandbox(tempfile::TempDir);
 
 impl Sandbox {
-    pub fn new() -> Self {
+    pub(crate) fn new() -> Self {
         Self(tempfile::tempdir().unwrap())
     }
 
-    pub fn path(&self, relative: &str) -> PathBuf {
+    pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.0.path().join(relative)
     }
 
-    pub fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) -> &Self {
+    pub(crate) fn write(&self, relative: &str, bytes: impl AsRef<[u8]>) -> &Self {
         let path = self.path(relative);
         fs_err::create_dir_all(path.parent().unwrap()).unwrap();
         fs_err::write(path, bytes).unwrap();
         self
     }
 
-    pub fn read(&self, relative: &str) -> String {
+    pub(crate) fn read(&self, relative: &str) -> String {
         fs_err::read_to_string(self.path(relative)).unwrap()
     }
 
-    pub fn add_wheel(&self, folder: &str, wheel: &Wheel) -> &Self {
+    pub(crate) fn add_wheel(&self, folder: &str, wheel: &Wheel) -> &Self {
         self.write(&format!("{folder}/{}", wheel.name), wheel.bytes())
     }
 
     /// Every file under a folder, by its relative path.
-    pub fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
+    pub(crate) fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
         let files =
             walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
@@ -62,54 +62,54 @@ impl Sandbox {
     }
 
     /// `wheelgrid` in this folder, cut off from this machine's tokens, cache and CI.
-    pub fn command(&self, arguments: &[&str]) -> Command {
+    pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wheelgrid"));
         command.args(arguments).current_dir(self.0.path()).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path(".home"));
         command
     }
 
-    pub fn run(&self, arguments: &[&str]) -> Run {
+    pub(crate) fn run(&self, arguments: &[&str]) -> Run {
         Run::of(&mut self.command(arguments))
     }
 }
 
 /// A finished process.
 #[derive(Debug)]
-pub struct Run {
+pub(crate) struct Run {
     pub code: Option<i32>,
     pub stdout: String,
     pub stderr: String,
 }
 
 impl Run {
-    pub fn of(command: &mut Command) -> Self {
+    pub(crate) fn of(command: &mut Command) -> Self {
         let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
         Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
     }
 
     #[track_caller]
-    pub fn exits(self, code: i32) -> Self {
+    pub(crate) fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
         self
     }
 
     /// Checks that stderr holds `text`.
     #[track_caller]
-    pub fn says(self, text: &str) -> Self {
+    pub(crate) fn says(self, text: &str) -> Self {
         assert!(self.stderr.contains(text), "stderr lacks `{text}`:\n{}", self.stderr);
         self
     }
 
     #[track_caller]
-    pub fn never_says(self, text: &str) -> Self {
+    pub(crate) fn never_says(self, text: &str) -> Self {
         assert!(!self.stderr.contains(text), "stderr has `{text}`:\n{}", self.stderr);
         self
     }
 
     #[track_caller]
-    pub fn json(&self) -> Value {
+    pub(crate) fn json(&self) -> Value {
         serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 }

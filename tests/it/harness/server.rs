@@ -7,7 +7,7 @@ use axum::Router;
 use axum::extract::Request;
 use tower_http::services::ServeDir;
 
-pub struct Server {
+pub(crate) struct Server {
     /// Without a trailing slash.
     pub url: String,
     requests: Arc<Mutex<Vec<String>>>,
@@ -16,11 +16,11 @@ pub struct Server {
 
 impl Server {
     /// A plain static host, like GitHub Pages.
-    pub fn files(folder: &Path) -> Self {
+    pub(crate) fn files(folder: &Path) -> Self {
         Self::start(Router::new().fallback_service(ServeDir::new(folder)))
     }
 
-    pub fn start(router: Router) -> Self {
+    pub(crate) fn start(router: Router) -> Self {
         let requests = Arc::<Mutex<Vec<String>>>::default();
         let log = Arc::clone(&requests);
         let router = router.layer(axum::middleware::map_request(move |request: Request| {
@@ -35,7 +35,7 @@ impl Server {
     }
 
     /// The requests since the last call, each as `GET /path`.
-    pub fn take_requests(&self) -> Vec<String> {
+    pub(crate) fn take_requests(&self) -> Vec<String> {
         std::mem::take(&mut self.requests.lock().unwrap())
     }
 }

@@ -6,7 +6,7 @@ use std::io::{Cursor, Write};
 use sha2::Digest;
 
 #[derive(Clone)]
-pub struct Wheel {
+pub(crate) struct Wheel {
     pub name: String,
     version: String,
     headers: String,
@@ -15,25 +15,25 @@ pub struct Wheel {
 
 impl Wheel {
     /// `marker` becomes `<project>/marker.txt`.
-    pub fn new(name: &str, marker: &str) -> Self {
+    pub(crate) fn new(name: &str, marker: &str) -> Self {
         let parts: Vec<_> = name.split('-').collect();
         let members = vec![(format!("{}/marker.txt", parts[0]), marker.into())];
         Self { name: name.to_owned(), version: parts[1].to_owned(), headers: String::new(), members }
     }
 
     /// Gives METADATA another version than the file name, as renamed wheels have.
-    pub fn metadata_version(mut self, version: &str) -> Self {
+    pub(crate) fn metadata_version(mut self, version: &str) -> Self {
         version.clone_into(&mut self.version);
         self
     }
 
     /// Adds a line to METADATA.
-    pub fn header(mut self, line: &str) -> Self {
+    pub(crate) fn header(mut self, line: &str) -> Self {
         writeln!(self.headers, "{line}").unwrap();
         self
     }
 
-    pub fn member(mut self, path: &str, bytes: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn member(mut self, path: &str, bytes: impl Into<Vec<u8>>) -> Self {
         self.members.push((path.to_owned(), bytes.into()));
         self
     }
@@ -42,11 +42,11 @@ impl Wheel {
         self.name.split('-').next().unwrap()
     }
 
-    pub fn metadata(&self) -> String {
+    pub(crate) fn metadata(&self) -> String {
         format!("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}", self.project(), self.version, self.headers)
     }
 
-    pub fn bytes(&self) -> Vec<u8> {
+    pub(crate) fn bytes(&self) -> Vec<u8> {
         let info = format!("{}-{}.dist-info", self.project(), self.version);
         let parts: Vec<_> = self.name.trim_end_matches(".whl").split('-').collect();
         let tag = parts[parts.len() - 3..].join("-");
@@ -67,7 +67,7 @@ impl Wheel {
         archive.finish().unwrap().into_inner()
     }
 
-    pub fn sha256(&self) -> String {
+    pub(crate) fn sha256(&self) -> String {
         hex::encode(sha2::Sha256::digest(self.bytes()))
     }
 }

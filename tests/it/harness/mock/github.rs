@@ -10,7 +10,7 @@ use crate::harness::Wheel;
 const EMBEDDED_ASSETS: usize = 30;
 
 #[derive(Default)]
-pub struct GitHub {
+pub(crate) struct GitHub {
     /// Oldest first.
     pub releases: Vec<Release>,
     pub is_private: bool,
@@ -20,13 +20,13 @@ pub struct GitHub {
 }
 
 #[derive(Default)]
-pub struct Release {
+pub(crate) struct Release {
     pub tag: String,
     pub is_draft: bool,
     pub assets: Vec<Asset>,
 }
 
-pub struct Asset {
+pub(crate) struct Asset {
     pub name: String,
     pub state: &'static str,
     /// Null for old assets.
@@ -37,19 +37,19 @@ pub struct Asset {
 
 impl GitHub {
     /// Makes the release if there is none.
-    pub fn release(&mut self, tag: &str) -> &mut Release {
+    pub(crate) fn release(&mut self, tag: &str) -> &mut Release {
         if self.releases.iter().all(|release| release.tag != tag) {
             self.releases.push(Release { tag: tag.to_owned(), ..Release::default() });
         }
         self.releases.iter_mut().find(|release| release.tag == tag).unwrap()
     }
 
-    pub fn upload(&mut self, tag: &str, wheel: &Wheel) -> &mut Asset {
+    pub(crate) fn upload(&mut self, tag: &str, wheel: &Wheel) -> &mut Asset {
         self.upload_file(tag, &wheel.name, wheel.bytes())
     }
 
     /// Replaces any asset of that name.
-    pub fn upload_file(&mut self, tag: &str, name: &str, bytes: impl Into<Bytes>) -> &mut Asset {
+    pub(crate) fn upload_file(&mut self, tag: &str, name: &str, bytes: impl Into<Bytes>) -> &mut Asset {
         self.uploads += 1;
         let (id, bytes) = (self.uploads, bytes.into());
         let digest = Some(format!("sha256:{}", sha256(&bytes)));

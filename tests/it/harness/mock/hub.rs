@@ -12,7 +12,7 @@ use crate::harness::Wheel;
 const PAGE: usize = 3;
 
 #[derive(Default)]
-pub struct Hub {
+pub(crate) struct Hub {
     pub is_gated: bool,
     pub is_private: bool,
     /// The files at each commit. Those before `first_commit` were squashed away.
@@ -28,12 +28,12 @@ struct File {
 }
 
 impl Hub {
-    pub fn upload(&mut self, folder: &str, wheel: &Wheel) {
+    pub(crate) fn upload(&mut self, folder: &str, wheel: &Wheel) {
         self.commit(&format!("{folder}/{}", wheel.name), wheel.bytes(), true);
     }
 
     /// A file that git itself holds, for which the Hub gives no hash.
-    pub fn upload_plain(&mut self, path: &str, bytes: impl Into<Bytes>) {
+    pub(crate) fn upload_plain(&mut self, path: &str, bytes: impl Into<Bytes>) {
         self.commit(path, bytes, false);
     }
 
@@ -43,12 +43,12 @@ impl Hub {
         self.commits.push(files);
     }
 
-    pub fn squash(&mut self) {
+    pub(crate) fn squash(&mut self) {
         self.first_commit = self.commits.len();
         self.commits.push(self.commits.last().unwrap().clone());
     }
 
-    pub fn head(&self) -> String {
+    pub(crate) fn head(&self) -> String {
         commit_id(self.commits.len() - 1)
     }
 

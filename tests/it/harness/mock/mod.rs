@@ -17,19 +17,19 @@ use futures_util::StreamExt;
 use percent_encoding::percent_decode_str;
 use sha2::Digest;
 
-pub use github::GitHub;
-pub use hub::Hub;
-pub use web::Web;
+pub(crate) use github::GitHub;
+pub(crate) use hub::Hub;
+pub(crate) use web::Web;
 
 use super::Server;
 
-pub const TOKEN: &str = "secret-test-token";
+pub(crate) const TOKEN: &str = "secret-test-token";
 
-pub trait Service: Default + Send + 'static {
+pub(crate) trait Service: Default + Send + 'static {
     fn answer(&self, request: &Seen) -> Answer;
 }
 
-pub enum Answer {
+pub(crate) enum Answer {
     Now(Response),
     /// A redirect, with these headers, to a signed URL for these bytes.
     Download(Vec<(&'static str, String)>, Bytes),
@@ -37,7 +37,7 @@ pub enum Answer {
 
 /// A request that a mock received.
 #[derive(Clone, Debug)]
-pub struct Seen {
+pub(crate) struct Seen {
     pub method: Method,
     /// The service's URL, without a trailing slash.
     pub base: String,
@@ -50,30 +50,30 @@ pub struct Seen {
 }
 
 impl Seen {
-    pub fn header(&self, name: &str) -> Option<&str> {
+    pub(crate) fn header(&self, name: &str) -> Option<&str> {
         self.headers.get(name).map(|value| value.to_str().unwrap())
     }
 
-    pub fn field(&self, name: &str) -> Option<&str> {
+    pub(crate) fn field(&self, name: &str) -> Option<&str> {
         self.fields.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
 
-    pub fn has_token(&self) -> bool {
+    pub(crate) fn has_token(&self) -> bool {
         self.header("authorization") == Some(&format!("Bearer {TOKEN}"))
     }
 
     /// It takes bytes of a wheel.
-    pub fn is_read(&self) -> bool {
+    pub(crate) fn is_read(&self) -> bool {
         self.is_at_cdn && self.method == Method::GET && self.path.strip_suffix(".whl").is_some()
     }
 
-    pub fn is_whole_download(&self) -> bool {
+    pub(crate) fn is_whole_download(&self) -> bool {
         self.is_read() && self.header("range").is_none()
     }
 }
 
 #[derive(Clone, Copy)]
-pub enum Fault {
+pub(crate) enum Fault {
     Status(u16, &'static [(&'static str, &'static str)]),
     /// At the CDN: half of the body, and then the connection drops.
     CutShort,
@@ -104,7 +104,7 @@ impl Traffic {
     }
 }
 
-pub struct Mock<S> {
+pub(crate) struct Mock<S> {
     /// Without a trailing slash.
     pub url: String,
     service: Arc<Mutex<S>>,
@@ -113,7 +113,7 @@ pub struct Mock<S> {
 }
 
 impl<S: Service> Mock<S> {
-    pub fn start() -> Self {
+    pub(crate) fn start() -> Self {
         let (service, traffic) = (Arc::<Mutex<S>>::default(), Arc::<Mutex<Traffic>>::default());
         let shared = Arc::clone(&traffic);
         let cdn =
@@ -137,21 +137,21 @@ impl<S: Service> Mock<S> {
     }
 
     /// What the service holds.
-    pub fn edit(&self) -> MutexGuard<'_, S> {
+    pub(crate) fn edit(&self) -> MutexGuard<'_, S> {
         self.service.lock().unwrap()
     }
 
     /// Spoils the next `times` requests whose path holds `path`.
-    pub fn fail(&self, path: &str, times: usize, fault: Fault) {
+    pub(crate) fn fail(&self, path: &str, times: usize, fault: Fault) {
         self.traffic.lock().unwrap().faults.push((path.to_owned(), times, fault));
     }
 
-    pub fn recover(&self) {
+    pub(crate) fn recover(&self) {
         self.traffic.lock().unwrap().faults.clear();
     }
 
     /// The requests since the last call.
-    pub fn take_requests(&self) -> Vec<Seen> {
+    pub(crate) fn take_requests(&self) -> Vec<Seen> {
         std::mem::take(&mut self.traffic.lock().unwrap().seen)
     }
 }

@@ -8,18 +8,18 @@ use super::{Answer, Seen, Service, respond};
 use crate::harness::Wheel;
 
 #[derive(Default)]
-pub struct Web {
+pub(crate) struct Web {
     /// By path, without the leading slash. A page has a content type.
     pub files: BTreeMap<String, (Option<&'static str>, Bytes)>,
     pub refuses_head: bool,
 }
 
 impl Web {
-    pub fn upload(&mut self, folder: &str, wheel: &Wheel) {
+    pub(crate) fn upload(&mut self, folder: &str, wheel: &Wheel) {
         self.files.insert(format!("{folder}/{}", wheel.name), (None, wheel.bytes().into()));
     }
 
-    pub fn page(&mut self, path: &str, content_type: &'static str, text: impl Into<Bytes>) {
+    pub(crate) fn page(&mut self, path: &str, content_type: &'static str, text: impl Into<Bytes>) {
         self.files.insert(path.to_owned(), (Some(content_type), text.into()));
     }
 }

@@ -3,16 +3,21 @@
 //! A table lists files, one or more in a row, or is a matrix of marks. Either way a cell's
 //! meaning is what its row, its column and the corner say together.
 
+mod header;
+mod row;
+
 use std::sync::Arc;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
 
+pub(super) use self::header::header_score;
+use self::row::Row;
 use super::cell::Cell;
-use super::column::{Column, doubt};
+use super::column::Column;
 use super::finds::{Finds, Mark, Mention, Standing, at_line, nested, shared};
 use super::{lines, reference};
-use crate::model::{Audit, Context, FileFacts, Status};
+use crate::model::{Audit, Context, Status};
 use crate::report::Code;
 use crate::target::Label;
 
@@ -37,28 +42,6 @@ pub(super) struct Table {
     above: Vec<String>,
 }
 
-/// What a row says of every file in it.
-#[derive(Default)]
-struct Row<'c> {
-    label: Label,
-    tag: Option<&'c str>,
-    library: Option<&'c str>,
-    version: Option<&'c str>,
-    status: Option<&'c Cell>,
-    log: Option<&'c str>,
-    declared: Option<Box<FileFacts>>,
-}
-
-/// How much `cells` look like a header: a known column's name counts double.
-pub(super) fn header_score<'c>(cells: impl Iterator<Item = &'c str>) -> usize {
-    let score = |cell: &str| match Column::named(cell) {
-        Column::Other(_) => 0,
-        Column::Build(_) => 1,
-        _ => 2,
-    };
-    cells.map(score).sum()
-}
-
 impl Table {
     pub(super) fn new(style: Style, context: Context) -> Self {
         Self { style, titled: context.heading.clone(), context, columns: Vec::new(), score: None, above: Vec::new() }
@@ -66,24 +49,6 @@ impl Table {
 
     pub(super) fn width(&self) -> usize {
         self.columns.len()
-    }
-
-    pub(super) fn set_header<'c>(&mut self, names: impl Iterator<Item = &'c str>) {
-        self.columns = names.map(Column::named).collect();
-        // A corner such as "Python \ CUDA" names the rows, then the columns.
-        if let Some(Column::Other(corner)) = self.columns.first()
-            && let Some((rows, across)) = corner.split_once(['\\', '/'])
-            && let (Some(rows), Some(across)) = (Column::known(rows), Column::known(across))
-        {
-            self.columns[0] = rows;
-            for column in &mut self.columns[1..] {
-                if let Column::Other(name) = column
-                    && let Some(label) = across.label(name, false).and_then(shared)
-                {
-                    *column = Column::Build(Box::new(Arc::unwrap_or_clone(label)));
-                }
-            }
-        }
     }
 
     /// Takes the next row of a table whose header may come after a title, or never.
@@ -95,45 +60,6 @@ impl Table {
             return;
         }
         self.read(cells, line, finds);
-    }
-
-    /// Takes a row without wheels as a title, a header or a divider, and says whether it is one.
-    fn take_as_heading(&mut self, cells: &[Cell], filled: &[&str]) -> bool {
-        let names = || cells.iter().map(Cell::trimmed);
-        let (score, columns) = (header_score(names()), || names().map(Column::named));
-        let is_marked = cells.iter().any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
-        let may_be_header = !is_marked && self.above.is_empty();
-        let is_build = |column: &Column| matches!(column, Column::Build(_));
-        match (filled, self.score) {
-            ([title], None | Some(0)) if Column::known(title).is_none() => {
-                self.titled = nested(Label::of_heading(title), self.titled.as_ref());
-                self.context.heading.clone_from(&self.titled);
-            }
-            ([divider], _)
-                if *self.column(0) != Column::Tag
-                    && Label::of_heading(divider).names_a_build()
-                    && (divider.contains(' ') || self.columns.contains(&Column::File)) =>
-            {
-                self.context.heading = nested(Label::of_heading(divider), self.titled.as_ref());
-            }
-            // A second row of headers refines the first: "torch 2.8" above "cu126" and "cu128".
-            _ if may_be_header
-                && self.columns.iter().skip(1).any(is_build)
-                && columns().skip(1).any(|column| is_build(&column)) =>
-            {
-                for (upper, lower) in self.columns.iter_mut().zip(columns()).skip(1) {
-                    if let (Column::Build(upper), Column::Build(lower)) = (upper, lower) {
-                        **upper = lower.within(upper);
-                    }
-                }
-            }
-            _ if may_be_header && Some(score) > self.score => {
-                self.set_header(names());
-                self.score = Some(score);
-            }
-            _ => return Some(score) == self.score && columns().eq(self.columns.iter().cloned()),
-        }
-        true
     }
 
     /// Reads a row of data, and returns the context that it gives.
@@ -201,62 +127,6 @@ impl Table {
     fn column(&self, index: usize) -> &Column {
         const UNNAMED: &Column = &Column::Other(String::new());
         self.columns.get(index).unwrap_or(UNNAMED)
-    }
-
-    fn describe<'c>(
-        &'c self,
-        cells: &'c [Cell],
-        leading_blanks: usize,
-        context: &Context,
-        finds: &mut Finds<'_>,
-    ) -> Row<'c> {
-        let (mut row, mut notes, mut doubts) = (Row::default(), Label::default(), Label::default());
-        for (index, cell) in cells.iter().enumerate() {
-            let text =
-                if index < leading_blanks { self.above.get(index).map_or("", String::as_str) } else { cell.trimmed() };
-            let column = self.column(index);
-            if let (0, Column::Build(corner)) = (index, column) {
-                row.label = row.label.and(corner);
-            }
-            match column {
-                Column::Status => row.status = Some(cell),
-                Column::Log => row.log = cell.other_links.first().map(String::as_str).or(Some(text)),
-                _ if text.is_empty() || cell.has_wheel() => {}
-                Column::Declares(field) => {
-                    if let Err(reason) = field.read(text, row.declared.get_or_insert_default()) {
-                        finds.report.push(Code::InvalidValue, &context.origin, reason);
-                    }
-                }
-                Column::Library => row.library = Some(text),
-                Column::Version => row.version = Some(text),
-                Column::File => {}
-                Column::Build(_) if index > 0 => {}
-                Column::Build(_) | Column::Other(_) if reference::is_url(text) => {}
-                Column::Build(_) | Column::Other(_) => {
-                    let is_word = !text.contains(' ');
-                    let heads_row = index == 0 && self.style != Style::Data;
-                    let label = if is_word || heads_row { Label::of_heading(text) } else { Label::of_note(text) };
-                    if heads_row && label.is_empty() {
-                        row.library = Some(text);
-                    } else if heads_row && is_word && label.names_a_build() {
-                        row.tag = row.tag.or(Some(text));
-                        row.label = row.label.and(&Label::of_tag(text));
-                    } else if heads_row || !is_word || label.names_a_build() {
-                        notes = notes.and(&label);
-                    }
-                }
-                _ => {
-                    row.tag = if *column == Column::Tag { Some(text) } else { row.tag };
-                    let said = column.label(text, self.style == Style::Spreadsheet).unwrap_or_default();
-                    doubts = doubts.and(&doubt(column, &said));
-                    row.label = row.label.and(&said);
-                }
-            }
-        }
-        let in_names = [row.library, row.version].into_iter().flatten().filter(|text| text.contains([' ', '+']));
-        row.label =
-            row.label.within(&in_names.fold(notes, |notes, text| notes.and(&Label::of_note(text)))).within(&doubts);
-        row
     }
 
     /// The context of one cell of a matrix.
@@ -379,23 +249,6 @@ impl Table {
             }
         }
         true
-    }
-}
-
-impl Row<'_> {
-    /// The library and version that the row is about: those of a file in it, or else as written.
-    fn library_of(&self, cells: &[Cell]) -> Option<String> {
-        let of_file = cells.iter().find_map(|cell| {
-            let found = cell
-                .wheels
-                .first()
-                .map(|anchor| &*anchor.href)
-                .or_else(|| Some(&cell.text[reference::find(&cell.text).next()?]))?;
-            let mut parts = reference::without_suffix(found).rsplit('/').next()?.split('-');
-            Some(format!("{} {}", parts.next()?, parts.next()?.split(['+', '%']).next()?))
-        });
-        of_file
-            .or_else(|| Some(format!("{} {}", self.library?, self.version.unwrap_or_default()).trim_end().to_owned()))
     }
 }
 
