@@ -78,7 +78,9 @@ impl Walk<'_, '_> {
                 (Some(text), _) if reference::is_wheel(key) => self.object(&beside_name(&text), Some(key), outer),
                 (Some(text), _)
                     if Column::known(key).is_some()
-                        || reference::is_wheel(&text) && !matches!(Column::named(key), Column::Build(_)) =>
+                        || reference::is_wheel(&text)
+                            && !text.contains(' ')
+                            && !matches!(Column::named(key), Column::Build(_)) =>
                 {
                     fields.push((key, Cell { text, ..Cell::default() }));
                 }

@@ -141,8 +141,11 @@ impl FromStr for Link {
 /// The segment that turns the web page of a file into the file.
 fn download_view(host: &str, path: &str, index: usize, segment: &str) -> Option<&'static str> {
     let is_typed = || path.starts_with("/datasets/") || path.starts_with("/spaces/");
+    let is_file = || segment == "blob" || path.strip_suffix(".whl").is_some();
     match (segment, host) {
-        ("blob" | "tree", "huggingface.co" | "hf.co" | "hf-mirror.com") if index == 3 + usize::from(is_typed()) => {
+        ("blob" | "tree", "huggingface.co" | "hf.co" | "hf-mirror.com")
+            if index == 3 + usize::from(is_typed()) && is_file() =>
+        {
             Some("resolve")
         }
         ("blob", "github.com" | "www.github.com") | ("src", "codeberg.org") if index == 3 => Some("raw"),

@@ -125,11 +125,8 @@ fn nothing_allowed(site: &Site, wish: &Wish) -> String {
     let Some(builds) = &wish.builds else {
         let names = site.manifest.libraries.iter().map(|library| library.name.as_str());
         let start = wish.requirement.project.as_str().split('-').next().unwrap_or_default();
-        let similar = listed(
-            names
-                .filter(|name| name.replace('-', "").contains(start) || name.len() > 3 && start.contains(name))
-                .take(5),
-        );
+        let similar =
+            listed(names.filter(|name| name.replace('-', "").contains(start) || start.starts_with(name)).take(5));
         return format!(
             "the site has no such library{}",
             similar.map(|names| format!("; it has {names}")).unwrap_or_default()
