@@ -36,8 +36,10 @@ def rows(names: Iterable[str]) -> list[tuple[str, str, str]]:
 FORMATS: dict[str, Callable[[list[str]], str]] = {
     "txt": lambda names: "".join(f"{HOST}{wheel}\n" for wheel in names),
     "csv": lambda names: "library,python,url\n" + "".join(",".join(row) + "\n" for row in rows(names)),
-    "md": lambda names: "| Library | Python | File |\n|-|-|-|\n"
-    + "".join(f"| {library} | {python} | [wheel]({url}) |\n" for library, python, url in rows(names)),
+    "md": lambda names: (
+        "| Library | Python | File |\n|-|-|-|\n"
+        + "".join(f"| {library} | {python} | [wheel]({url}) |\n" for library, python, url in rows(names))
+    ),
     "html": lambda names: "".join(f'<a href="{HOST}{wheel}">{wheel}</a><br>\n' for wheel in names),
     "json": lambda names: json.dumps([dict(zip(["library", "python", "url"], row)) for row in rows(names)], indent=1),
 }

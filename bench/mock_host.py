@@ -65,7 +65,11 @@ class Host:
         numbers = range(len(self.wheels))
         starts = numbers[::ASSETS_PER_RELEASE]
         body = [
-            {"id": start, "tag_name": f"v{start}", "assets": [self.asset(n) for n in numbers[start:][:ASSETS_PER_RELEASE]]}
+            {
+                "id": start,
+                "tag_name": f"v{start}",
+                "assets": [self.asset(n) for n in numbers[start:][:ASSETS_PER_RELEASE]],
+            }
             for start in starts[size * (page - 1) : size * page]
         ]
         link = {"Link": f'<{self.url}/repos/acme/wheels/releases?per_page={size}&page={page + 1}>; rel="next"'}

@@ -17,6 +17,7 @@ import tempfile
 import time
 import urllib.request
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,7 +47,9 @@ def once(*command: Argument) -> Cost:
     """A child's peak memory starts at its parent's, so GNU time, which is small, starts the command."""
     os.sync()
     start = time.perf_counter()
-    done = subprocess.run(["time", "-qf%M", "-opeak", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE)
+    done = subprocess.run(
+        ["time", "-qf%M", "-opeak", *command], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, check=False
+    )
     seconds = time.perf_counter() - start
     if done.returncode > 1:
         sys.exit(f"{command} failed:\n{done.stderr.decode()}")
@@ -76,6 +79,10 @@ def first_build(*arguments: Argument, runs: int = 5) -> Cost:
     return median(lambda: once(WHEELGRID, "build", *arguments, "--out", fresh()), runs)
 
 
+def copy(site: str) -> Cost:
+    return once("cp", "-r", site, fresh())
+
+
 def dumb_pypi(names: str, out: str, *options: str) -> Cost:
     fixed = ["--packages-url", inputs.HOST, "--no-per-release-json"]
     return once(PEERS / "bin/dumb-pypi", "--package-list", names, "--output-dir", out, *fixed, *options)
@@ -87,7 +94,7 @@ def sizes(_: argparse.Namespace) -> None:
         ours = first_build(names, *LINKED)
         row(f"First build, {count:,} wheels", ours, "dumb-pypi", dumb_pypi(names, theirs))
         once(WHEELGRID, "build", names, *LINKED, "--out", site)
-        row("The same, beside copying its site", ours, "`cp -r`", median(lambda: once("cp", "-r", site, fresh())))
+        row("The same, beside copying its site", ours, "`cp -r`", median(partial(copy, site)))
     more = listed(count + 1)
 
     def one_added() -> Cost:
@@ -109,12 +116,16 @@ def formats(_: argparse.Namespace) -> None:
     for extension, write in inputs.FORMATS.items():
         catalog = Path(f"catalog.{extension}")
         catalog.write_text(write([inputs.usual(number) for number in range(50_000)]))
-        row(f"`list --json`, 50,000 wheels as .{extension}", median(lambda: once(WHEELGRID, "list", catalog, "--json")))
+        row(
+            f"`list --json`, 50,000 wheels as .{extension}", median(partial(once, WHEELGRID, "list", catalog, "--json"))
+        )
 
 
 def catalogs(options: argparse.Namespace) -> None:
     for catalog in options.catalog:
-        rows = json.loads(subprocess.run([WHEELGRID, "list", catalog, "--json"], capture_output=True).stdout)
+        rows = json.loads(
+            subprocess.run([WHEELGRID, "list", catalog, "--json"], capture_output=True, check=True).stdout
+        )
         Path("names.txt").write_text("".join(wheel["filename"] + "\n" for wheel in rows))
         theirs = median(lambda: dumb_pypi("names.txt", fresh()), 3)
         row(f"A real {catalog.suffix} catalog of {len(rows):,} wheels", first_build(catalog), "dumb-pypi", theirs)
@@ -131,7 +142,7 @@ def folders(_: argparse.Namespace) -> None:
         "simple503": lambda folder: [PEERS / "bin/simple503", "-e", "-c", folder, fresh()],
         "index-503": lambda folder: [PEERS / "bin/index-503", folder],
     }.items():
-        row("A folder of 1,000 small wheels", ours, peer, median(lambda: on_a_copy(command), 3))
+        row("A folder of 1,000 small wheels", ours, peer, median(partial(on_a_copy, command), 3))
     inputs.write_wheels(Path("large"), 20, 50_000_000)
     again = median(lambda: once(WHEELGRID, "build", "large", "--out", "large-site"), 7)
     theirs = median(lambda: once(PEERS / "bin/index-503", "large"))

@@ -1,7 +1,10 @@
 //! `wheelgrid doctor`
 
-use std::io::{self, IsTerminal};
+use std::io::{self, BufRead, IsTerminal};
 use std::path::PathBuf;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
 
 use serde_json::json;
 
@@ -69,12 +72,19 @@ fn read_log(arguments: &Arguments) -> Result<Option<Log>> {
     Ok(match &arguments.log {
         Some(path) if path.as_os_str() == "-" => Some(Log::read(io::stdin())?),
         Some(path) => Some(Log::read(fs_err::File::open(path)?)?),
-        None if io::stdin().is_terminal() => None,
+        None if io::stdin().is_terminal() || arguments.machine.python.is_some() && is_stdin_idle() => None,
         None => match Log::read(io::stdin()) {
             Err(LogError::Empty) => None,
             log => Some(log?),
         },
     })
+}
+
+/// A script or CI job may leave stdin open and never write to it.
+fn is_stdin_idle() -> bool {
+    let (sender, ready) = mpsc::channel();
+    thread::spawn(move || sender.send(io::stdin().lock().fill_buf().is_ok()));
+    ready.recv_timeout(Duration::from_secs(2)).is_err()
 }
 
 /// What the site has for the findings, and the command that installs it.

@@ -62,6 +62,8 @@ struct Record<'a> {
     origin: String,
     accel: Option<Accel>,
     torch: Option<Torch>,
+    /// Known to load without torch, or with any.
+    torch_free: bool,
     cxx11abi: Option<bool>,
     /// Machine code only; `ptx` has what the driver can compile.
     archs: Option<Vec<Arch>>,
@@ -94,6 +96,7 @@ impl<'a> Record<'a> {
             origin: context.origin.to_string(),
             accel: facts.accel,
             torch: facts.torch,
+            torch_free: facts.torch_free,
             cxx11abi: facts.cxx11abi,
             archs: is_known.then_some(archs),
             ptx: Some(ptx).filter(|ptx| !ptx.is_empty()),
@@ -155,7 +158,7 @@ impl<'a> Record<'a> {
         [
             self.filename.map_or_else(described, str::to_owned),
             or_unknown(self.accel.map(|accel| accel.to_string())),
-            or_unknown(self.torch.map(|torch| torch.to_string())),
+            or_unknown(self.torch.map(|torch| torch.to_string()).or(self.torch_free.then(|| "any".to_owned()))),
             [self.evidence.accel, self.evidence.torch].into_iter().flatten().dedup().join(", "),
             place,
         ]

@@ -10,8 +10,10 @@ use crate::report::Code;
 /// A title and a few notes may stand above the header.
 const HEADER_WITHIN: usize = 30;
 
+/// Whether text of no stated format starts as a table does. A comment may well list "python, cuda".
 pub(super) fn has_header(text: &str) -> bool {
-    delimiter(text).1 >= 4
+    let rows = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    rows.take(5).any(|row| delimiter(row).1 >= 4)
 }
 
 /// The delimiter that gives the best header, with that header's score.

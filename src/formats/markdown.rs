@@ -1,5 +1,7 @@
 //! Markdown as GitHub and Hugging Face render it.
 
+use std::ops::Range;
+
 use pulldown_cmark::{CodeBlockKind, Event, Options, Parser, Tag, TagEnd};
 
 use super::cell::Anchor;
@@ -56,11 +58,7 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             }
             Event::Text(piece) | Event::Code(piece) => outline.text(&piece, is_bold),
             // `<TAG>` in a URL template looks like HTML, and must stay text.
-            Event::InlineHtml(tag)
-                if text[..range.start].ends_with(['/', '-', '+']) || text[range.end..].starts_with(['/', '-', '+']) =>
-            {
-                outline.text(&tag, false);
-            }
+            Event::InlineHtml(tag) if is_placeholder(text, &range) => outline.text(&tag, false),
             Event::InlineHtml(tag) => html::feed(&tag, range.start, &lines, &mut outline),
             Event::SoftBreak | Event::HardBreak => outline.text("\n", is_bold),
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => is_bold = matches!(event, Event::Start(_)),
@@ -101,4 +99,11 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
         lines::references(&url, at_line(&finds.context(1), lines.line(start)), Standing::Passing, finds);
     }
     Ok(())
+}
+
+/// One word in angle brackets, joined to a path or a file name.
+fn is_placeholder(text: &str, tag: &Range<usize>) -> bool {
+    let word = text[tag.clone()].trim_matches(['<', '>']);
+    let is_joined = text[..tag.start].ends_with(['/', '-', '+']) || text[tag.end..].starts_with(['/', '-', '+']);
+    is_joined && !word.contains(['/', '=']) && !word.eq_ignore_ascii_case("br")
 }

@@ -4,17 +4,11 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use memchr::memmem::Finder;
-use regex::Regex;
-
-use super::lines::pattern;
 
 /// No name or URL is longer, and the limit keeps the search linear.
 const MAX_LENGTH: usize = 8192;
 
 static EXTENSION: LazyLock<Finder<'static>> = LazyLock::new(|| Finder::new(".whl"));
-
-/// A placeholder, a wildcard, an ellipsis, or `cp3XX`.
-static BLANK: LazyLock<Regex> = LazyLock::new(|| pattern(r"[{}$*<>…]|\.\.\.|X\.Y|x\.y|XXX|-cp[0-9]*[xXN]|^%.*%/"));
 
 /// Where each reference to a wheel stands in `text`. Templates are left out.
 pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
@@ -99,6 +93,19 @@ pub(super) fn without_suffix(reference: &str) -> &str {
     &reference[..memchr::memchr2(b'?', b'#', reference.as_bytes()).unwrap_or(reference.len())]
 }
 
+/// A placeholder, a wildcard, an ellipsis, or `cp3XX`.
 fn is_template(reference: &str) -> bool {
-    BLANK.is_match(reference)
+    let bytes = reference.as_bytes();
+    let is_blank = |at: usize| match bytes[at..] {
+        [b'{' | b'}' | b'$' | b'*' | b'<' | b'>', ..]
+        | [b'.', b'.', b'.', ..]
+        | [b'X', b'.', b'Y', ..]
+        | [b'x', b'.', b'y', b'.' | b'-' | b'+', ..]
+        | [b'X', b'X', b'X', ..] => true,
+        [b'-', b'c', b'p', ..] => {
+            matches!(bytes[at + 3..].iter().find(|byte| !byte.is_ascii_digit()), Some(b'x' | b'X' | b'N'))
+        }
+        _ => false,
+    };
+    (0..bytes.len()).any(is_blank) || reference.contains('…') || reference.starts_with('%') && reference.contains("%/")
 }

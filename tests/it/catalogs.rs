@@ -451,6 +451,14 @@ fn list_explains_one_wheel() {
     assert!(sandbox.run(&["list", "a.csv"]).stdout.contains("cuda12.8  2.8    table row, file name  cu128-torch2.8"));
 }
 
+#[test]
+fn an_odd_status_or_separator_loses_no_link() {
+    let table = "| Status | Note | File |\n|-|-|-|\n| ✨ | | <a href='@/a-1.L'>a</a>/<a href='@/b-1.L'>b</a> |";
+    Listed::of("a.md", table).has("project", &["a", "b"]).says("[invalid-value]");
+    Listed::of("a.csv", "built,url\n2026-01-02,@/a-1.L").has("project", &["a"]).says_nothing();
+    Listed::of("a.txt", "# python, cuda, torch\n# @/a-1.L\n@/b-1.L").has("project", &["b", "a"]);
+}
+
 // Context that must not reach too far
 
 const HEADING: &str = "## CUDA 12.8, torch 2.8\n\n";

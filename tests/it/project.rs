@@ -147,3 +147,29 @@ fn a_module_imports_only_from_those_above_it() {
         }
     }
 }
+
+/// `tests/fixtures/format-1` is never written again: a new format gets a folder of its own.
+#[test]
+fn a_lock_and_a_site_of_the_first_format_still_open() {
+    let sandbox = Sandbox::new();
+    Run::of(
+        std::process::Command::new("cp")
+            .arg("-r")
+            .arg(format!("{REPOSITORY}/tests/fixtures/format-1/."))
+            .arg(sandbox.path("")),
+    )
+    .exits(0);
+    let hash = "a8847cb232167e2beb779ada9eaada324dfb44b2de5e125757a9858c820b1410";
+    let picked = sandbox
+        .run(&["pick", "demo", "--site", "site", "--torch", "2.7.0+cu128", "--python-version", "3.9", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(picked["picks"][0]["sha256"], hash);
+
+    sandbox.run(&["build", ".", "--strict"]).exits(0);
+    let page = sandbox.read("site/cu128-torch2.7/simple/demo/index.html");
+    assert!(
+        page.contains(hash) && page.contains("data-size=\"718\" data-upload-time=\"2025-07-01T10:00:00Z\""),
+        "{page}"
+    );
+}

@@ -95,6 +95,15 @@ impl Table {
             Some((None, text)) if text.eq_ignore_ascii_case("yanked") => {
                 row.declared.get_or_insert_default().yanked = Some("".into());
             }
+            // A column named "Built" may hold dates, and people's tables any word of praise.
+            Some((None, text)) if text.starts_with(|c: char| c.is_ascii_digit()) || self.style == Style::Data => {}
+            Some((None, text)) if has_wheel && self.style == Style::Printed => {
+                finds.report.push(
+                    Code::InvalidValue,
+                    &context.origin,
+                    format!("`{text}` is not a status, so this row counts as built"),
+                );
+            }
             Some((None, text)) if has_wheel || context.row.is_some() => {
                 finds.report.push(
                     Code::BadRow,
