@@ -103,7 +103,8 @@ def sizes(_: argparse.Namespace) -> None:
 
     incremental = dumb_pypi(more, theirs, "--previous-package-list", names)
     row("One wheel added to 100,000", median(one_added), "dumb-pypi, incremental", incremental)
-    row("First build, 1,000,000 wheels", first_build(listed(1_000_000), *LINKED, runs=1))
+    names, site = listed(1_000_000), fresh()
+    row("First build, 1,000,000 wheels", once(WHEELGRID, "build", names, *LINKED, "--out", site), "`cp -r`", copy(site))
 
 
 def shapes(_: argparse.Namespace) -> None:

@@ -1,9 +1,11 @@
 //! CSV and its relatives with semicolons or tabs.
 
+use std::io::Cursor;
+
 use super::cell::Cell;
 use super::finds::Finds;
 use super::table::{Style, Table, header_score};
-use super::{Fault, LineStarts, MAX_COLUMNS};
+use super::{Fault, LineStarts, MAX_COLUMNS, limit_marks};
 use crate::model::Context;
 use crate::report::Code;
 
@@ -32,17 +34,18 @@ fn delimiter(text: &str) -> (u8, usize) {
 }
 
 pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut Finds<'_>) -> Result<(), Fault> {
-    let mut builder = csv::ReaderBuilder::new();
-    builder.delimiter(delimiter(text).0).has_headers(false).flexible(true);
+    let (delimiter, _) = delimiter(text);
+    text.lines().try_for_each(|line| limit_marks(line, &[delimiter]).map_err(|_| Fault::TooManyColumns))?;
+    let mut reader =
+        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(Cursor::new(text));
     let lines = LineStarts::of(text);
     let mut table = Table::new(Style::Spreadsheet, context.clone());
     let (mut record, mut cells) = (csv::StringRecord::new(), Vec::<Cell>::new());
-    let (mut skipped, mut reader) = (0, builder.from_reader(text.as_bytes()));
     let offset = |position: &csv::Position| usize::try_from(position.byte()).unwrap_or(usize::MAX);
     // Reading valid UTF-8 from memory cannot fail.
     while reader.read_record(&mut record).unwrap_or(false) {
-        let end = skipped + offset(reader.position());
-        let raw = text[skipped + record.position().map_or(0, offset)..end].trim_start_matches('\n');
+        let end = offset(reader.position());
+        let raw = text[record.position().map_or(0, offset)..end].trim_start_matches('\n');
         let (start, line) = (end - raw.len(), first_line + lines.line(end - raw.len()) - 1);
         if record.len() > MAX_COLUMNS {
             return Err(Fault::TooManyColumns);
@@ -52,8 +55,11 @@ pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut F
             && (raw.matches('"').count() % 2 == 1 || record.len() != table.width() && table.width() > 0)
         {
             finds.report.push(Code::BadRow, &context.origin.at(line), "this row opens a quote and does not close it");
-            skipped = start + line_end + 1;
-            reader = builder.from_reader(&text.as_bytes()[skipped..]);
+            let mut next = csv::Position::new();
+            next.set_byte((start + line_end + 1) as u64);
+            if reader.seek(next).is_err() {
+                break;
+            }
             continue;
         }
         cells.resize_with(record.len(), Cell::default);

@@ -7,11 +7,12 @@ use super::cell::Cell;
 use super::column::Column;
 use super::finds::{Finds, Standing, at_line, nested};
 use super::table::{Style, Table};
-use super::{Fault, LineStarts, lines, reference};
+use super::{Fault, LineStarts, limit_marks, lines, reference};
 use crate::model::Context;
 use crate::target::Label;
 
 pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
+    limit_marks(text, b",[{")?;
     let root = finds.context(1);
     let mut walk = Walk { finds, text, lines: LineStarts::of(text), searched: Some(0), line: 1 };
     for value in serde_json::Deserializer::from_str(text).into_iter() {

@@ -8,10 +8,11 @@ use super::cell::Anchor;
 use super::finds::{Finds, Standing, at_line};
 use super::headings::Rank;
 use super::outline::Outline;
-use super::{Fault, LineStarts, delimited, html, lines, repair};
+use super::{Fault, LineStarts, delimited, html, limit_marks, lines, repair};
 use crate::report::Code;
 
 pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
+    limit_marks(text, b"*_~`[]<>|&\\!")?;
     let repaired = repair::restore_line_breaks(text);
     if repaired.is_some() {
         let message = "this file lost its line breaks, so they were restored before it was read";

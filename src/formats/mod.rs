@@ -35,6 +35,8 @@ use crate::report::{Origin, Report};
 pub(crate) const MAX_BYTES: usize = 256 << 20;
 const MAX_ROWS: usize = 2_000_000;
 const MAX_COLUMNS: usize = 4096;
+/// The parsers of JSON and Markdown keep a node for each mark, of about 70 bytes.
+const MAX_MARKS: usize = 8_000_000;
 /// The limit of `serde_json`, which the other readers share.
 const MAX_NESTING: usize = 128;
 
@@ -62,6 +64,8 @@ pub(crate) enum Fault {
     TooManyRows,
     #[error("a row has more than the limit of {MAX_COLUMNS} columns")]
     TooManyColumns,
+    #[error("it has more than the limit of {MAX_MARKS} values or marks; split it into several sources")]
+    TooManyMarks,
     #[error("it nests deeper than the limit of {MAX_NESTING} levels")]
     TooDeep,
     #[error("it is not text; save it as UTF-8 (from a spreadsheet, as CSV)")]
@@ -110,10 +114,18 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     if text.contains('\r') {
         text = text.replace("\r\n", "\n").replace('\r', "\n").into();
     }
-    if memchr::memchr_iter(b'\n', text.as_bytes()).count() > MAX_ROWS {
+    // A link names its wheel twice.
+    let wheels = memchr::memmem::find_iter(text.as_bytes(), ".whl").count() / 2;
+    if memchr::memchr_iter(b'\n', text.as_bytes()).count().max(wheels) > MAX_ROWS {
         return Err(Fault::TooManyRows);
     }
     Ok(text)
+}
+
+/// Refuses text before a parser fills the memory with what `marks` would make of it.
+fn limit_marks(text: &str, marks: &[u8]) -> Result<(), Fault> {
+    let is_past = text.len() > MAX_MARKS && text.bytes().filter(|byte| marks.contains(byte)).nth(MAX_MARKS).is_some();
+    if is_past { Err(Fault::TooManyMarks) } else { Ok(()) }
 }
 
 impl Format {

@@ -133,10 +133,11 @@ pub(super) fn place_all<'a>(
     let published = |library: &'_ Library<'_>| {
         library.builds.iter().copied().filter(|build| builds[*build].withheld.is_none()).collect::<Vec<_>>()
     };
+    let aims: Vec<_> = builds.par_iter().map(Aim::of_build).collect();
     for (position, library) in libraries.iter().enumerate() {
         for (order, build) in published(library).into_iter().enumerate() {
             rank[build] = order;
-            racks.place(Aim::of_build(&builds[build]), position, settings, |shelf| shelf.builds.push(build));
+            racks.place(aims[build].clone(), position, settings, |shelf| shelf.builds.push(build));
         }
         for gap in &library.gaps {
             let (facts, system) = facts_of_gap(gap, settings);

@@ -118,14 +118,7 @@ impl FromStr for Link {
         link.push_str(&url[..Position::BeforePath]);
         for (index, segment) in url.path().split('/').enumerate().skip(1) {
             link.push('/');
-            let segment = download_view(host, url.path(), index, segment).unwrap_or(segment);
-            // A `+` that someone encoded twice names no file.
-            let segment = if segment.contains("%25") {
-                segment.replace("%252B", "+").replace("%252b", "+").into()
-            } else {
-                Cow::from(segment)
-            };
-            link.extend(percent_encode(&Cow::from(percent_decode_str(&segment)), IN_SEGMENT));
+            push_segment(&mut link, download_view(host, url.path(), index, segment).unwrap_or(segment));
         }
         // pip appends `.metadata` to the whole URL, so a needless query breaks sidecars.
         let is_needed = |pair: &&str| !["", "download", "download=true", "download=1", "raw=true"].contains(pair);
@@ -136,6 +129,19 @@ impl FromStr for Link {
         }
         Ok(Self(link.into()))
     }
+}
+
+fn push_segment(link: &mut String, segment: &str) {
+    // Nearly every segment is plain, or is a wheel's name with one `%2B` in it.
+    let is_plain =
+        |text: &str| text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'_'));
+    let (before, after) = segment.split_once('%').unwrap_or((segment, "2B"));
+    if is_plain(before) && after.strip_prefix("2B").is_some_and(is_plain) {
+        return link.push_str(segment);
+    }
+    // A `+` that someone encoded twice names no file.
+    let segment = segment.replace("%252B", "+").replace("%252b", "+");
+    link.extend(percent_encode(&Cow::from(percent_decode_str(&segment)), IN_SEGMENT));
 }
 
 /// The segment that turns the web page of a file into the file.

@@ -82,7 +82,7 @@ impl TorchPin {
     }
 
     pub(crate) fn requirement(&self) -> String {
-        format!("torch=={}", self.version)
+        ["torch==", &self.version].concat()
     }
 
     /// The command that installs this torch, given `pip` or `uv pip`.
@@ -104,8 +104,12 @@ pub(crate) fn install(
     torch: Option<&TorchPin>,
     folder: Option<&str>,
 ) -> String {
-    let requirements = requirements.iter().map(|requirement| quote(requirement));
-    with_options(format!("{installer} install {}", requirements.format(" ")), torch, folder)
+    let mut command = String::with_capacity(256);
+    command.extend([installer, " install"]);
+    for requirement in requirements {
+        command.extend([" ", &quote(requirement)]);
+    }
+    with_options(command, torch, folder)
 }
 
 /// Ends a command that has named its libraries.

@@ -80,6 +80,20 @@ impl fmt::Display for Hashed<'_> {
     }
 }
 
+/// A hashed address as an HTML attribute. Only a query can hold something to escape.
+pub(super) struct Href<'a>(pub Hashed<'a>);
+
+impl askama::filters::HtmlSafe for Href<'_> {}
+
+impl fmt::Display for Href<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.0.0 {
+            Address::Remote(link) if link.has_query() => f.write_str(&self.0.to_string().replace('&', "&amp;")),
+            _ => self.0.fmt(f),
+        }
+    }
+}
+
 /// The published builds whose address is on the site, each path once.
 fn on_site<'m>(matrix: &'m Matrix<'_>) -> impl Iterator<Item = (String, &'m Build<'m>)> {
     let published = matrix.builds.iter().filter(|build| build.withheld.is_none());

@@ -17,6 +17,9 @@ pub(crate) use links::Redirect;
 use crate::matrix::Matrix;
 use crate::report::Report;
 
+/// Room for most pages, so that their buffers are not copied as they grow.
+const USUAL_SIZE: usize = 32 << 10;
+
 /// The order of publishing: whatever a file links to is in place before it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Stage {
@@ -53,11 +56,19 @@ impl<'a> File<'a> {
     }
 
     fn html<T: askama::Template>(path: String, stage: Stage, page: impl Fn() -> T + Send + Sync + 'a) -> Self {
-        Self::new(path, stage, move || page().render().map(String::into_bytes).map_err(askama::Error::into_io_error))
+        Self::new(path, stage, move || {
+            let mut text = String::with_capacity(USUAL_SIZE);
+            page().render_into(&mut text).map_err(askama::Error::into_io_error)?;
+            Ok(text.into_bytes())
+        })
     }
 
     fn json<T: serde::Serialize>(path: String, stage: Stage, value: impl Fn() -> T + Send + Sync + 'a) -> Self {
-        Self::new(path, stage, move || Ok(serde_json::to_vec(&value())?))
+        Self::new(path, stage, move || {
+            let mut bytes = Vec::with_capacity(USUAL_SIZE);
+            serde_json::to_writer(&mut bytes, &value())?;
+            Ok(bytes)
+        })
     }
 }
 

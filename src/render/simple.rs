@@ -4,7 +4,7 @@ use askama::Template;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::links::{Address, Hashed};
+use super::links::{Address, Hashed, Href};
 use super::{File, Stage};
 use crate::matrix::{Build, Index, Matrix, Shelf};
 use crate::model::Sha256;
@@ -134,7 +134,7 @@ impl<'a> Entry<'a> {
         })
     }
 
-    fn href(&self) -> Hashed<'a> {
-        Hashed(self.url, self.hashes.sha256)
+    fn href(&self) -> Href<'a> {
+        Href(Hashed(self.url, self.hashes.sha256))
     }
 }

@@ -416,6 +416,13 @@ fn a_bad_row_is_reported_with_its_line_and_the_rest_is_read() {
 }
 
 #[test]
+fn a_stray_quote_in_the_header_or_the_last_row_loses_only_its_own_row() {
+    Listed::of("a.csv", "\"Our wheels\nurl,note\n@/a-1.L,\n@/b-1.L,\"x\n@/c-1.L,")
+        .has("project", &["a", "c"])
+        .says("a.csv:4");
+}
+
+#[test]
 fn input_past_a_limit_is_refused_by_name() {
     let sandbox = Sandbox::new();
     for (name, text, cause) in [
@@ -424,6 +431,7 @@ fn input_past_a_limit_is_refused_by_name() {
         ("deep.html", "<table><td>".repeat(200), "nests deeper"),
         ("wide.csv", ",".repeat(5000), "4096 columns"),
         ("long.txt", "\n".repeat(2_000_001), "2000000 rows"),
+        ("values.json", format!("[{}1]", "1,".repeat(8_000_001)), "8000000 values"),
         ("book.csv", "PK\u{3}\u{4}\0\0x".to_owned(), "it is not text"),
     ] {
         sandbox.write(name, text).run(&["build", name]).exits(2).says(cause);

@@ -128,6 +128,14 @@ fn repeats_of_one_code_are_folded() {
 }
 
 #[test]
+fn a_link_with_a_query_is_escaped_in_html_and_not_in_json() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", Listed::spell("@/a-1.L?ref=x&copy=1")).run(&["build", "a.txt"]).exits(0);
+    assert!(sandbox.read("site/simple/a/index.html").contains(".whl?ref=x&amp;copy=1\""));
+    assert!(sandbox.read("site/simple/a/index.json").contains(".whl?ref=x&copy=1\""));
+}
+
+#[test]
 fn a_catalog_s_text_stays_text() {
     let sandbox = Sandbox::new();
     let csv = "tag,lib,status,url,yanked\n\"=cmd|</script><b>pt28-cu128-cp312\",a,ok,@/$(x)`y`/a-1.L,\"\"\"><b>\u{1b}[2J\"\n../../up,<b>\u{1b}[2J,failed,,";

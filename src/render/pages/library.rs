@@ -14,7 +14,7 @@ use crate::matrix::{Build, Candidate, Library, Matrix};
 use crate::model::{Evidence, Facts, Gap, Kernel, Provenance};
 use crate::python::{Baseline, ProjectName};
 use crate::render::command::{self, TorchPin};
-use crate::render::links::{Address, Hashed};
+use crate::render::links::{Address, Href};
 use crate::target::Accel;
 
 const ROOT: &str = "../../";
@@ -160,8 +160,8 @@ impl<'s> Entry<'s> {
         self.build.provenance
     }
 
-    fn download(&self) -> Option<Hashed<'s>> {
-        Address::direct(self.build, ROOT).map(|address| address.with_hash(self.build))
+    fn download(&self) -> Option<Href<'s>> {
+        Address::direct(self.build, ROOT).map(|address| Href(address.with_hash(self.build)))
     }
 
     fn source(&self) -> &'s str {
