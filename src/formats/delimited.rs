@@ -52,7 +52,8 @@ pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut F
         }
         // A stray quote swallows the rows below it, so reading starts again after its line.
         if let Some(line_end) = raw.trim_end().find('\n')
-            && (raw.matches('"').count() % 2 == 1 || record.len() != table.width() && table.width() > 0)
+            && (raw.matches('"').count() % 2 == 1
+                || record.len() != table.width() && (table.width() > 0 || raw.contains(".whl")))
         {
             finds.report.push(Code::BadRow, &context.origin.at(line), "this row opens a quote and does not close it");
             let mut next = csv::Position::new();

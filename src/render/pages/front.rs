@@ -80,7 +80,7 @@ impl<'s> Coverage<'s> {
 
 impl Grid<'_> {
     fn wheels(&self) -> usize {
-        self.index.shelves.iter().map(|shelf| shelf.listed.len() + shelf.kernels.len()).sum()
+        self.index.shelves.iter().map(|shelf| shelf.listed.len()).sum()
     }
 
     fn qualifiers(&self) -> String {
