@@ -98,8 +98,9 @@ def sizes(_: argparse.Namespace) -> None:
     more = listed(count + 1)
 
     def one_added() -> Cost:
-        once(WHEELGRID, "build", names, *LINKED, "--out", site)
-        return once(WHEELGRID, "build", more, *LINKED, "--out", site)
+        """The catalog keeps its name, which the pages show."""
+        once(WHEELGRID, "build", shutil.copy(names, "growing.txt"), *LINKED, "--out", site)
+        return once(WHEELGRID, "build", shutil.copy(more, "growing.txt"), *LINKED, "--out", site)
 
     incremental = dumb_pypi(more, theirs, "--previous-package-list", names)
     row("One wheel added to 100,000", median(one_added), "dumb-pypi, incremental", incremental)
@@ -109,8 +110,11 @@ def sizes(_: argparse.Namespace) -> None:
 
 def shapes(_: argparse.Namespace) -> None:
     for title, shape in inputs.SHAPES.items():
-        names = listed(50_000, shape)
-        row(f"50,000 wheels, {title}", first_build(names, *LINKED, runs=3), "dumb-pypi", dumb_pypi(names, fresh()))
+        names, site = listed(50_000, shape), fresh()
+        ours = first_build(names, *LINKED, runs=3)
+        row(f"50,000 wheels, {title}", ours, "dumb-pypi", dumb_pypi(names, fresh()))
+        once(WHEELGRID, "build", names, *LINKED, "--out", site)
+        row("The same, beside copying its site", ours, "`cp -r`", copy(site))
 
 
 def formats(_: argparse.Namespace) -> None:
