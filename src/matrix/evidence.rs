@@ -56,7 +56,7 @@ impl<'a> Testimony<'a> {
         add(Evidence::Folder, listing.folder.as_deref().map(|folder| Cow::Owned(Label::of_path(folder))));
         add(Evidence::Folder, listing.link.as_ref().map(|link| Cow::Owned(Label::of_path(&link.folders()))));
         add(Evidence::Heading, context.heading.as_deref().map(Cow::Borrowed));
-        if name.tags.platforms().iter().any(|platform| platform.system.os == Os::Mac) {
+        if name.tags.is_for(Os::Mac) {
             testimony.forget_gpus_around();
         }
         testimony
@@ -95,7 +95,7 @@ impl<'a> Testimony<'a> {
         self.weigh_accel(&mut verdict);
         self.weigh_gpus(&mut verdict);
         self.compare_tags(&mut verdict);
-        if !name.tags.platforms().iter().any(|platform| platform.system.os == Os::Windows) {
+        if !name.tags.is_for(Os::Windows) {
             let abi = decide(self.on(|label| label.cxx11abi), "cxx11abi", &mut verdict.remarks);
             (verdict.provenance.cxx11abi, verdict.facts.cxx11abi) =
                 abi.and_then(|(by, claim)| Some((by, claim.one()?))).unzip();

@@ -36,7 +36,7 @@ pub(crate) struct Environment {
 impl Environment {
     /// The torch that `target` stands for, on the system that `tags` name.
     pub(crate) fn of(target: &Target, tags: &Tags) -> Self {
-        let system = tags.platforms().first().map(|platform| platform.system);
+        let system = tags.system();
         let stock_abi = || TorchBuilds::cxx11abi(target.torch?, target.accel, system?.cpu);
         Self {
             torch: target.torch.map(|minor| if target.nightly { Torch::nightly(minor) } else { Torch::release(minor) }),

@@ -155,10 +155,7 @@ impl<'a> Matrix<'a> {
                 .find(|build| build.listing.context.source == gap.context.source);
             let first_of_source =
                 self.builds.get(self.builds.partition_point(|build| build.listing.context.source < gap.context.source));
-            in_target
-                .into_iter()
-                .chain(first_of_source)
-                .find_map(|build| Some(build.listing.name.tags.platforms().first()?.system))
+            in_target.into_iter().chain(first_of_source).find_map(|build| build.listing.name.tags.system())
         };
         Tag { system: label.system().or_else(beside), python: label.python.one().map(|claim| claim.python) }
     }

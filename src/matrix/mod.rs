@@ -13,6 +13,7 @@ mod review;
 
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 pub(crate) use build::Build;
 pub(crate) use choose::{Candidate, choose};
@@ -105,12 +106,12 @@ impl<'a> Matrix<'a> {
 
 fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>> {
     fn named<'m, 'a>(
-        all: &'m mut rustc_hash::FxHashMap<&'a ProjectName, Library<'a>>,
+        all: &'m mut FxHashMap<&'a ProjectName, Library<'a>>,
         name: &'a ProjectName,
     ) -> &'m mut Library<'a> {
         all.entry(name).or_insert_with(|| Library { name, builds: Vec::new(), gaps: Vec::new(), kernels: Vec::new() })
     }
-    let mut all = rustc_hash::FxHashMap::default();
+    let mut all = FxHashMap::default();
     for (position, listing) in catalog.wheels.iter().enumerate() {
         named(&mut all, &listing.name.project).builds.push(position);
     }

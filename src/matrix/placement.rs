@@ -35,7 +35,7 @@ impl Aim {
 
     pub(super) fn of_build(build: &Build<'_>) -> Self {
         let name = &build.listing.name;
-        let mut aim = Self::of(&build.facts, name.tags.platforms().first().map(|platform| platform.system));
+        let mut aim = Self::of(&build.facts, name.tags.system());
         if projects::is_torch(&name.project) {
             aim.torch = Some(Torch::from(&name.version())).filter(|torch| torch.version.minor().is_some());
         }

@@ -6,9 +6,10 @@
 use std::fmt;
 use std::str::FromStr;
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::{Platform, System};
+use super::{Os, Platform, System};
 
 /// A CPython 3 interpreter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -148,6 +149,16 @@ impl Tags {
         &self.platforms
     }
 
+    /// The system that it is for, or the first of several.
+    pub(crate) fn system(&self) -> Option<System> {
+        self.platforms.first().map(|platform| platform.system)
+    }
+
+    /// Whether a platform tag names `os`.
+    pub(crate) fn is_for(&self, os: Os) -> bool {
+        self.platforms.iter().any(|platform| platform.system.os == os)
+    }
+
     /// Tagged `any`, as a wheel without compiled code is.
     pub(crate) fn is_pure(&self) -> bool {
         self.any_platform
@@ -177,7 +188,6 @@ impl Tags {
 }
 
 fn or_other(texts: impl Iterator<Item = String>) -> String {
-    use itertools::Itertools;
     texts.dedup().reduce(|all, next| all + ", " + &next).unwrap_or_else(|| "other".to_owned())
 }
 

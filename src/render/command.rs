@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use crate::matrix::{Index, Matrix, comes_with_torch};
 use crate::python::{Dotted, System};
-use crate::target::{Backend, Target, TorchBuilds};
+use crate::target::{Accel, Backend, Target, TorchBuilds};
 
 /// One argument, quoted so that bash, zsh and PowerShell all pass it on unchanged.
 ///
@@ -49,7 +49,7 @@ impl TorchPin {
         builds: &TorchBuilds,
     ) -> Option<Self> {
         let minor = target.torch?;
-        let names_a_build = |accel: &crate::target::Accel| match accel.backend {
+        let names_a_build = |accel: &Accel| match accel.backend {
             Backend::Cuda | Backend::Rocm => accel.version.is_some_and(|version| version.minor().is_some()),
             backend => matches!(backend, Backend::Cpu | Backend::Xpu),
         };

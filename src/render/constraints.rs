@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::links::Address;
 use super::{File, Stage};
 use crate::matrix::{Build, Index, Library, Matrix, Shelf, Tag, comes_with_torch};
+use crate::model::Link;
 use crate::python::{Cpu, Os, Python, System};
 
 /// Stands for every system that none of a project's wheels names.
@@ -80,7 +81,7 @@ fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> st
                 uncovered.push(marker);
                 continue;
             };
-            let site = matrix.settings.site_url.as_ref().map(crate::model::Link::as_str);
+            let site = matrix.settings.site_url.as_ref().map(Link::as_str);
             match Address::direct(build, site.unwrap_or_default()) {
                 Some(address) if site.is_some() || matches!(address, Address::Remote(_)) => {
                     write!(out, "{project} @ {}", address.with_hash(build))?;

@@ -14,7 +14,7 @@ use crate::config::{Settings, SourceKind};
 use crate::formats;
 use crate::lock::{self, Store};
 use crate::model::Catalog;
-use crate::report::{Origin, Report};
+use crate::report::{Code, Origin, Report};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -91,7 +91,7 @@ pub(crate) fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(),
         if 2 * unlocated > listings.len() {
             let help = match &settings.sources[example.context.source].wheel_url {
                 Some(template) if template.needs_tag() => "the URL template needs a {tag}, and these have none",
-                _ => crate::report::Code::NoUrl.help(),
+                _ => Code::NoUrl.help(),
             };
             let origin = Origin::file(example.context.origin.file.clone());
             return Err(Error::NoUrl { origin, unlocated, example: example.name.to_string(), help });

@@ -6,6 +6,7 @@ use super::Site;
 use super::grid::{Grid, Row};
 use crate::matrix::Cell;
 use crate::model::Status;
+use crate::python::Python;
 
 /// Every row of the matrix, with a text for each library.
 fn rows<'s>(
@@ -22,10 +23,7 @@ fn rows<'s>(
 
 fn tag_fields(row: &Row<'_>) -> [String; 2] {
     let any = || "any".to_owned();
-    [
-        row.tag.python.map_or_else(any, crate::python::Python::tag),
-        row.tag.system.map_or_else(any, |system| system.to_string()),
-    ]
+    [row.tag.python.map_or_else(any, Python::tag), row.tag.system.map_or_else(any, |system| system.to_string())]
 }
 
 /// No field starts with a sign that begins a formula, or is a number that could lose its zeros.

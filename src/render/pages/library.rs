@@ -12,7 +12,7 @@ use super::snippets::cautions;
 use super::{Frame, Site};
 use crate::matrix::{Build, Candidate, Library, Matrix};
 use crate::model::{Evidence, Facts, Gap, Kernel, Provenance};
-use crate::python::{Baseline, ProjectName};
+use crate::python::{Baseline, Os, ProjectName};
 use crate::render::command::{self, TorchPin};
 use crate::render::links::{Address, Href};
 use crate::target::Accel;
@@ -52,11 +52,7 @@ fn paginate(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Vec<usize>> {
     let builds = matrix.versions(&library.builds).flat_map(|of_version| {
         matrix.builds_at(of_version).sorted_by_key(|build| {
             let tags = &build.listing.name.tags;
-            (
-                Reverse((build.facts.torch, build.facts.accel)),
-                tags.platforms().first().map(|platform| platform.system),
-                tags.pythons().next(),
-            )
+            (Reverse((build.facts.torch, build.facts.accel)), tags.system(), tags.pythons().next())
         })
     });
     let (mut pages, mut page, mut weight) = (Vec::new(), Vec::new(), 0);
@@ -174,11 +170,11 @@ impl<'s> Entry<'s> {
     }
 
     fn floor(&self) -> Option<Baseline> {
-        self.build.needs().floors(self.build.listing.name.tags.platforms().first()?.system).flatten().next()
+        self.build.needs().floors(self.build.listing.name.tags.system()?).flatten().next()
     }
 
     fn is_for_linux(&self) -> bool {
-        self.build.listing.name.tags.platforms().iter().any(|platform| platform.system.os == crate::python::Os::Linux)
+        self.build.listing.name.tags.is_for(Os::Linux)
     }
 
     fn size(&self) -> Option<indicatif::DecimalBytes> {
@@ -192,7 +188,7 @@ impl<'s> Entry<'s> {
     /// For each of its targets, the command that installs this very file.
     fn commands(&self) -> impl Iterator<Item = (&'s Grid<'s>, String)> {
         let (site, build) = (self.site, self.build);
-        let system = build.listing.name.tags.platforms().first().map(|platform| platform.system);
+        let system = build.listing.name.tags.system();
         let url = Address::direct(build, site.address()).map(|address| address.with_hash(build));
         let requirement = url.map(|url| [format!("{} @ {url}", build.listing.name.project)]);
         build.indexes.iter().filter_map(move |index| {
@@ -204,9 +200,9 @@ impl<'s> Entry<'s> {
 }
 
 /// Prints as ", from its file name", or as nothing.
-struct From(Option<Evidence>);
+struct Because(Option<Evidence>);
 
-impl fmt::Display for From {
+impl fmt::Display for Because {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.map_or(Ok(()), |evidence| write!(f, ", from its {evidence}"))
     }
