@@ -80,10 +80,16 @@ fn old_system_library(case: &Case) -> Vec<Finding> {
     let message = pattern!(r"\b(GLIBC|GLIBCXX|CXXABI)_([\d.]+)\S{0,3} not found(?: \(required by ([^)]+)\))?");
     case.each(message, |hit| {
         let package = case.packages.of_binary(hit.group(3), hit.start()).or_else(|| case.packages.running(hit.start()));
+        let too_old = |predicate| Finding::new(Cause::GlibcTooOld, package, predicate);
         Some(match (hit.group(1), hit.group(2)) {
-            ("GLIBC", version) => Finding { glibc: version.parse().ok(), ..Finding::new(Cause::GlibcTooOld, package, format!("needs glibc {version}, and this system's is older")) },
-(kind, version) => Finding::new(Cause::GlibcTooOld, package, format!("needs a libstdc++ with {kind}_{version}"))
-                .advising("Update libstdc++ (in conda, `conda install -c conda-forge libstdcxx-ng`), or install a build made on an older system."),
+            ("GLIBC", version) => Finding {
+                glibc: version.parse().ok(),
+                ..too_old(format!("needs glibc {version}, and this system's is older"))
+            },
+            (kind, version) => too_old(format!("needs a libstdc++ with {kind}_{version}")).advising(
+                "Update libstdc++ (in conda, `conda install -c conda-forge libstdcxx-ng`), \
+                 or install a build made on an older system.",
+            ),
         })
     })
 }
