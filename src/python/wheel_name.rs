@@ -183,10 +183,16 @@ mod tests {
         }
 
         #[test]
-        fn whatever_parses_is_safe_in_a_path(text in "([a1._+!/ é%]{0,4}-){3,6}[a1._/]{0,3}\\.whl") {
-            if let Ok(name) = text.parse::<WheelName>() {
-                prop_assert!(!name.as_str().contains(['/', ' ', '%']) && !name.as_str().starts_with('.'));
-            }
+        fn a_character_that_is_unsafe_in_a_path_or_a_command_spoils_a_valid_name(
+            valid in "[a-z]{1,5}-[1-9](\\+[a-z]{1,5})?(-1)?-py3-none-any",
+            stray in "[/\\\\ %$\"'`<>&#?:\n\u{0}é]",
+            place in any::<prop::sample::Index>(),
+        ) {
+            let is_wheel = |stem: &str| format!("{stem}.whl").parse::<WheelName>().is_ok();
+            prop_assert!(is_wheel(&valid));
+            let mut spoilt = valid.clone();
+            spoilt.insert_str(place.index(valid.len() + 1), &stray);
+            prop_assert!(!is_wheel(&spoilt), "{spoilt:?}");
         }
     }
 }

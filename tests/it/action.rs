@@ -5,7 +5,7 @@ use std::process::Command;
 use sha2::Digest;
 
 use crate::harness::mock::{Fault, GitHub, Mock};
-use crate::harness::{Listed, REPOSITORY, Run, Sandbox, Server, Wheel, tool};
+use crate::harness::{REPOSITORY, Run, Sandbox, Server, Wheel, tool};
 
 /// A clone in `work/` of the bare `origin/`, and a server with the Action's release.
 struct Runner {
@@ -102,7 +102,7 @@ fn with_a_source_down_the_site_is_built_from_the_lock_and_the_output_says_so() {
 #[test]
 fn a_strict_run_fails_with_an_annotation_on_the_catalog_s_line() {
     let runner = Runner::new();
-    runner.sandbox.write("work/catalogs/wheels.csv", Listed::spell("url\n@/a-1.L\n@/b-nightly.L\n"));
+    runner.sandbox.write("work/catalogs/wheels.csv", "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-nightly-cp312-cp312-linux_x86_64.whl\n");
     runner
         .run(&["sync=false", "strict=true", "out=$(touch run); x"])
         .exits(1)
@@ -138,7 +138,7 @@ fn what_init_writes_builds_at_once_and_overwrites_nothing() {
     sandbox.run(&["init", "--source", "acme/wheels"]).exits(2).says("overwrites nothing");
 
     let sandbox = Sandbox::new();
-    sandbox.write("README.md", Listed::spell("- a-1+cu128torch2.8.L"));
+    sandbox.write("README.md", "- a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl");
     sandbox.run(&["init", "--source", "README.md", "--wheel-url", "https://h.example/{filename}"]).exits(0);
     assert!(sandbox.run(&["build", "--strict"]).exits(0).stdout.starts_with("Published 1 wheel"));
     assert!(sandbox.read(".github/workflows/wheelgrid.yml").starts_with("# TO FILL IN"));

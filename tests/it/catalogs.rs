@@ -10,7 +10,7 @@ fn hash(digit: char) -> String {
 
 #[test]
 fn one_name_in_two_folders_is_two_wheels() {
-    Listed::of("a.txt", "@/whl/cu126/a-1.L\n@/whl/rocm6.4/a-1.L\n")
+    Listed::of("a.txt", "https://h.example/whl/cu126/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/whl/rocm6.4/a-1-cp312-cp312-linux_x86_64.whl\n")
         .has("targets", &["cu126", "rocm6.4"])
         .says_nothing();
 }
@@ -18,7 +18,7 @@ fn one_name_in_two_folders_is_two_wheels() {
 #[test]
 fn one_name_in_two_releases_is_indexed_once() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", Listed::spell("@/v2/a-1+cu128torch2.8.L\n@/v1/a-1+cu128torch2.8.L\n"));
+    sandbox.write("a.txt", "https://h.example/v2/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\nhttps://h.example/v1/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n");
     sandbox.run(&["build", "a.txt", "--strict"]).exits(0);
     let page = sandbox.read("site/cu128-torch2.8/simple/a/index.html");
     assert!(page.contains("/v2/") && !page.contains("/v1/"), "{page}");
@@ -27,19 +27,23 @@ fn one_name_in_two_releases_is_indexed_once() {
 
 #[test]
 fn one_url_with_two_hashes_gets_neither() {
-    let page = format!("<a href='@/a-1.L#sha256={}'>a</a><a href='@/a-1.L#sha256={}'>a</a>", hash('1'), hash('2'));
+    let page = format!(
+        "<a href='https://h.example/a-1-cp312-cp312-linux_x86_64.whl#sha256={}'>a</a><a href='https://h.example/a-1-cp312-cp312-linux_x86_64.whl#sha256={}'>a</a>",
+        hash('1'),
+        hash('2')
+    );
     Listed::of("a.html", &page).has("sha256", &["-"]).says("with another hash");
 }
 
 #[test]
 fn one_url_under_two_torches_is_believed_for_neither() {
-    let csv = "tag,url\npt28-cu128,@/a-1.L\npt29-cu128,@/a-1.L\n";
+    let csv = "tag,url\npt28-cu128,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\npt29-cu128,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n";
     Listed::of("a.csv", csv).has("targets", &["cu128"]).says("claims-disagree");
 }
 
 #[test]
 fn a_post_release_inside_the_label_is_not_the_version_or_the_torch() {
-    let table = "| Version | Link |\n|-|-|\n| 2.2.post3 | [x](@/a-2.2+cu128torch2.9.0.post3.L) |";
+    let table = "| Version | Link |\n|-|-|\n| 2.2.post3 | [x](https://h.example/a-2.2+cu128torch2.9.0.post3-cp312-cp312-linux_x86_64.whl) |";
     Listed::of("a.md", table).has("version", &["2.2+cu128torch2.9.0.post3"]).has("torch", &["2.9.0"]).says_nothing();
 }
 
@@ -47,44 +51,46 @@ fn a_post_release_inside_the_label_is_not_the_version_or_the_torch() {
 
 #[test]
 fn links_are_spelled_as_downloads() {
-    let text =
-        "https://huggingface.co/o/r/blob/main/a-1+cpu.L?download=true\nhttps://github.com/o/r/blob/main/b-1%2Bcpu.L\n";
+    let text = "https://huggingface.co/o/r/blob/main/a-1+cpu-cp312-cp312-linux_x86_64.whl?download=true\nhttps://github.com/o/r/blob/main/b-1%2Bcpu-cp312-cp312-linux_x86_64.whl\n";
     Listed::of("a.txt", text).has(
         "url",
-        &["https://huggingface.co/o/r/resolve/main/a-1%2Bcpu.L", "https://github.com/o/r/raw/main/b-1%2Bcpu.L"],
+        &[
+            "https://huggingface.co/o/r/resolve/main/a-1%2Bcpu-cp312-cp312-linux_x86_64.whl",
+            "https://github.com/o/r/raw/main/b-1%2Bcpu-cp312-cp312-linux_x86_64.whl",
+        ],
     );
 }
 
 #[test]
 fn the_href_outranks_the_link_text() {
-    let page = "<a href='@/a-1+cu128torch2.11.L'>a-1+cu128torch2.7.L</a> <a href='@/b-1.L'>b-1+cu130torch2.10.L</a> <a href='@/c-1.L'>Link</a>";
+    let page = "<a href='https://h.example/a-1+cu128torch2.11-cp312-cp312-linux_x86_64.whl'>a-1+cu128torch2.7-cp312-cp312-linux_x86_64.whl</a> <a href='https://h.example/b-1-cp312-cp312-linux_x86_64.whl'>b-1+cu130torch2.10-cp312-cp312-linux_x86_64.whl</a> <a href='https://h.example/c-1-cp312-cp312-linux_x86_64.whl'>Link</a>";
     Listed::of("a.html", page).has("targets", &["cu128-torch2.11", "cu130-torch2.10", "simple"]).says_nothing();
 }
 
 #[test]
 fn a_link_that_hides_the_file_name_is_reported() {
-    let table = "| torch | Wheel |\n|-|-|\n| 2.8 | [Wheel](@/file/d/123/view) |\n| 2.9 | [Wheel](@/a-1.L) |";
+    let table = "| torch | Wheel |\n|-|-|\n| 2.8 | [Wheel](https://h.example/file/d/123/view) |\n| 2.9 | [Wheel](https://h.example/a-1-cp312-cp312-linux_x86_64.whl) |";
     Listed::of("a.md", table).has("targets", &["torch2.9"]).says("invalid-url").says("a.md:3");
 }
 
 #[test]
 fn paths_keep_their_folders_as_evidence_and_in_the_url() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", Listed::spell("wheels\\Linux\\Torch270\\a-1.L\n"));
+    sandbox.write("a.txt", "wheels\\Linux\\Torch270\\a-1-cp312-cp312-linux_x86_64.whl\n");
     Listed::in_sandbox(&sandbox, &["a.txt", "--wheel-url", "https://h.example/"])
-        .has("url", &["@/wheels/Linux/Torch270/a-1.L"])
+        .has("url", &["https://h.example/wheels/Linux/Torch270/a-1-cp312-cp312-linux_x86_64.whl"])
         .has("torch", &["2.7.0"]);
 }
 
 #[test]
 fn templates_are_not_wheels() {
-    let text = "Names look like `a-<V>+cu130-cp3XX-cp3XX-linux_x86_64.whl`, @/a-1-cp3XX-cp3XX-any.whl or @/${V}/a-1.L; get a .whl file.\n\n@/b-1.L";
+    let text = "Names look like `a-<V>+cu130-cp3XX-cp3XX-linux_x86_64.whl`, https://h.example/a-1-cp3XX-cp3XX-any.whl or https://h.example/${V}/a-1-cp312-cp312-linux_x86_64.whl; get a .whl file.\n\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl";
     Listed::of("a.md", text).has("project", &["b"]).says_nothing();
 }
 
 #[test]
 fn an_sdist_is_reported_as_left_out() {
-    Listed::of("a.html", "<a href='@/a-1.0.tar.gz'>a</a><a href='@/a-1.L'>a</a>")
+    Listed::of("a.html", "<a href='https://h.example/a-1.0.tar.gz'>a</a><a href='https://h.example/a-1-cp312-cp312-linux_x86_64.whl'>a</a>")
         .has("project", &["a"])
         .says("sdist-left-out");
 }
@@ -93,7 +99,7 @@ fn an_sdist_is_reported_as_left_out() {
 fn a_url_with_a_secret_is_refused_and_not_repeated() {
     let listed = Listed::of(
         "a.txt",
-        "https://me:hunter2@h.example/a-1.L\n@/b-1.L?token=hunter2\nftp://h.example/c-1.L\n@/d-1.L",
+        "https://me:hunter2@h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl?token=hunter2\nftp://h.example/c-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/d-1-cp312-cp312-linux_x86_64.whl",
     )
     .has("project", &["d"]);
     assert_eq!(listed.run.never_says("hunter2").stderr.matches("[invalid-url]").count(), 3);
@@ -103,7 +109,7 @@ fn a_url_with_a_secret_is_refused_and_not_repeated() {
 
 #[test]
 fn a_column_does_not_change_the_tags_of_a_file() {
-    let table = "| Python | OS | File |\n|-|-|-|\n| 3.9+ | Linux | @/a-1.L |\n| 3.12 | Windows | @/b-1.L |";
+    let table = "| Python | OS | File |\n|-|-|-|\n| 3.9+ | Linux | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |\n| 3.12 | Windows | https://h.example/b-1-cp312-cp312-linux_x86_64.whl |";
     Listed::of("a.md", table)
         .says("it is for Python 3.12, but its table row says 3.9+")
         .says("its table row says Windows");
@@ -111,7 +117,7 @@ fn a_column_does_not_change_the_tags_of_a_file() {
 
 #[test]
 fn the_file_name_outranks_its_folder_release_tag_and_project_name() {
-    let text = "@/cu129/a-1+cu128.L\n@/cu128/b_cu126-1.L\n@/releases/download/v9/c_cuda-1+rocm5.5.1.L\n";
+    let text = "https://h.example/cu129/a-1+cu128-cp312-cp312-linux_x86_64.whl\nhttps://h.example/cu128/b_cu126-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/releases/download/v9/c_cuda-1+rocm5.5.1-cp312-cp312-linux_x86_64.whl\n";
     Listed::of("a.txt", text)
         .has("accel", &["cuda12.8", "cuda12.6", "rocm5.5.1"])
         .has("version", &["1+cu128", "1", "1+rocm5.5.1"])
@@ -120,7 +126,7 @@ fn the_file_name_outranks_its_folder_release_tag_and_project_name() {
 
 #[test]
 fn an_abi_flag_means_nothing_on_windows_and_sets_a_build_apart_on_linux() {
-    let text = "@/a-1+cu128torch2.9cxx11abiFALSE-cp312-cp312-win_amd64.whl\n@/a-1+cu128torch2.9cxx11abiFALSE.L\n";
+    let text = "https://h.example/a-1+cu128torch2.9cxx11abiFALSE-cp312-cp312-win_amd64.whl\nhttps://h.example/a-1+cu128torch2.9cxx11abiFALSE-cp312-cp312-linux_x86_64.whl\n";
     Listed::of("a.txt", text)
         .has("cxx11abi", &["-", "false"])
         .has("targets", &["cu128-torch2.9", "cu128-torch2.9-cxx98"]);
@@ -128,24 +134,29 @@ fn an_abi_flag_means_nothing_on_windows_and_sets_a_build_apart_on_linux() {
 
 #[test]
 fn a_pair_that_pytorch_never_published_is_kept_with_a_note() {
-    Listed::of("a.txt", "@/a-1+cu122torch2.2.L").has("targets", &["cu122-torch2.2"]).says("note[unpublished-torch]");
+    Listed::of("a.txt", "https://h.example/a-1+cu122torch2.2-cp312-cp312-linux_x86_64.whl")
+        .has("targets", &["cu122-torch2.2"])
+        .says("note[unpublished-torch]");
 }
 
 #[test]
 fn a_pure_tag_does_not_mean_free_of_an_accelerator() {
-    Listed::of("a.txt", "@/cuda-10.1/a-1-py3-none-any.whl\n@/cuda-11.1/a-1-py3-none-any.whl")
-        .has("targets", &["cu101", "cu111"]);
+    Listed::of(
+        "a.txt",
+        "https://h.example/cuda-10.1/a-1-py3-none-any.whl\nhttps://h.example/cuda-11.1/a-1-py3-none-any.whl",
+    )
+    .has("targets", &["cu101", "cu111"]);
 }
 
 #[test]
 fn an_ambiguous_label_is_reported_with_both_readings_until_a_row_or_rule_settles_it() {
-    let name = "@/a-1+torch210cpu-cp310-cp310-linux_x86_64.whl";
+    let name = "https://h.example/a-1+torch210cpu-cp310-cp310-linux_x86_64.whl";
     Listed::of("a.txt", name)
         .has("torch", &["-"])
         .says("means torch 2.1.0 or 2.10; a [[rule]] with match = \"a-1+torch210cpu-*\"");
     Listed::of("a.csv", &format!("torch,url\n2.10,{name}")).has("targets", &["cpu-torch2.10"]).says_nothing();
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", Listed::spell(name));
+    sandbox.write("a.txt", name);
     sandbox
         .write("wheelgrid.toml", "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'");
     Listed::in_sandbox(&sandbox, &["."]).has("targets", &["cpu-torch2.1"]).says_nothing();
@@ -153,7 +164,7 @@ fn an_ambiguous_label_is_reported_with_both_readings_until_a_row_or_rule_settles
 
 #[test]
 fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_them() {
-    let text = "@/a-1+cu128.L\n@/a-1+cu128.tensorcores.L\n@/a-1+cu128.hopper.L\n@/nano/b-1.L\n@/xavier/b-1.L\n@/c-1+d20250101.L\n@/c-1+g1a2b3c4.L";
+    let text = "https://h.example/a-1+cu128-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1+cu128.tensorcores-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1+cu128.hopper-cp312-cp312-linux_x86_64.whl\nhttps://h.example/nano/b-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/xavier/b-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/c-1+d20250101-cp312-cp312-linux_x86_64.whl\nhttps://h.example/c-1+g1a2b3c4-cp312-cp312-linux_x86_64.whl";
     let listed = Listed::of("a.txt", text)
         .says("match = \"a-*+*tensorcores*\" and variant = \"tensorcores\"")
         .says("match = \"*nano*/b-*\"");
@@ -161,7 +172,7 @@ fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_
 
     let sandbox = Sandbox::new();
     let rules = "[[rule]]\nmatch = 'a-*+*tensorcores*'\nvariant = 'tensorcores'\n[[rule]]\nmatch = '*nano*/b-*'\nvariant = 'nano'";
-    sandbox.write("a.txt", Listed::spell(text)).write("wheelgrid.toml", format!("[[source]]\npath = 'a.txt'\n{rules}"));
+    sandbox.write("a.txt", text).write("wheelgrid.toml", format!("[[source]]\npath = 'a.txt'\n{rules}"));
     assert_eq!(
         Listed::in_sandbox(&sandbox, &["."]).says_nothing().column("targets")[..5],
         ["cu128", "cu128-tensorcores", "cu128-hopper", "simple-nano", "simple"]
@@ -172,10 +183,10 @@ fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_
 
 #[test]
 fn leading_blanks_repeat_the_row_above_and_other_blanks_do_not() {
-    let table = "| Module | Hardware | Python | Link |\n|-|-|-|-|\n| A | GPU CUDA 11.8 | 3.12 | @/a-1.L |\n| | | 3.12 | @/a-2.L |\n\
-                 | | Ascend<br>CPU | 3.12 | @/a-3.L |\n| B | CUDA 12.1 | 3.12 | @/b-1.L |\n| C | | 3.12 | @/c-1.L |";
+    let table = "| Module | Hardware | Python | Link |\n|-|-|-|-|\n| A | GPU CUDA 11.8 | 3.12 | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |\n| | | 3.12 | https://h.example/a-2-cp312-cp312-linux_x86_64.whl |\n\
+                 | | Ascend<br>CPU | 3.12 | https://h.example/a-3-cp312-cp312-linux_x86_64.whl |\n| B | CUDA 12.1 | 3.12 | https://h.example/b-1-cp312-cp312-linux_x86_64.whl |\n| C | | 3.12 | https://h.example/c-1-cp312-cp312-linux_x86_64.whl |";
     Listed::of("a.md", table).has("accel", &["cuda11.8", "cuda11.8", "-", "cuda12.1", "-"]);
-    Listed::of("a.csv", "tag,url\npt28-cu128,@/a-1.L\n,@/b-1.L").has("targets", &["cu128-torch2.8", "simple"]);
+    Listed::of("a.csv", "tag,url\npt28-cu128,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n,https://h.example/b-1-cp312-cp312-linux_x86_64.whl").has("targets", &["cu128-torch2.8", "simple"]);
 }
 
 #[test]
@@ -183,13 +194,13 @@ fn lists_in_cells_promise_no_combination() {
     let sandbox = Sandbox::new();
     sandbox.write("a.md", "| Lib | Python | CUDA |\n|-|-|-|\n| 2.8, 3.0 | 3.10, 3.11 | 12.6, 13.0 |");
     sandbox.run(&["build", "a.md"]).exits(2).says("lists no wheel");
-    Listed::of("a.md", "| CUDA | torch | File |\n|-|-|-|\n| 12.6, 12.8 | 2.7–2.9 | @/a-1.L |")
+    Listed::of("a.md", "| CUDA | torch | File |\n|-|-|-|\n| 12.6, 12.8 | 2.7–2.9 | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |")
         .has("targets", &["simple"]);
 }
 
 #[test]
 fn versions_are_not_numbers() {
-    let csv = "torch,rocm,url\n2.10,7.0,@/a-1.L\n2.1,3.10,@/b-1-cp310-cp310-linux_x86_64.whl";
+    let csv = "torch,rocm,url\n2.10,7.0,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n2.1,3.10,https://h.example/b-1-cp310-cp310-linux_x86_64.whl";
     Listed::of("a.csv", csv).has("targets", &["rocm7.0-torch2.10", "rocm3.10-torch2.1"]);
 }
 
@@ -197,7 +208,7 @@ fn versions_are_not_numbers() {
 fn a_spreadsheet_that_dropped_a_zero_is_named_as_the_cause() {
     let listed = Listed::of(
         "a.csv",
-        "torch,cuda,url\n2.1,12.8,@/a-1.L\n2.1,12.8,@/b-1+torch2.10.L\n2.9,13,@/c-1.L\n2.8,12,@/d-1+cu12.L",
+        "torch,cuda,url\n2.1,12.8,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n2.1,12.8,https://h.example/b-1+torch2.10-cp312-cp312-linux_x86_64.whl\n2.9,13,https://h.example/c-1-cp312-cp312-linux_x86_64.whl\n2.8,12,https://h.example/d-1+cu12-cp312-cp312-linux_x86_64.whl",
     );
     let listed =
         listed.has("torch", &["-", "2.10", "2.9", "2.8"]).has("accel", &["cuda12.8", "cuda12.8", "cuda13.0", "cuda12"]);
@@ -206,24 +217,31 @@ fn a_spreadsheet_that_dropped_a_zero_is_named_as_the_cause() {
 
 #[test]
 fn stray_letters_in_names_and_folders_are_no_labels() {
-    Listed::of("a.txt", "@/script2/pytorch3d-1+custom.20.L\n@/torchvision/a-1+cu130ptxas.L")
+    Listed::of("a.txt", "https://h.example/script2/pytorch3d-1+custom.20-cp312-cp312-linux_x86_64.whl\nhttps://h.example/torchvision/a-1+cu130ptxas-cp312-cp312-linux_x86_64.whl")
         .has("accel", &["-", "cuda13.0"])
         .has("torch", &["-", "-"]);
 }
 
 #[test]
 fn rows_with_only_a_release_are_passed_over() {
-    Listed::of("a.csv", "version,name,cuda,download_url\r\nv2,a-2.L,cu118,@/a-2.L\r\nv1,,,\r\n")
-        .has("url", &["@/a-2.L"])
+    Listed::of("a.csv", "version,name,cuda,download_url\r\nv2,a-2-cp312-cp312-linux_x86_64.whl,cu118,https://h.example/a-2-cp312-cp312-linux_x86_64.whl\r\nv1,,,\r\n")
+        .has("url", &["https://h.example/a-2-cp312-cp312-linux_x86_64.whl"])
         .says_nothing();
 }
 
 #[test]
 fn loose_html_is_read_as_a_browser_reads_it() {
-    let page = "<H2>torch 2.8</H2><TABLE><th>CUDA<th>File<tr><td rowspan=2>12.6<td><A\n HREF='@/a-1.L'\n data-yanked>a</A><tr><td><a href=@/b-1%2Bx.L>b</TABLE>\
-                <base href='@/w/'><a href='../c-1.L' data-requires-python='&gt;=3.9' data-size=1234>c</a>";
+    let page = "<H2>torch 2.8</H2><TABLE><th>CUDA<th>File<tr><td rowspan=2>12.6<td><A\n HREF='https://h.example/a-1-cp312-cp312-linux_x86_64.whl'\n data-yanked>a</A><tr><td><a href=https://h.example/b-1%2Bx-cp312-cp312-linux_x86_64.whl>b</TABLE>\
+                <base href='https://h.example/w/'><a href='../c-1-cp312-cp312-linux_x86_64.whl' data-requires-python='&gt;=3.9' data-size=1234>c</a>";
     Listed::of("a.html", page)
-        .has("url", &["@/a-1.L", "@/b-1%2Bx.L", "@/c-1.L"])
+        .has(
+            "url",
+            &[
+                "https://h.example/a-1-cp312-cp312-linux_x86_64.whl",
+                "https://h.example/b-1%2Bx-cp312-cp312-linux_x86_64.whl",
+                "https://h.example/c-1-cp312-cp312-linux_x86_64.whl",
+            ],
+        )
         .has("targets", &["cu126-torch2.8", "cu126-torch2.8", "torch2.8"])
         .has("yanked", &["", "-", "-"])
         .has("size", &["-", "-", "1234"]);
@@ -232,18 +250,25 @@ fn loose_html_is_read_as_a_browser_reads_it() {
 #[test]
 fn requirements_lines_end_in_markers_comments_and_hashes() {
     let text = format!(
-        "# --extra-index-url=@/cu118\ntorch==2.8.0\n@/a-1.L ; sys_platform == 'linux' #egg2.8.0\nb @ @/b-1.L \\\n  --hash=sha256:{}\n\n# CUDA 12.6\nc[x]@@/c-1.L",
+        "# --extra-index-url=https://h.example/cu118\ntorch==2.8.0\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl ; sys_platform == 'linux' #egg2.8.0\nb @ https://h.example/b-1-cp312-cp312-linux_x86_64.whl \\\n  --hash=sha256:{}\n\n# CUDA 12.6\nc[x]@https://h.example/c-1-cp312-cp312-linux_x86_64.whl",
         hash('b')
     );
     Listed::of("requirements.txt", &text)
-        .has("url", &["@/a-1.L", "@/b-1.L", "@/c-1.L"])
+        .has(
+            "url",
+            &[
+                "https://h.example/a-1-cp312-cp312-linux_x86_64.whl",
+                "https://h.example/b-1-cp312-cp312-linux_x86_64.whl",
+                "https://h.example/c-1-cp312-cp312-linux_x86_64.whl",
+            ],
+        )
         .has("sha256", &["-", &hash('b'), "-"])
         .has("accel", &["-", "-", "cuda12.6"]);
 }
 
 #[test]
 fn invalid_names_are_reported_and_the_rest_is_listed() {
-    Listed::of("a.txt", "@/a-1-hopper.L\n@/b-nightly.L\n@/c-1.L")
+    Listed::of("a.txt", "https://h.example/a-1-hopper-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-nightly-cp312-cp312-linux_x86_64.whl\nhttps://h.example/c-1-cp312-cp312-linux_x86_64.whl")
         .has("project", &["c"])
         .says("[invalid-name]")
         .says("a.txt:2");
@@ -251,8 +276,8 @@ fn invalid_names_are_reported_and_the_rest_is_listed() {
 
 #[test]
 fn markdown_takes_context_from_headings_details_and_cells_with_several_links() {
-    let text = "# Wheels\n## CUDA 12.8\n<details>\n<summary>torch 2.8</summary>\n\n| Python | package |\n|-|-|\n| 3.12 | [1](@/2/a-1.L), [2](@/1/a-1.L) |\n\n</details>\n\n\
-                - [b](@/b-1.L)\n\n**ROCm 6.4**\n\n- torch 2.9\n  - `@/c-1.L`\n- [d][d]\n\n## Other\n\nSee @/e-1.L.\n\n[d]: @/d-1.L";
+    let text = "# Wheels\n## CUDA 12.8\n<details>\n<summary>torch 2.8</summary>\n\n| Python | package |\n|-|-|\n| 3.12 | [1](https://h.example/2/a-1-cp312-cp312-linux_x86_64.whl), [2](https://h.example/1/a-1-cp312-cp312-linux_x86_64.whl) |\n\n</details>\n\n\
+                - [b](https://h.example/b-1-cp312-cp312-linux_x86_64.whl)\n\n**ROCm 6.4**\n\n- torch 2.9\n  - `https://h.example/c-1-cp312-cp312-linux_x86_64.whl`\n- [d][d]\n\n## Other\n\nSee https://h.example/e-1-cp312-cp312-linux_x86_64.whl.\n\n[d]: https://h.example/d-1-cp312-cp312-linux_x86_64.whl";
     Listed::of("a.md", text)
         .has("targets", &["cu128-torch2.8", "cu128-torch2.8", "cu128", "rocm6.4-torch2.9", "rocm6.4", "simple"])
         .says_nothing();
@@ -260,20 +285,20 @@ fn markdown_takes_context_from_headings_details_and_cells_with_several_links() {
 
 #[test]
 fn a_matrix_takes_its_facts_from_row_column_and_corner() {
-    let text = "| PyTorch 2.8 | `cpu` | `cu126` | `cu128` |\n|-|-|-|-|\n| Linux | [✅](@/1/a-1.L) | [❌](@/a.log) | [✅](@/2/a-1.L) |\n\n\
-                | torch \\ CUDA | 12.6 | 13.0 |\n|-|-|-|\n| 2.9 | | [x](@/3/a-1.L) |\n\n| Feature | Here |\n|-|-|\n| Magic | ❌ |";
+    let text = "| PyTorch 2.8 | `cpu` | `cu126` | `cu128` |\n|-|-|-|-|\n| Linux | [✅](https://h.example/1/a-1-cp312-cp312-linux_x86_64.whl) | [❌](https://h.example/a.log) | [✅](https://h.example/2/a-1-cp312-cp312-linux_x86_64.whl) |\n\n\
+                | torch \\ CUDA | 12.6 | 13.0 |\n|-|-|-|\n| 2.9 | | [x](https://h.example/3/a-1-cp312-cp312-linux_x86_64.whl) |\n\n| Feature | Here |\n|-|-|\n| Magic | ❌ |";
     Listed::of("a.md", text)
         .has("accel", &["cpu", "cuda12.8", "cuda13.0", "cuda12.6"])
         .has("torch", &["2.8", "2.8", "2.9", "2.8"])
         .has("status", &["built", "built", "built", "failed"])
-        .has("log", &["-", "-", "-", "@/a.log"])
+        .has("log", &["-", "-", "-", "https://h.example/a.log"])
         .says_nothing();
 }
 
-const BUILD_README: &str = "# Wheels for Ada (sm_89)\n\nFetch from:\n\n```\n@/w/<TAG>/<wheel-filename>\n```\n\n## Matrix\n\n\
+const BUILD_README: &str = "# Wheels for Ada (sm_89)\n\nFetch from:\n\n```\nhttps://h.example/w/<TAG>/<wheel-filename>\n```\n\n## Matrix\n\n\
     | tag | one | two 2.0 | three |\n|---|---|---|---|\n| `pt28-cu126-cp312` | ✅ | ❌ | — |\n| `pt210-cu130-cp312` | ✅ | ✅ | ✅ |\n\n## Files\n\n\
-    ### `pt28-cu126-cp312`\n\n- **one** — `one-1.L`\n\n### `pt210-cu130-cp312`\n\n- **one** — `one-1.L`\n- **two 2.0** — `two-2.0.L`\n\n## Data\n\n\
-    ```csv\ntag,lib,status,wheel_filename\npt28-cu126-cp312,one,ok,one-1.L\npt28-cu126-cp312,two_20,failed,\npt210-cu130-cp312,two_20,ok,two-2.0.L\n```";
+    ### `pt28-cu126-cp312`\n\n- **one** — `one-1-cp312-cp312-linux_x86_64.whl`\n\n### `pt210-cu130-cp312`\n\n- **one** — `one-1-cp312-cp312-linux_x86_64.whl`\n- **two 2.0** — `two-2.0-cp312-cp312-linux_x86_64.whl`\n\n## Data\n\n\
+    ```csv\ntag,lib,status,wheel_filename\npt28-cu126-cp312,one,ok,one-1-cp312-cp312-linux_x86_64.whl\npt28-cu126-cp312,two_20,failed,\npt210-cu130-cp312,two_20,ok,two-2.0-cp312-cp312-linux_x86_64.whl\n```";
 
 #[test]
 fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_line_breaks() {
@@ -283,9 +308,9 @@ fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_lin
             .has(
                 "url",
                 &[
-                    "@/w/pt28-cu126-cp312/one-1.L",
-                    "@/w/pt210-cu130-cp312/one-1.L",
-                    "@/w/pt210-cu130-cp312/two-2.0.L",
+                    "https://h.example/w/pt28-cu126-cp312/one-1-cp312-cp312-linux_x86_64.whl",
+                    "https://h.example/w/pt210-cu130-cp312/one-1-cp312-cp312-linux_x86_64.whl",
+                    "https://h.example/w/pt210-cu130-cp312/two-2.0-cp312-cp312-linux_x86_64.whl",
                     "-",
                     "-",
                 ],
@@ -302,21 +327,38 @@ fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_lin
 fn bare_names_take_the_one_location_that_install_examples_show() {
     let readme = |examples: &str| {
         format!(
-            "Such as `z-9.L`.\n\n| File |\n|-|\n| a-1.L |\n| b-1.L |\n| c-1.L |\n| d-1.L |\n| e-1.L |\n\n```\n{examples}\n```"
+            "Such as `z-9-cp312-cp312-linux_x86_64.whl`.\n\n| File |\n|-|\n| a-1-cp312-cp312-linux_x86_64.whl |\n| b-1-cp312-cp312-linux_x86_64.whl |\n| c-1-cp312-cp312-linux_x86_64.whl |\n| d-1-cp312-cp312-linux_x86_64.whl |\n| e-1-cp312-cp312-linux_x86_64.whl |\n\n```\n{examples}\n```"
         )
     };
-    let one = readme("pip install @/pytorch/torch-2.8.0.L\n$base = \"@/w\"\npip install \"$base/a-1.L\"");
-    assert_eq!(Listed::of("a.md", &one).says("mention-only").column("url")[..2], ["@/w/a-1.L", "@/w/b-1.L"]);
+    let one = readme(
+        "pip install https://h.example/pytorch/torch-2.8.0-cp312-cp312-linux_x86_64.whl\n$base = \"https://h.example/w\"\npip install \"$base/a-1-cp312-cp312-linux_x86_64.whl\"",
+    );
+    assert_eq!(
+        Listed::of("a.md", &one).says("mention-only").column("url")[..2],
+        [
+            "https://h.example/w/a-1-cp312-cp312-linux_x86_64.whl",
+            "https://h.example/w/b-1-cp312-cp312-linux_x86_64.whl"
+        ]
+    );
 
     let sandbox = Sandbox::new();
-    sandbox.write("a.md", Listed::spell(&readme("pip install @/x/a-1.L\npip install @/y/b-1.L")));
+    sandbox.write("a.md", readme("pip install https://h.example/x/a-1-cp312-cp312-linux_x86_64.whl\npip install https://h.example/y/b-1-cp312-cp312-linux_x86_64.whl"));
     sandbox.run(&["build", "a.md"]).exits(2).says("neither is assumed").says("--wheel-url");
 }
 
 #[test]
 fn an_example_s_folder_is_not_used_for_another_build() {
-    let text = "- a-1+cu128.L\n- b-1+cu128.L\n- a-1+cu126.L\n\n```\npip install @/cu128/a-1+cu128.L\n```";
-    Listed::of("a.md", text).has("url", &["@/cu128/a-1%2Bcu128.L", "@/cu128/b-1%2Bcu128.L", "-"]).says("[no-url]");
+    let text = "- a-1+cu128-cp312-cp312-linux_x86_64.whl\n- b-1+cu128-cp312-cp312-linux_x86_64.whl\n- a-1+cu126-cp312-cp312-linux_x86_64.whl\n\n```\npip install https://h.example/cu128/a-1+cu128-cp312-cp312-linux_x86_64.whl\n```";
+    Listed::of("a.md", text)
+        .has(
+            "url",
+            &[
+                "https://h.example/cu128/a-1%2Bcu128-cp312-cp312-linux_x86_64.whl",
+                "https://h.example/cu128/b-1%2Bcu128-cp312-cp312-linux_x86_64.whl",
+                "-",
+            ],
+        )
+        .says("[no-url]");
 }
 
 // JSON
@@ -327,11 +369,11 @@ fn json_of_any_shape_gives_urls_with_what_stands_beside_them() {
     let text = format!(
         r#"{{"releases": [
           {{"tag_name": "v1-cu126", "assets": [
-            {{"name": "a-1.L", "size": 1234, "digest": "sha256:{a}", "state": "uploaded", "url": "@/api/1", "browser_download_url": "@/a-1.L"}},
-            {{"name": "x-1.L", "state": "starter", "browser_download_url": "@/x-1.L"}}]}},
-          {{"draft": true, "assets": [{{"browser_download_url": "@/y-1.L"}}]}}],
-         "cu128": {{"torch2.8": ["@/b-1.L"]}},
-         "builds": [{{"cuda": "13.0", "torch": ["2.12", null], "files": [{{"url": "@/c-1.L", "hashes": {{"sha256": "{b}"}}, "yanked": "bad"}}]}}]}}"#
+            {{"name": "a-1-cp312-cp312-linux_x86_64.whl", "size": 1234, "digest": "sha256:{a}", "state": "uploaded", "url": "https://h.example/api/1", "browser_download_url": "https://h.example/a-1-cp312-cp312-linux_x86_64.whl"}},
+            {{"name": "x-1-cp312-cp312-linux_x86_64.whl", "state": "starter", "browser_download_url": "https://h.example/x-1-cp312-cp312-linux_x86_64.whl"}}]}},
+          {{"draft": true, "assets": [{{"browser_download_url": "https://h.example/y-1-cp312-cp312-linux_x86_64.whl"}}]}}],
+         "cu128": {{"torch2.8": ["https://h.example/b-1-cp312-cp312-linux_x86_64.whl"]}},
+         "builds": [{{"cuda": "13.0", "torch": ["2.12", null], "files": [{{"url": "https://h.example/c-1-cp312-cp312-linux_x86_64.whl", "hashes": {{"sha256": "{b}"}}, "yanked": "bad"}}]}}]}}"#
     );
     let listed = Listed::of("a.json", &text)
         .has("project", &["a", "b", "c"])
@@ -347,13 +389,13 @@ fn json_of_any_shape_gives_urls_with_what_stands_beside_them() {
 #[test]
 fn the_package_lists_of_dumb_pypi_are_catalogs() {
     let sandbox = Sandbox::new();
-    let record = r#"{"filename": "a-1.L", "hash": "sha256=HASH", "requires_python": ">=3.9", "upload_timestamp": 1750000000, "yanked_reason": "oops"}"#;
+    let record = r#"{"filename": "a-1-cp312-cp312-linux_x86_64.whl", "hash": "sha256=HASH", "requires_python": ">=3.9", "upload_timestamp": 1750000000, "yanked_reason": "oops"}"#;
     sandbox.write(
         "list",
-        Listed::spell(&format!(
-            "{}\n{{\"filename\": \"b-1.L\", \"hash\": \"md5=00\"}}\n{{\"filename\": \"c-1.tar.gz\"}}",
+        format!(
+            "{}\n{{\"filename\": \"b-1-cp312-cp312-linux_x86_64.whl\", \"hash\": \"md5=00\"}}\n{{\"filename\": \"c-1.tar.gz\"}}",
             record.replace("HASH", &hash('a'))
-        )),
+        ),
     );
     sandbox
         .run(&["build", "list", "--wheel-url", "https://h.example/pool/", "--strict"])
@@ -374,9 +416,9 @@ fn the_package_lists_of_dumb_pypi_are_catalogs() {
 #[test]
 fn a_checksum_file_is_a_catalog() {
     let sandbox = Sandbox::new();
-    sandbox.write("SHA256SUMS", Listed::spell(&format!("{} *cu128/a-1.L\n", hash('c'))));
+    sandbox.write("SHA256SUMS", format!("{} *cu128/a-1-cp312-cp312-linux_x86_64.whl\n", hash('c')));
     Listed::in_sandbox(&sandbox, &["SHA256SUMS", "--wheel-url", "https://h.example"])
-        .has("url", &["@/cu128/a-1.L"])
+        .has("url", &["https://h.example/cu128/a-1-cp312-cp312-linux_x86_64.whl"])
         .has("sha256", &[&hash('c')]);
 }
 
@@ -384,10 +426,9 @@ fn a_checksum_file_is_a_catalog() {
 
 #[test]
 fn a_csv_reads_alike_however_it_was_saved() {
-    let clean = "tag,lib,status,url\npt28-cu128-cp312,a,ok,@/a-1.L\npt29-cu128-cp312,a,failed,\n";
-    let utf16 = |text: &str| {
-        [0xfeff].into_iter().chain(Listed::spell(text).encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>()
-    };
+    let clean = "tag,lib,status,url\npt28-cu128-cp312,a,ok,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\npt29-cu128-cp312,a,failed,\n";
+    let utf16 =
+        |text: &str| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let texts = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -397,17 +438,20 @@ fn a_csv_reads_alike_however_it_was_saved() {
         clean.replace(',', " , ").replace('\n', "\n,,,\n\n"),
         format!("Our wheels,,,\nExported,today,,\n\n{clean}"),
         clean.replace("tag,lib,status,url", "TAG,Library,Build Status,Download URL").replace("ok", "YES").replace("failed", "✗"),
-        "Notes,URL,Status,Lib,Tag\n\"fine, \"\"really\"\"\nso\",@/a-1.L,✔️,a,pt28-cu128-cp312\n,,Error,a,pt29-cu128-cp312".to_owned(),
+        "Notes,URL,Status,Lib,Tag\n\"fine, \"\"really\"\"\nso\",https://h.example/a-1-cp312-cp312-linux_x86_64.whl,✔️,a,pt28-cu128-cp312\n,,Error,a,pt29-cu128-cp312".to_owned(),
     ];
-    for bytes in texts.iter().map(|text| Listed::spell(text).into_bytes()).chain([utf16(clean)]) {
+    for bytes in texts.iter().map(|text| text.as_bytes().to_vec()).chain([utf16(clean)]) {
         let listed = Listed::in_sandbox(Sandbox::new().write("a.csv", bytes), &["a.csv"]).says_nothing();
-        listed.has("url", &["@/a-1.L", "-"]).has("status", &["built", "failed"]).has("torch", &["2.8", "2.9"]);
+        listed
+            .has("url", &["https://h.example/a-1-cp312-cp312-linux_x86_64.whl", "-"])
+            .has("status", &["built", "failed"])
+            .has("torch", &["2.8", "2.9"]);
     }
 }
 
 #[test]
 fn a_bad_row_is_reported_with_its_line_and_the_rest_is_read() {
-    let csv = "tag,status,url,sha256\npt28,maybe,@/a-1.L,\npt28,\"ok,@/b-1.L,\npt28,ok,@/c-1.L,xyz\npt28,ok,@/d-1.L,\n";
+    let csv = "tag,status,url,sha256\npt28,maybe,https://h.example/a-1-cp312-cp312-linux_x86_64.whl,\npt28,\"ok,https://h.example/b-1-cp312-cp312-linux_x86_64.whl,\npt28,ok,https://h.example/c-1-cp312-cp312-linux_x86_64.whl,xyz\npt28,ok,https://h.example/d-1-cp312-cp312-linux_x86_64.whl,\n";
     Listed::of("a.csv", csv)
         .has("project", &["c", "d"])
         .says("`maybe` is not a status")
@@ -417,7 +461,7 @@ fn a_bad_row_is_reported_with_its_line_and_the_rest_is_read() {
 
 #[test]
 fn a_stray_quote_in_the_header_or_the_last_row_loses_only_its_own_row() {
-    Listed::of("a.csv", "\"Our wheels\nurl,note\n@/a-1.L,\n@/b-1.L,\"x\n@/c-1.L,")
+    Listed::of("a.csv", "\"Our wheels\nurl,note\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl,\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl,\"x\nhttps://h.example/c-1-cp312-cp312-linux_x86_64.whl,")
         .has("project", &["a", "c"])
         .says("a.csv:4");
 }
@@ -444,7 +488,7 @@ fn input_past_a_limit_is_refused_by_name() {
 #[test]
 fn list_explains_one_wheel() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", Listed::spell("cuda,torch,url\n12.8,2.7,@/a-1+cu12torch2.8.L\n12.6,2.8,@/b-1.L"));
+    sandbox.write("a.csv", "cuda,torch,url\n12.8,2.7,https://h.example/a-1+cu12torch2.8-cp312-cp312-linux_x86_64.whl\n12.6,2.8,https://h.example/b-1-cp312-cp312-linux_x86_64.whl");
     let explanation = sandbox.run(&["list", "a.csv", "--explain", "a-1+cu12"]).exits(0).stdout;
     for part in [
         "accel     cuda12.8, from its table row",
@@ -461,10 +505,12 @@ fn list_explains_one_wheel() {
 
 #[test]
 fn an_odd_status_or_separator_loses_no_link() {
-    let table = "| Status | Note | File |\n|-|-|-|\n| ✨ | | <a href='@/a-1.L'>a</a>/<a href='@/b-1.L'>b</a> |";
+    let table = "| Status | Note | File |\n|-|-|-|\n| ✨ | | <a href='https://h.example/a-1-cp312-cp312-linux_x86_64.whl'>a</a>/<a href='https://h.example/b-1-cp312-cp312-linux_x86_64.whl'>b</a> |";
     Listed::of("a.md", table).has("project", &["a", "b"]).says("[invalid-value]");
-    Listed::of("a.csv", "built,url\n2026-01-02,@/a-1.L").has("project", &["a"]).says_nothing();
-    Listed::of("a.txt", "# python, cuda, torch\n# @/a-1.L\n@/b-1.L").has("project", &["b", "a"]);
+    Listed::of("a.csv", "built,url\n2026-01-02,https://h.example/a-1-cp312-cp312-linux_x86_64.whl")
+        .has("project", &["a"])
+        .says_nothing();
+    Listed::of("a.txt", "# python, cuda, torch\n# https://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl").has("project", &["b", "a"]);
 }
 
 // Context that must not reach too far
@@ -474,38 +520,64 @@ const HEADING: &str = "## CUDA 12.8, torch 2.8\n\n";
 #[test]
 fn a_range_of_torch_versions_is_not_a_floor() {
     for range in [">=2.4,<2.7", ">=2.6, <=2.7", "2.6+ (up to 2.7)", "<2.5", "2.5 or older", "2.4, 2.5", "nightly"] {
-        Listed::of("a.md", &format!("{HEADING}| torch | File |\n|-|-|\n| {range} | @/a-1.L |"))
-            .has("targets", &["cu128"]);
+        Listed::of(
+            "a.md",
+            &format!(
+                "{HEADING}| torch | File |\n|-|-|\n| {range} | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |"
+            ),
+        )
+        .has("targets", &["cu128"]);
     }
 }
 
 #[test]
 fn the_nearest_label_wins_and_a_doubtful_one_blocks_the_heading() {
     for (text, targets) in [
-        ("- CUDA 11.8: [Linux](@/a-1.L), [Windows](@/a-1-cp312-cp312-win_amd64.whl)", &["cu118-torch2.8"; 2][..]),
-        ("- CPU: @/a-1.L\n- @/b-1.L (ROCm)", &["cpu-torch2.8", "rocm-torch2.8"]),
-        ("```\n# CPU only\npip install @/a-1.L\n\npip install @/b-1.L\n```", &["cpu-torch2.8", "cu128-torch2.8"]),
-        ("| Python | File |\n|-|-|\n| **torch 2.4, CUDA 12.1** | |\n| 3.12 | @/a-1.L |", &["cu121-torch2.4"]),
-        ("<table><caption>torch 2.6 cu126</caption><tr><th>File<tr><td>@/a-1.L</table>", &["cu126-torch2.6"]),
-        ("| CUDA | File |\n|-|-|\n| 12.6 | [cu118](@/a-1.L) |\n| none | @/b-1.L |", &["torch2.8"; 2]),
         (
-            "| CUDA | ROCm | File |\n|-|-|-|\n| 12.6<sup>2</sup> | - | @/a-1.L |\n| | 6.4 | @/b-1.L |\n| - | 6.3 | @/c-1.L |",
+            "- CUDA 11.8: [Linux](https://h.example/a-1-cp312-cp312-linux_x86_64.whl), [Windows](https://h.example/a-1-cp312-cp312-win_amd64.whl)",
+            &["cu118-torch2.8"; 2][..],
+        ),
+        (
+            "- CPU: https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n- https://h.example/b-1-cp312-cp312-linux_x86_64.whl (ROCm)",
+            &["cpu-torch2.8", "rocm-torch2.8"],
+        ),
+        (
+            "```\n# CPU only\npip install https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n\npip install https://h.example/b-1-cp312-cp312-linux_x86_64.whl\n```",
+            &["cpu-torch2.8", "cu128-torch2.8"],
+        ),
+        (
+            "| Python | File |\n|-|-|\n| **torch 2.4, CUDA 12.1** | |\n| 3.12 | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |",
+            &["cu121-torch2.4"],
+        ),
+        (
+            "<table><caption>torch 2.6 cu126</caption><tr><th>File<tr><td>https://h.example/a-1-cp312-cp312-linux_x86_64.whl</table>",
+            &["cu126-torch2.6"],
+        ),
+        (
+            "| CUDA | File |\n|-|-|\n| 12.6 | [cu118](https://h.example/a-1-cp312-cp312-linux_x86_64.whl) |\n| none | https://h.example/b-1-cp312-cp312-linux_x86_64.whl |",
+            &["torch2.8"; 2],
+        ),
+        (
+            "| CUDA | ROCm | File |\n|-|-|-|\n| 12.6<sup>2</sup> | - | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |\n| | 6.4 | https://h.example/b-1-cp312-cp312-linux_x86_64.whl |\n| - | 6.3 | https://h.example/c-1-cp312-cp312-linux_x86_64.whl |",
             &["cu126-torch2.8", "rocm6.4-torch2.8", "rocm6.3-torch2.8"],
         ),
         (
-            "| File | Notes |\n|-|-|\n| @/a-1.L | crashes on torch 2.9 |\n| @/b-1.L | Faster, with CPU offload |",
+            "| File | Notes |\n|-|-|\n| https://h.example/a-1-cp312-cp312-linux_x86_64.whl | crashes on torch 2.9 |\n| https://h.example/b-1-cp312-cp312-linux_x86_64.whl | Faster, with CPU offload |",
             &["cu128", "cu128-torch2.8"],
         ),
         (
-            "### Without CUDA\n- @/a-1.L\n### torch < 2.5\n- @/b-1.L\n### Intel GPU\n- @/c-1.L",
+            "### Without CUDA\n- https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n### torch < 2.5\n- https://h.example/b-1-cp312-cp312-linux_x86_64.whl\n### Intel GPU\n- https://h.example/c-1-cp312-cp312-linux_x86_64.whl",
             &["torch2.8", "cu128", "xpu-torch2.8"],
         ),
         (
-            "### Known issues with CUDA 13.0\n- @/a-1.L\n### CUDA 12.6 (no AVX)\n- @/b-1.L",
+            "### Known issues with CUDA 13.0\n- https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n### CUDA 12.6 (no AVX)\n- https://h.example/b-1-cp312-cp312-linux_x86_64.whl",
             &["torch2.8", "cu126-torch2.8"],
         ),
-        ("**CUDA 12.6**\n\n- @/a-1.L\n\n---\n\n- @/b-1.L", &["cu126-torch2.8", "cu128-torch2.8"]),
-        ("- @/a-1-cp312-cp312-macosx_11_0_arm64.whl", &["torch2.8"]),
+        (
+            "**CUDA 12.6**\n\n- https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n\n---\n\n- https://h.example/b-1-cp312-cp312-linux_x86_64.whl",
+            &["cu126-torch2.8", "cu128-torch2.8"],
+        ),
+        ("- https://h.example/a-1-cp312-cp312-macosx_11_0_arm64.whl", &["torch2.8"]),
     ] {
         Listed::of("a.md", &format!("{HEADING}{text}")).has("targets", targets);
     }
@@ -513,18 +585,17 @@ fn the_nearest_label_wins_and_a_doubtful_one_blocks_the_heading() {
 
 #[test]
 fn labels_are_found_in_underlined_headings_stacked_headers_and_nested_keys() {
-    Listed::of("a.rst", "torch 2.8\n=====\n\nCUDA 12.6\n-----\n\n@/a-1.L\n\nCPU\n---\n@/b-1.L")
+    Listed::of("a.rst", "torch 2.8\n=====\n\nCUDA 12.6\n-----\n\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl\n\nCPU\n---\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl")
         .has("targets", &["cu126-torch2.8", "cpu-torch2.8"]);
-    let table = "<table><tr><th rowspan=2>OS<th colspan=2>torch 2.8<tr><th>cu126<th>cu128<tr><td>Linux<td><a href=@/1/a-1.L>x</a><td><a href=@/2/a-1.L>x</a></table>";
+    let table = "<table><tr><th rowspan=2>OS<th colspan=2>torch 2.8<tr><th>cu126<th>cu128<tr><td>Linux<td><a href=https://h.example/1/a-1-cp312-cp312-linux_x86_64.whl>x</a><td><a href=https://h.example/2/a-1-cp312-cp312-linux_x86_64.whl>x</a></table>";
     Listed::of("a.html", table).has("targets", &["cu126-torch2.8", "cu128-torch2.8"]);
-    let json = r#"{"name": "torch 2.8", "body": "For torch 2.4 use @/b-1.L", "cuda": {"12.6": {"url": "@/a-1.L"}}}"#;
+    let json = r#"{"name": "torch 2.8", "body": "For torch 2.4 use https://h.example/b-1-cp312-cp312-linux_x86_64.whl", "cuda": {"12.6": {"url": "https://h.example/a-1-cp312-cp312-linux_x86_64.whl"}}}"#;
     Listed::of("a.json", json).has("targets", &["cu126-torch2.8", "torch2.4"]);
 }
 
 #[test]
 fn a_crossed_out_wheel_is_yanked_and_a_hidden_name_is_reported() {
-    let text =
-        "| File |\n|-|\n| ~~[x](@/a-1.L)~~ |\n| [x](@/b-1.L) ❌ broken |\n| [x](@/c-1.L) |\n\n[d](@/d-1.L/download)";
+    let text = "| File |\n|-|\n| ~~[x](https://h.example/a-1-cp312-cp312-linux_x86_64.whl)~~ |\n| [x](https://h.example/b-1-cp312-cp312-linux_x86_64.whl) ❌ broken |\n| [x](https://h.example/c-1-cp312-cp312-linux_x86_64.whl) |\n\n[d](https://h.example/d-1-cp312-cp312-linux_x86_64.whl/download)";
     let crossed_out = "crossed out in its catalog";
     Listed::of("a.md", text).has("yanked", &[crossed_out, crossed_out, "-"]).says("[invalid-url]");
 }

@@ -16,4 +16,5 @@ mod pick;
 mod placement;
 mod project;
 mod publish;
+mod snapshots;
 mod sync;

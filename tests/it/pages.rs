@@ -2,18 +2,18 @@
 
 use std::process::Command;
 
-use crate::harness::{Installer, Listed, REPOSITORY, Run, Sandbox, Server, Venv, tool};
+use crate::harness::{Installer, REPOSITORY, Run, Sandbox, Server, Venv, tool};
 use crate::install::{World, ext};
 
 const CATALOG: &str = "tag,lib,status,gpu,url,log,uploaded
-pt28-cu126-cp312,exact,ok,12.0,@/exact-2.0.L,,2026-03-04T10:00:00Z
-pt28-cu126-cp312,exact,ok,8.9,@/exact-1.0.L,,2026-01-01T10:00:00Z
-pt28-cu126-cp312,stable,ok,,@/stable-1.0-cp310-abi3-manylinux_2_28_x86_64.whl,,
-pt28-cu126-cp312,stable,yanked,,@/stable-1.1-cp310-abi3-manylinux_2_28_x86_64.whl,,
-pt28-cu126-cp311,exact,failed,,,@/exact.log,
+pt28-cu126-cp312,exact,ok,12.0,https://h.example/exact-2.0-cp312-cp312-linux_x86_64.whl,,2026-03-04T10:00:00Z
+pt28-cu126-cp312,exact,ok,8.9,https://h.example/exact-1.0-cp312-cp312-linux_x86_64.whl,,2026-01-01T10:00:00Z
+pt28-cu126-cp312,stable,ok,,https://h.example/stable-1.0-cp310-abi3-manylinux_2_28_x86_64.whl,,
+pt28-cu126-cp312,stable,yanked,,https://h.example/stable-1.1-cp310-abi3-manylinux_2_28_x86_64.whl,,
+pt28-cu126-cp311,exact,failed,,,https://h.example/exact.log,
 pt28-cu126-cp310,exact,skipped,,,,
-pt29-cu128-cp312,exact,ok,,@/exact-2.0-cp312-cp312-win_amd64.whl,,
-pt27-cu126-cp312,exact,ok,,@/exact-2.0+cxx98.L,,
+pt29-cu128-cp312,exact,ok,,https://h.example/exact-2.0-cp312-cp312-win_amd64.whl,,
+pt27-cu126-cp312,exact,ok,,https://h.example/exact-2.0+cxx98-cp312-cp312-linux_x86_64.whl,,
 ";
 
 fn browse(arguments: &[&str]) -> Run {
@@ -23,7 +23,7 @@ fn browse(arguments: &[&str]) -> Run {
 /// The site has no `site-url`, and lies under a base path.
 fn built() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", Listed::spell(CATALOG)).run(&["build", "a.csv", "--out", "base/path"]).exits(0);
+    sandbox.write("a.csv", CATALOG).run(&["build", "a.csv", "--out", "base/path"]).exits(0);
     sandbox
 }
 
@@ -131,8 +131,6 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     let file = |name: &str, text: &str| format!("cat >{name} <<'END'\n{text}\nEND\n");
     let torch = text("First, if you do not have this torch");
     let python = format!("3.{}", Venv::python_minor());
-    let uv_project = text("pyproject.toml for uv")
-        .replace("[project]", &format!("[project]\nname = 'app'\nversion = '1'\nrequires-python = '=={python}.*'"));
     let poetry_project = format!("[tool.poetry]\npackage-mode = false\n{}", text("pyproject.toml for Poetry"));
     let poetry_project = poetry_project.replace("dependencies]", &format!("dependencies]\npython = '~{python}'"))
         + &format!("\n[[tool.poetry.source]]\nname = 'main'\nurl = '{url}/main/'\npriority = 'primary'");
@@ -151,7 +149,7 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
         (Installer::Uv, text("uv").to_owned(), "new"),
         (Installer::Pip, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
         (Installer::Uv, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
-        (Installer::Uv, file("pyproject.toml", &uv_project) + "uv sync --active", "new"),
+        (Installer::Uv, file("pyproject.toml", text("pyproject.toml for uv")) + "uv sync --active", "new"),
         (
             Installer::Pip,
             file("pyproject.toml", &poetry_project) + &format!("{} install", tool("poetry/bin/poetry").display()),

@@ -5,52 +5,55 @@ use crate::harness::{Listed, REPOSITORY, Sandbox};
 fn configured(config: &str, catalog: &str) -> Sandbox {
     let sandbox = Sandbox::new();
     sandbox.write("catalogs/wheelgrid.toml", format!("[[source]]\npath = 'a.csv'\n{config}"));
-    sandbox.write("catalogs/a.csv", Listed::spell(catalog));
+    sandbox.write("catalogs/a.csv", catalog);
     sandbox
 }
 
 #[test]
 fn each_label_leads_to_exactly_its_targets() {
     let cases = [
-        ("x-1+cu126torch2.7.1.L", "cu126-torch2.7"),
-        ("x-1+rocm6.3.4.torch2.7.L", "rocm6.3-torch2.7"),
-        ("x-1+cpu.torch2.7.L", "cpu-torch2.7"),
-        ("x-1+cu12torch2.7.L", "cu126-torch2.7 cu128-torch2.7"),
-        ("x-1+cu13torch2.7.L", "cu13-torch2.7"),
-        ("x-1+cu128torch2.9.0andhigher.L", "cu128-torch2.9 cu128-torch2.10 cu128-torch2.11"),
-        ("x-1+cu128torch2.13andhigher.L", "cu128-torch2.13"),
-        ("x-1+cu124torch2.6cxx11abiTRUE.L", "cu124-torch2.6-cxx11"),
-        ("x-1+cu124torch2.6cxx11abiFALSE.L", "cu124-torch2.6"),
-        ("x-1+cu128torch2.6cxx11abiTRUE.L", "cu128-torch2.6-cxx11"),
+        ("x-1+cu126torch2.7.1-cp312-cp312-linux_x86_64.whl", "cu126-torch2.7"),
+        ("x-1+rocm6.3.4.torch2.7-cp312-cp312-linux_x86_64.whl", "rocm6.3-torch2.7"),
+        ("x-1+cpu.torch2.7-cp312-cp312-linux_x86_64.whl", "cpu-torch2.7"),
+        ("x-1+cu12torch2.7-cp312-cp312-linux_x86_64.whl", "cu126-torch2.7 cu128-torch2.7"),
+        ("x-1+cu13torch2.7-cp312-cp312-linux_x86_64.whl", "cu13-torch2.7"),
+        ("x-1+cu128torch2.9.0andhigher-cp312-cp312-linux_x86_64.whl", "cu128-torch2.9 cu128-torch2.10 cu128-torch2.11"),
+        ("x-1+cu128torch2.13andhigher-cp312-cp312-linux_x86_64.whl", "cu128-torch2.13"),
+        ("x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu124-torch2.6-cxx11"),
+        ("x-1+cu124torch2.6cxx11abiFALSE-cp312-cp312-linux_x86_64.whl", "cu124-torch2.6"),
+        ("x-1+cu128torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu128-torch2.6-cxx11"),
         ("x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_aarch64.whl", "cu124-torch2.6"),
-        ("x-1+cu130.sm89.L", "cu130-sm89"),
-        ("x-1+cpuavx512.L", "cpu-avx512"),
-        ("x-1+cu130torch2.13.0.dev20260101.L", "cu130-torch2.13-nightly"),
-        ("x-1+cu13torch25.09cxx11abiTRUE.L", "cu13-nv25.09"),
-        ("x-1+cu13.L", "cu13"),
-        ("x-1+torch2.7.L", "torch2.7"),
-        ("x-1+hopper.L", "simple-hopper"),
-        ("x-1.L", "simple"),
+        ("x-1+cu130.sm89-cp312-cp312-linux_x86_64.whl", "cu130-sm89"),
+        ("x-1+cpuavx512-cp312-cp312-linux_x86_64.whl", "cpu-avx512"),
+        ("x-1+cu130torch2.13.0.dev20260101-cp312-cp312-linux_x86_64.whl", "cu130-torch2.13-nightly"),
+        ("x-1+cu13torch25.09cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu13-nv25.09"),
+        ("x-1+cu13-cp312-cp312-linux_x86_64.whl", "cu13"),
+        ("x-1+torch2.7-cp312-cp312-linux_x86_64.whl", "torch2.7"),
+        ("x-1+hopper-cp312-cp312-linux_x86_64.whl", "simple-hopper"),
+        ("x-1-cp312-cp312-linux_x86_64.whl", "simple"),
         ("x-1-py3-none-any.whl", "simple"),
-        ("torch-2.9.1+cu130.L", "cu130-torch2.9"),
-        ("cu128-torch2.8/triton-3.4.0.L", "simple"),
-        ("cu128-torch2.8/nvidia_cublas_cu12-12.8.L", "cu12"),
+        ("torch-2.9.1+cu130-cp312-cp312-linux_x86_64.whl", "cu130-torch2.9"),
+        ("cu128-torch2.8/triton-3.4.0-cp312-cp312-linux_x86_64.whl", "simple"),
+        ("cu128-torch2.8/nvidia_cublas_cu12-12.8-cp312-cp312-linux_x86_64.whl", "cu12"),
         ("flash_attn-2.8.3+cu128torch2.8-py3-none-any.whl", ""),
     ];
     for (name, targets) in cases {
-        Listed::of("a.txt", &format!("@/{name}")).has("targets", &[targets]);
+        Listed::of("a.txt", &format!("https://h.example/{name}")).has("targets", &[targets]);
     }
 }
 
 #[test]
 fn a_wheel_that_names_no_target_is_reported_when_its_siblings_do() {
-    let listed = Listed::of("a.txt", "@/a-1+cu128torch2.8.L\n@/a-1.L\n@/a-1-py3-none-any.whl\n@/plain-1.L");
+    let listed = Listed::of(
+        "a.txt",
+        "https://h.example/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1-py3-none-any.whl\nhttps://h.example/plain-1-cp312-cp312-linux_x86_64.whl",
+    );
     assert_eq!(listed.says("a.txt:2").run.stderr.matches("[target-unknown]").count(), 1);
 }
 
 #[test]
 fn a_variant_gets_the_other_projects_of_its_base_that_run_on_its_gpu() {
-    let csv = "gpu,url\n,@/a-1+cu128torch2.8.L\n,@/a-1+cu128torch2.8.sm120.L\n,@/b-1+cu128torch2.8.L\n8.0;9.0,@/c-1+cu128torch2.8.L";
+    let csv = "gpu,url\n,https://h.example/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n,https://h.example/a-1+cu128torch2.8.sm120-cp312-cp312-linux_x86_64.whl\n,https://h.example/b-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n8.0;9.0,https://h.example/c-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl";
     Listed::of("a.csv", csv).has(
         "targets",
         &["cu128-torch2.8", "cu128-torch2.8-sm120", "cu128-torch2.8 cu128-torch2.8-sm120", "cu128-torch2.8"],
@@ -59,7 +62,10 @@ fn a_variant_gets_the_other_projects_of_its_base_that_run_on_its_gpu() {
 
 #[test]
 fn the_config_extends_the_table_of_pytorch_builds() {
-    let sandbox = configured("[[torch]]\nversion = '3.0.0'\nbuilds = ['cu140', 'cu142']", "url\n@/a-1+cu14torch3.0.L");
+    let sandbox = configured(
+        "[[torch]]\nversion = '3.0.0'\nbuilds = ['cu140', 'cu142']",
+        "url\nhttps://h.example/a-1+cu14torch3.0-cp312-cp312-linux_x86_64.whl",
+    );
     Listed::in_sandbox(&sandbox, &[]).has("targets", &["cu140-torch3.0 cu142-torch3.0"]).says_nothing();
 }
 
@@ -70,8 +76,10 @@ fn rules_claim_yank_exclude_and_accept() {
         [[rule]]\nmatch = 'b-*'\nyank = 'crashes'\n\
         [[rule]]\nmatch = 'c-*'\nexclude = true\n\
         [[rule]]\nmatch = 'd-*'\ncompiled = true\nallow = ['no-compiled-code']";
-    let sandbox =
-        configured(rules, "url\n@/a-1+cu128torch2.8cxx11abiTRUE.L\n@/b-1+cpu.L\n@/c-1.L\n@/d-1-py3-none-any.whl");
+    let sandbox = configured(
+        rules,
+        "url\nhttps://h.example/a-1+cu128torch2.8cxx11abiTRUE-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-1+cpu-cp312-cp312-linux_x86_64.whl\nhttps://h.example/c-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/d-1-py3-none-any.whl",
+    );
     Listed::in_sandbox(&sandbox, &[])
         .has("targets", &["cu128-torch2.8-cxx98", "cpu", "", ""])
         .has("yanked", &["-", "crashes", "-", "-"])
@@ -94,7 +102,7 @@ fn a_bad_config_stops_the_run_and_names_its_line() {
         ("[[rule]]\nmatch = '*'\nsource = 'b'\nexclude = true", "wheelgrid.toml:3: there is no source named `b`"),
         ("[[torch]]\nversion = '3.0'\nbuilds = []", "needs its patch number"),
     ] {
-        let sandbox = configured(config, "url\n@/a-1.L");
+        let sandbox = configured(config, "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl");
         sandbox.run(&["build"]).exits(2).says(cause);
         assert!(!sandbox.path("site").exists());
     }
@@ -102,7 +110,7 @@ fn a_bad_config_stops_the_run_and_names_its_line() {
 
 #[test]
 fn a_rule_that_matches_nothing_is_a_warning() {
-    configured("[[rule]]\nmatch = 'b-*'\nexclude = true", "url\n@/a-1.L")
+    configured("[[rule]]\nmatch = 'b-*'\nexclude = true", "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl")
         .run(&["build", "--strict"])
         .exits(1)
         .says("unused-rule");
@@ -112,8 +120,8 @@ fn a_rule_that_matches_nothing_is_a_warning() {
 fn among_files_of_one_name_more_gpus_win_and_then_the_lower_python() {
     let name = "a-1-cp39-abi3-linux_x86_64.whl";
     let csv = format!(
-        "tag,gpu,url\npt28-cu128-cp312,,@/312/{name}\npt28-cu128-cp310,,@/310/{name}\n\
-         pt29-cu128-cp310,12.0,@/narrow/{name}\npt29-cu128-cp312,8.0 9.0 12.0,@/wide/{name}"
+        "tag,gpu,url\npt28-cu128-cp312,,https://h.example/312/{name}\npt28-cu128-cp310,,https://h.example/310/{name}\n\
+         pt29-cu128-cp310,12.0,https://h.example/narrow/{name}\npt29-cu128-cp312,8.0 9.0 12.0,https://h.example/wide/{name}"
     );
     let sandbox = configured("", &csv);
     sandbox.run(&["build"]).exits(0);

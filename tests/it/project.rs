@@ -34,7 +34,7 @@ fn code_blocks(language: &str) -> Vec<String> {
 /// A folder with the files that the manual's examples name.
 fn example_folder() -> Sandbox {
     let sandbox = Sandbox::new();
-    let catalog = Listed::spell("@/flash_attn-2.8.3+cu128torch2.8.L\n");
+    let catalog = "https://h.example/flash_attn-2.8.3+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n";
     sandbox.write("README.md", &catalog).write("wheels.csv", &catalog);
     sandbox.add_wheel("wheelhouse", &Wheel::new("demo-1.0+cpu-py3-none-any.whl", ""));
     sandbox
@@ -151,14 +151,7 @@ fn a_module_imports_only_from_those_above_it() {
 /// `tests/fixtures/format-1` is never written again: a new format gets a folder of its own.
 #[test]
 fn a_lock_and_a_site_of_the_first_format_still_open() {
-    let sandbox = Sandbox::new();
-    Run::of(
-        std::process::Command::new("cp")
-            .arg("-r")
-            .arg(format!("{REPOSITORY}/tests/fixtures/format-1/."))
-            .arg(sandbox.path("")),
-    )
-    .exits(0);
+    let sandbox = Sandbox::with_fixture("format-1");
     let hash = "a8847cb232167e2beb779ada9eaada324dfb44b2de5e125757a9858c820b1410";
     let picked = sandbox
         .run(&["pick", "demo", "--site", "site", "--torch", "2.7.0+cu128", "--python-version", "3.9", "--json"])

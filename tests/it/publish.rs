@@ -4,16 +4,25 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::time::Duration;
 
-use crate::harness::{Listed, Sandbox, Wheel};
+use itertools::Itertools;
+
+use crate::harness::{Sandbox, Wheel};
 
 fn catalog(projects: impl Iterator<Item = usize>) -> String {
-    projects.fold(String::new(), |text, number| text + &Listed::spell(&format!("@/p{number}-1+cu128torch2.8.L\n")))
+    projects.fold(String::new(), |text, number| {
+        text + &format!("https://h.example/p{number}-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n")
+    })
 }
 
 #[test]
 fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", catalog(0..300));
+    // Each name stands in five folders, so every index and constraint has a tie to break.
+    let mut text = String::new();
+    for (project, folder) in (0..60).cartesian_product(0..5) {
+        writeln!(text, "https://h.example/{folder}/p{project}-1+cu12torch2.8-cp39-abi3-linux_x86_64.whl").unwrap();
+    }
+    sandbox.write("a.txt", text);
     for threads in ["1", "7"] {
         crate::harness::Run::of(
             sandbox.command(&["build", "a.txt", "--out", threads]).env("RAYON_NUM_THREADS", threads),
@@ -21,6 +30,7 @@ fn the_same_input_gives_the_same_bytes_on_any_number_of_threads() {
         .exits(0);
     }
     assert!(sandbox.files("1") == sandbox.files("7"));
+    assert!(sandbox.read("7/cu126-torch2.8/simple/p59/index.html").contains("h.example/0/p59"));
 }
 
 #[test]
@@ -65,7 +75,11 @@ fn a_run_that_cannot_go_on_leaves_the_old_site() {
     sandbox.write("a.txt", catalog(0..1)).run(&["build", "a.txt"]).exits(0);
     let before = sandbox.files("site");
     sandbox.write("a.txt", "nothing\n").run(&["build", "a.txt"]).exits(2).says("lists no wheel");
-    sandbox.write("a.txt", Listed::spell("a-1.L\n")).run(&["build", "a.txt"]).exits(2).says("no way to form a URL");
+    sandbox
+        .write("a.txt", "a-1-cp312-cp312-linux_x86_64.whl\n")
+        .run(&["build", "a.txt"])
+        .exits(2)
+        .says("no way to form a URL");
     sandbox.run(&["build", "missing.txt"]).exits(2).says("does not exist");
     assert!(sandbox.files("site") == before);
 }
@@ -100,19 +114,27 @@ fn a_killed_run_leaves_a_site_that_installs_and_the_next_run_completes_it() {
         }
     }
     sandbox.run(&["build", "new", "--out", "expected"]).exits(0);
+    let expected = sandbox.files("expected");
     // Each of these appears at another stage of the run.
-    for sign in [".wheelgrid-tmp", "libraries/p119", "cu128-torch2.8/simple/p79", "cu128-torch2.9"] {
-        sandbox.run(&["build", "old"]).exits(0);
-        let mut run = sandbox.command(&["build", "new"]).stdout(std::process::Stdio::null()).spawn().unwrap();
-        while !sandbox.path("site").join(sign).exists() && run.try_wait().unwrap().is_none() {
-            std::thread::sleep(Duration::from_micros(200));
-        }
-        run.kill().unwrap();
-        run.wait().unwrap();
-        assert_installs(&sandbox.files("site"));
+    for sign in [".wheelgrid-tmp", "libraries/p119", "cu128-torch2.8/simple/p79"] {
+        // A run can end before the kill reaches it, and that proves nothing.
+        let half_written = (0..50).map(|_| site_after_a_kill(&sandbox, sign)).find(|site| *site != expected);
+        assert_installs(&half_written.unwrap_or_else(|| panic!("no kill at {sign} came in mid-run")));
         sandbox.run(&["build", "new"]).exits(0);
-        assert!(sandbox.files("site") == sandbox.files("expected"), "killed at {sign}");
+        assert!(sandbox.files("site") == expected, "killed at {sign}");
     }
+}
+
+/// Builds `new` over the site of `old`, and kills that run as soon as `sign` exists.
+fn site_after_a_kill(sandbox: &Sandbox, sign: &str) -> BTreeMap<String, Vec<u8>> {
+    sandbox.run(&["build", "old"]).exits(0);
+    let mut run = sandbox.command(&["build", "new"]).stdout(std::process::Stdio::null()).spawn().unwrap();
+    while !sandbox.path("site").join(sign).exists() && run.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    run.kill().unwrap();
+    run.wait().unwrap();
+    sandbox.files("site")
 }
 
 #[test]
@@ -130,7 +152,10 @@ fn repeats_of_one_code_are_folded() {
 #[test]
 fn a_link_with_a_query_is_escaped_in_html_and_not_in_json() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", Listed::spell("@/a-1.L?ref=x&copy=1")).run(&["build", "a.txt"]).exits(0);
+    sandbox
+        .write("a.txt", "https://h.example/a-1-cp312-cp312-linux_x86_64.whl?ref=x&copy=1")
+        .run(&["build", "a.txt"])
+        .exits(0);
     assert!(sandbox.read("site/simple/a/index.html").contains(".whl?ref=x&amp;copy=1\""));
     assert!(sandbox.read("site/simple/a/index.json").contains(".whl?ref=x&copy=1\""));
 }
@@ -138,8 +163,8 @@ fn a_link_with_a_query_is_escaped_in_html_and_not_in_json() {
 #[test]
 fn a_catalog_s_text_stays_text() {
     let sandbox = Sandbox::new();
-    let csv = "tag,lib,status,url,yanked\n\"=cmd|</script><b>pt28-cu128-cp312\",a,ok,@/$(x)`y`/a-1.L,\"\"\"><b>\u{1b}[2J\"\n../../up,<b>\u{1b}[2J,failed,,";
-    sandbox.write("a.csv", Listed::spell(&csv.replace("`y`", "%60y%60").replace("$(x)", "%24(x)")));
+    let csv = "tag,lib,status,url,yanked\n\"=cmd|</script><b>pt28-cu128-cp312\",a,ok,https://h.example/$(x)`y`/a-1-cp312-cp312-linux_x86_64.whl,\"\"\"><b>\u{1b}[2J\"\n../../up,<b>\u{1b}[2J,failed,,";
+    sandbox.write("a.csv", csv.replace("`y`", "%60y%60").replace("$(x)", "%24(x)"));
     sandbox.write("wheelgrid.toml", "title = '<b>'\n[[source]]\npath = 'a.csv'\nname = '<b>'");
     sandbox.run(&["build", "."]).exits(0).never_says("\u{1b}");
     assert!(!sandbox.run(&["list", ".", "--explain", "a-1"]).exits(0).stdout.contains('\u{1b}'));

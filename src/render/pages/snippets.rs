@@ -102,7 +102,7 @@ impl Recipe<'_> {
         };
         let torch = self.torch.map(|torch| format!("    \"{}\",\n", torch.requirement())).unwrap_or_default();
         let mut text = format!(
-            "[project]\ndependencies = [\n{}{torch}]\n",
+            "[project]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\n{}{torch}]\n",
             self.each(|wanted| format!("    \"{}\",\n", pinned(wanted)))
         );
         if self.indexes().next().is_some() {

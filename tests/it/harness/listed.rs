@@ -10,14 +10,9 @@ pub(crate) struct Listed {
 }
 
 impl Listed {
-    /// In `text`, `@` stands for a host, and `.L` for the end of a Linux wheel's name for Python 3.12.
     #[track_caller]
     pub(crate) fn of(name: &str, text: &str) -> Self {
-        Self::in_sandbox(Sandbox::new().write(name, Self::spell(text)), &[name])
-    }
-
-    pub(crate) fn spell(text: &str) -> String {
-        text.replace("@/", "https://h.example/").replace(".L", "-cp312-cp312-linux_x86_64.whl")
+        Self::in_sandbox(Sandbox::new().write(name, text), &[name])
     }
 
     #[track_caller]
@@ -31,9 +26,7 @@ impl Listed {
         fn text(value: &Value) -> String {
             match value {
                 Value::Null => "-".to_owned(),
-                Value::String(text) => {
-                    text.replace("https://h.example/", "@/").replace("-cp312-cp312-linux_x86_64.whl", ".L")
-                }
+                Value::String(text) => text.clone(),
                 Value::Array(items) => items.iter().map(text).collect::<Vec<_>>().join(" "),
                 other => other.to_string(),
             }

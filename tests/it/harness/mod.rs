@@ -33,6 +33,14 @@ impl Sandbox {
         Self(tempfile::tempdir().unwrap())
     }
 
+    /// With a copy of a folder of `tests/fixtures`.
+    pub(crate) fn with_fixture(name: &str) -> Self {
+        let sandbox = Self::new();
+        let fixture = format!("{REPOSITORY}/tests/fixtures/{name}/.");
+        Run::of(Command::new("cp").arg("-r").arg(fixture).arg(sandbox.path(""))).exits(0);
+        sandbox
+    }
+
     pub(crate) fn path(&self, relative: &str) -> PathBuf {
         self.0.path().join(relative)
     }
