@@ -6,7 +6,8 @@ use crate::target::Label;
 
 /// The ELF, PE and fatbin readers.
 pub fn library(bytes: &[u8]) {
-    let member = inspect::read_member("c10.dll", bytes.len() as u64, || Ok(bytes)).expect("memory can be read");
+    let member = inspect::read_member("c10.dll", bytes.len() as u64, || Ok(bytes))
+        .expect("memory can be read");
     inspect::contents(member.as_slice());
 }
 

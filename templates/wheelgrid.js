@@ -21,7 +21,14 @@ const UNKNOWN_SITE = "https://this-site.invalid/";
 /** @type {Axis[]} */
 const AXES = ["platform", "python", "torch", "accel", "variant"];
 const FACETS = /** @type {const} */ (["platform", "python", "torch", "accel", "variant", "gpu"]);
-const NAMES = { platform: "platform", python: "Python", torch: "torch", accel: "accelerator", variant: "variant", gpu: "GPU" };
+const NAMES = {
+  platform: "platform",
+  python: "Python",
+  torch: "torch",
+  accel: "accelerator",
+  variant: "variant",
+  gpu: "GPU",
+};
 
 /** The site's own address, with nothing in it that a shell would read. */
 const here = new URL(".", required("script[src]", HTMLScriptElement).src).href.replace(
@@ -53,13 +60,18 @@ function element(tag, properties, ...children) {
   return made;
 }
 
-/** Gives each command under `root` the site's address and a copy button. @param {ParentNode} root */
+/** Gives each command under `root` the site's address and a copy button.
+ * @param {ParentNode} root */
 function finishCommands(root) {
   for (const text of root.querySelectorAll("pre, .address")) {
     text.textContent = (text.textContent ?? "").replaceAll(UNKNOWN_SITE, here);
   }
   for (const pre of root.querySelectorAll("pre")) {
-    const button = element("button", { type: "button", className: "copy", ariaLive: "polite" }, "Copy");
+    const button = element(
+      "button",
+      { type: "button", className: "copy", ariaLive: "polite" },
+      "Copy",
+    );
     button.onclick = async () => {
       try {
         await navigator.clipboard.writeText(pre.textContent ?? "");
@@ -79,19 +91,34 @@ function finishCommands(root) {
 
 /** A library's page: opens the build that the link names, and filters the others. */
 function startLibrary() {
-  const builds = [...document.querySelectorAll(".builds > details")].filter((build) => build instanceof HTMLDetailsElement);
-  const openLinked = () => builds.find((build) => `#${build.id}` === location.hash)?.setAttribute("open", "");
+  const builds = [...document.querySelectorAll(".builds > details")].filter(
+    (build) => build instanceof HTMLDetailsElement,
+  );
+  const openLinked = () =>
+    builds.find((build) => `#${build.id}` === location.hash)?.setAttribute("open", "");
   addEventListener("hashchange", openLinked);
   openLinked();
   const input = required("#filter input", HTMLInputElement);
-  const wordsOf = (/** @type {string} */ text) => text.toLowerCase().split(/[\s,]+/).filter(Boolean);
-  const said = builds.map((build) => wordsOf([...build.querySelectorAll("summary, dd")].map((part) => part.textContent).join(" ")));
+  const wordsOf = (/** @type {string} */ text) =>
+    text
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean);
+  const said = builds.map((build) =>
+    wordsOf([...build.querySelectorAll("summary, dd")].map((part) => part.textContent).join(" ")),
+  );
   required("#filter", HTMLElement).hidden = false;
   input.oninput = () => {
     // "2.1" must not find 2.10.
     const has = (/** @type {string[]} */ words, /** @type {string} */ wanted) =>
-      words.some((word) => word.startsWith(wanted) && !(/\d$/.test(wanted) && /^\d/.test(word.slice(wanted.length))));
-    builds.forEach((build, at) => (build.hidden = !wordsOf(input.value).every((wanted) => has(said[at], wanted))));
+      words.some(
+        (word) =>
+          word.startsWith(wanted) && !(/\d$/.test(wanted) && /^\d/.test(word.slice(wanted.length))),
+      );
+    builds.forEach(
+      (build, at) =>
+        (build.hidden = !wordsOf(input.value).every((wanted) => has(said[at], wanted))),
+    );
   };
 }
 
@@ -110,23 +137,32 @@ function readPaste(text, answers, platform) {
     String.raw`torch [^\n]{0,60}\(you have ${version}\)`,
     String.raw`(?<![\w-])(?:py)?torch(?:\.__version__| version)?(?:==|-|:?\s+=?\s*)['"]?${version}`,
     String.raw`^\s*['"]?${version}['"]?\s*$`,
-  ].map((pattern) => new RegExp(pattern, "i").exec(text)).find(Boolean);
-  const pythons = [...text.matchAll(/(?:python ?(?:version: )?|cp\d+-cp)3\.?(\d\d?t?)\b/gi)].map((match) => `3.${match[1]}`);
-  const count = (/** @type {string} */ python) => pythons.filter((other) => other === python).length;
+  ]
+    .map((pattern) => new RegExp(pattern, "i").exec(text))
+    .find(Boolean);
+  const pythons = [...text.matchAll(/(?:python ?(?:version: )?|cp\d+-cp)3\.?(\d\d?t?)\b/gi)].map(
+    (match) => `3.${match[1]}`,
+  );
+  const count = (/** @type {string} */ python) =>
+    pythons.filter((other) => other === python).length;
   // A log may show another Python's folder too; its own appears most often.
   if (pythons.length) found.python = [...new Set(pythons)].sort((a, b) => count(b) - count(a))[0];
   if (/win_amd64|[a-z]:\\|\\site-packages|triton.windows/i.test(text)) found.platform = "win_amd64";
-  else if (/macosx|darwin/i.test(text)) found.platform = /x86_64/.test(text) ? "macosx_x86_64" : "macosx_arm64";
+  else if (/macosx|darwin/i.test(text))
+    found.platform = /x86_64/.test(text) ? "macosx_x86_64" : "macosx_arm64";
   else if (/aarch64/.test(text)) found.platform = "linux_aarch64";
   else if (/linux|nvidia-nccl/i.test(text)) found.platform = "linux_x86_64";
   if (torch) {
     found.torch = torch[1];
     found.release = /^\.\d+$/.test(torch[2]) ? torch[1] + torch[2] : "";
     const local = /^(cu\d+|rocm\d+\.\d+|cpu|xpu)/.exec(torch[3] ?? "")?.[1];
-    found.accel = local ?? (torch[3] ? "" : (answers.pypi[found.platform ?? platform]?.[torch[1]] ?? ""));
+    found.accel =
+      local ?? (torch[3] ? "" : (answers.pypi[found.platform ?? platform]?.[torch[1]] ?? ""));
     found.variant = /dev|a0/.test(torch[2]) ? "nightly" : "";
   }
-  const gpu = answers.gpus.flatMap(([, names]) => names).find((name) => new RegExp(`\\b${name}\\b`).test(text));
+  const gpu = answers.gpus
+    .flatMap(([, names]) => names)
+    .find((name) => new RegExp(`\\b${name}\\b`).test(text));
   return gpu ? { ...found, gpu } : found;
 }
 
@@ -134,7 +170,8 @@ function readPaste(text, answers, platform) {
 function startFinder(answers) {
   const form = required("#finder form", HTMLFormElement);
   const heading = required("#answer h2", HTMLElement);
-  const select = (/** @type {string} */ name) => required(`select[name=${name}]`, HTMLSelectElement);
+  const select = (/** @type {string} */ name) =>
+    required(`select[name=${name}]`, HTMLSelectElement);
   /** @type {Row[]} */
   const rows = answers.targets.flatMap((target) =>
     target.platforms.flatMap((on) =>
@@ -150,13 +187,21 @@ function startFinder(answers) {
       })),
     ),
   );
-  const titles = new Map([...answers.systems, ...answers.targets.flatMap((target) => (target.accel ? [target.accel] : []))]);
-  const title = (/** @type {string} */ value) => (value === "unstated" ? "not stated" : (titles.get(value) ?? value));
+  const titles = new Map([
+    ...answers.systems,
+    ...answers.targets.flatMap((target) => (target.accel ? [target.accel] : [])),
+  ]);
+  const title = (/** @type {string} */ value) =>
+    value === "unstated" ? "not stated" : (titles.get(value) ?? value);
   const newestFirst = (/** @type {string} */ a, /** @type {string} */ b) =>
-    Number(a === "unstated") - Number(b === "unstated") || title(b).localeCompare(title(a), "en", { numeric: true });
-  const valuesOf = (/** @type {Axis} */ axis, among = rows) => [...new Set(among.flatMap((row) => row[axis] ?? []))];
+    Number(a === "unstated") - Number(b === "unstated") ||
+    title(b).localeCompare(title(a), "en", { numeric: true });
+  const valuesOf = (/** @type {Axis} */ axis, among = rows) => [
+    ...new Set(among.flatMap((row) => row[axis] ?? [])),
+  ];
   const projects = [...new Set(answers.offers.map((offer) => offer.project))].sort();
-  const capability = (/** @type {string} */ gpu) => answers.gpus.findIndex(([id, names]) => id === gpu || names.includes(gpu));
+  const capability = (/** @type {string} */ gpu) =>
+    answers.gpus.findIndex(([id, names]) => id === gpu || names.includes(gpu));
 
   /** Each library's first offer that does not fail on the GPU. @param {Row} row @param {number} gpu */
   function offered(row, gpu) {
@@ -168,19 +213,34 @@ function startFinder(answers) {
   function matching(wanted, among = rows) {
     const gpu = capability(wanted.gpu);
     return among.filter((row) => {
-      if (AXES.some((axis) => wanted[axis] && row[axis] && row[axis] !== wanted[axis])) return false;
+      if (AXES.some((axis) => wanted[axis] && row[axis] && row[axis] !== wanted[axis]))
+        return false;
       const offers = offered(row, gpu);
-      return offers.length && wanted.libraries.every((project) => offers.some((offer) => offer.project === project));
+      return (
+        offers.length &&
+        wanted.libraries.every((project) => offers.some((offer) => offer.project === project))
+      );
     });
   }
 
   /** @param {string} query @returns {Choice} */
   function readQuery(query) {
     const parameters = new URLSearchParams(query);
-    const [platform, python, torch, accel, variant, gpu] = FACETS.map((facet) => parameters.get(facet) ?? "");
+    const [platform, python, torch, accel, variant, gpu] = FACETS.map(
+      (facet) => parameters.get(facet) ?? "",
+    );
     const release = /^\d+\.\d+\.\d+$/.exec(parameters.get("release") ?? "")?.[0] ?? "";
     const libraries = parameters.getAll("library");
-    return { platform, python, torch, accel, variant, gpu: capability(gpu) < 0 ? "" : gpu, release, libraries };
+    return {
+      platform,
+      python,
+      torch,
+      accel,
+      variant,
+      gpu: capability(gpu) < 0 ? "" : gpu,
+      release,
+      libraries,
+    };
   }
 
   let choice = readQuery(location.search);
@@ -189,13 +249,20 @@ function startFinder(answers) {
   function choose(change) {
     choice = { ...choice, ...change };
     if (!choice.release.startsWith(`${choice.torch}.`)) choice.release = "";
-    const facets = [...FACETS.map((facet) => [facet, choice[facet]]), ["release", choice.release]].filter(([, value]) => value);
-    const query = new URLSearchParams([...facets, ...choice.libraries.map((project) => ["library", project])]).toString();
+    const facets = [
+      ...FACETS.map((facet) => [facet, choice[facet]]),
+      ["release", choice.release],
+    ].filter(([, value]) => value);
+    const query = new URLSearchParams([
+      ...facets,
+      ...choice.libraries.map((project) => ["library", project]),
+    ]).toString();
     history.replaceState(null, "", query ? `?${query}` : location.pathname);
     show();
   }
 
-  /** A button goes when it has made its change, so the focus moves to the answer. @param {string} text @param {Partial<Choice>} change */
+  /** A button goes when it has made its change, so the focus moves to the answer.
+   * @param {string} text @param {Partial<Choice>} change */
   function suggestion(text, change) {
     const onclick = () => (choose(change), heading.focus());
     return element("li", {}, element("button", { type: "button", onclick }, text));
@@ -208,19 +275,26 @@ function startFinder(answers) {
       const values = [...new Set([...valuesOf(axis), choice[axis]])].filter(Boolean);
       if (axis !== "platform") values.sort(newestFirst);
       const option = (/** @type {string} */ value) =>
-        element("option", { value, disabled: value !== choice[axis] && !suitsAny && !open.has(value) }, title(value));
+        element(
+          "option",
+          { value, disabled: value !== choice[axis] && !suitsAny && !open.has(value) },
+          title(value),
+        );
       select(axis).replaceChildren(element("option", { value: "" }, "any"), ...values.map(option));
     }
     const withoutGpu = matching({ ...choice, gpu: "" });
     const groups = answers.gpus.map(([id, names]) => {
       const isDeadEnd = !matching({ ...choice, gpu: id }, withoutGpu).length;
-      const option = (/** @type {string} */ value) => element("option", { value, disabled: isDeadEnd && value !== choice.gpu }, value);
+      const option = (/** @type {string} */ value) =>
+        element("option", { value, disabled: isDeadEnd && value !== choice.gpu }, value);
       return element("optgroup", { label: id }, ...[...names, id].map(option));
     });
     select("gpu").replaceChildren(element("option", { value: "" }, "any"), ...groups.reverse());
     for (const facet of FACETS) select(facet).value = choice[facet];
     const gpu = capability(choice.gpu);
-    const available = new Set(matching(choice).flatMap((row) => offered(row, gpu).map((offer) => offer.project)));
+    const available = new Set(
+      matching(choice).flatMap((row) => offered(row, gpu).map((offer) => offer.project)),
+    );
     for (const box of form.querySelectorAll("input")) {
       box.checked = choice.libraries.includes(box.value);
       box.disabled = !box.checked && !available.has(box.value);
@@ -234,23 +308,49 @@ function startFinder(answers) {
         .sort(newestFirst)
         .map((value) => suggestion(`Change ${NAMES[axis]} to ${title(value)}`, { [axis]: value })),
     );
-    if (choice.gpu && matching({ ...choice, gpu: "" }).length) changes.push(suggestion("See the builds for other GPUs", { gpu: "" }));
+    if (choice.gpu && matching({ ...choice, gpu: "" }).length)
+      changes.push(suggestion("See the builds for other GPUs", { gpu: "" }));
     for (const project of choice.libraries) {
       const libraries = choice.libraries.filter((other) => other !== project);
-      if (matching({ ...choice, libraries }).length) changes.push(suggestion(`Do without ${project}`, { libraries }));
+      if (matching({ ...choice, libraries }).length)
+        changes.push(suggestion(`Do without ${project}`, { libraries }));
     }
-    if (changes.length) return [element("p", {}, "One of these changes would help:"), element("ul", { className: "choices" }, ...changes)];
-    const misses = (/** @type {Row} */ row) => AXES.filter((axis) => choice[axis] && row[axis] && row[axis] !== choice[axis]).length;
-    const nearest = matching({ ...readQuery(""), gpu: choice.gpu, libraries: choice.libraries }).sort((a, b) => misses(a) - misses(b));
-    return [element("p", {}, nearest.length ? "No single change would help. These are the nearest:" : "No single change would help."), rowList(nearest)];
+    if (changes.length)
+      return [
+        element("p", {}, "One of these changes would help:"),
+        element("ul", { className: "choices" }, ...changes),
+      ];
+    const misses = (/** @type {Row} */ row) =>
+      AXES.filter((axis) => choice[axis] && row[axis] && row[axis] !== choice[axis]).length;
+    const nearest = matching({
+      ...readQuery(""),
+      gpu: choice.gpu,
+      libraries: choice.libraries,
+    }).sort((a, b) => misses(a) - misses(b));
+    return [
+      element(
+        "p",
+        {},
+        nearest.length
+          ? "No single change would help. These are the nearest:"
+          : "No single change would help.",
+      ),
+      rowList(nearest),
+    ];
   }
 
   const rowTitle = (/** @type {Row} */ row) =>
-    [row.target.title, row.python && `Python ${row.python}`, row.platform && title(row.platform)].filter(Boolean).join(" · ");
+    [row.target.title, row.python && `Python ${row.python}`, row.platform && title(row.platform)]
+      .filter(Boolean)
+      .join(" · ");
 
   /** @param {Row[]} found */
   function rowList(found) {
-    const item = (/** @type {Row} */ row) => suggestion(rowTitle(row), Object.fromEntries(AXES.map((axis) => [axis, row[axis] ?? choice[axis]])));
+    const item = (/** @type {Row} */ row) =>
+      suggestion(
+        rowTitle(row),
+        Object.fromEntries(AXES.map((axis) => [axis, row[axis] ?? choice[axis]])),
+      );
     return element("ul", { className: "choices rows" }, ...found.slice(0, 6).map(item));
   }
 
@@ -259,39 +359,79 @@ function startFinder(answers) {
     const gpu = capability(choice.gpu);
     const all = offered(row, gpu);
     if (!choice.libraries.length && all.length > 1) {
-      const tick = (/** @type {Offer} */ offer) => suggestion(`${offer.project} ${offer.version}`, { libraries: [offer.project] });
-      return [element("p", {}, "Choose the libraries to install:"), element("ul", { className: "choices" }, ...all.map(tick))];
+      const tick = (/** @type {Offer} */ offer) =>
+        suggestion(`${offer.project} ${offer.version}`, { libraries: [offer.project] });
+      return [
+        element("p", {}, "Choose the libraries to install:"),
+        element("ul", { className: "choices" }, ...all.map(tick)),
+      ];
     }
-    const offers = choice.libraries.length ? all.filter((offer) => choice.libraries.includes(offer.project)) : all;
-    const verdicts = /** @type {Record<string, string>} */ ({ y: `runs on ${choice.gpu}`, "?": `not proven on ${choice.gpu}` });
+    const offers = choice.libraries.length
+      ? all.filter((offer) => choice.libraries.includes(offer.project))
+      : all;
+    const verdicts = /** @type {Record<string, string>} */ ({
+      y: `runs on ${choice.gpu}`,
+      "?": `not proven on ${choice.gpu}`,
+    });
     const item = (/** @type {Offer} */ offer) =>
       element(
         "li",
         {},
-        element("a", { className: "built", href: `libraries/${offer.project}/index.html` }, `${offer.project} ${offer.version}`),
-        element("small", {}, [verdicts[offer.gpus[gpu]], offer.floor && `needs ${offer.floor}`].filter(Boolean).join(" · ")),
+        element(
+          "a",
+          { className: "built", href: `libraries/${offer.project}/index.html` },
+          `${offer.project} ${offer.version}`,
+        ),
+        element(
+          "small",
+          {},
+          [verdicts[offer.gpus[gpu]], offer.floor && `needs ${offer.floor}`]
+            .filter(Boolean)
+            .join(" · "),
+        ),
       );
     const cautions = [...new Set(offers.flatMap((offer) => offer.cautions ?? []))].map(
-      (caution) => `${offers.filter((offer) => offer.cautions?.includes(caution)).map((offer) => offer.project).join(", ")}: ${caution}.`,
+      (caution) =>
+        `${offers
+          .filter((offer) => offer.cautions?.includes(caution))
+          .map((offer) => offer.project)
+          .join(", ")}: ${caution}.`,
     );
     /** @param {string} text @param {Record<string, string | undefined>} values */
-    const fill = (text, values) => text.replace(/__([A-Z]+)__/g, (blank, name) => values[name] ?? blank);
+    const fill = (text, values) =>
+      text.replace(/__([A-Z]+)__/g, (blank, name) => values[name] ?? blank);
     // A command must not swap the user's torch for another patch release.
-    const pin = choice.release.startsWith(`${row.torch}.`) ? row.on.pin?.replace(/^\d+\.\d+\.\d+/, choice.release) : row.on.pin;
+    const pin = choice.release.startsWith(`${row.torch}.`)
+      ? row.on.pin?.replace(/^\d+\.\d+\.\d+/, choice.release)
+      : row.on.pin;
     const groups = [offers.filter((offer) => !offer.url), offers.filter((offer) => offer.url)];
     const snippets = groups.flatMap((group, direct) =>
       (group.length ? answers.recipes[row.on.shape][direct] : []).map((snippet) => {
-        const text = fill(snippet.text, { PIN: pin, INDEX: row.on.index, FOLDER: answers.site + row.target.folder }).replace(
-          /«(.*?)»/gs,
-          (_, part) => group.map((offer) => fill(part, { PROJECT: offer.project, VERSION: offer.version, URL: offer.url })).join(""),
+        const text = fill(snippet.text, {
+          PIN: pin,
+          INDEX: row.on.index,
+          FOLDER: answers.site + row.target.folder,
+        }).replace(/«(.*?)»/gs, (_, part) =>
+          group
+            .map((offer) =>
+              fill(part, { PROJECT: offer.project, VERSION: offer.version, URL: offer.url }),
+            )
+            .join(""),
         );
         const summary = element("summary", {}, snippet.title);
-        return element("details", { className: "snippet", open: snippet.open }, summary, element("pre", {}, text.trimEnd()));
+        return element(
+          "details",
+          { className: "snippet", open: snippet.open },
+          summary,
+          element("pre", {}, text.trimEnd()),
+        );
       }),
     );
     return [
       element("ul", { className: "offers" }, ...offers.map(item)),
-      ...cautions.concat(row.on.caution ?? []).map((caution) => element("p", { className: "caution" }, caution)),
+      ...cautions
+        .concat(row.on.caution ?? [])
+        .map((caution) => element("p", { className: "caution" }, caution)),
       ...snippets,
       element("p", {}, element("a", { href: row.target.page }, "All builds for this torch")),
     ];
@@ -299,14 +439,23 @@ function startFinder(answers) {
 
   /** The one row that the choice leads to, if it leads to one. @param {Row[]} found */
   function settled(found) {
-    if (AXES.some((axis) => axis !== "variant" && valuesOf(axis, found).length > 1)) return undefined;
+    if (AXES.some((axis) => axis !== "variant" && valuesOf(axis, found).length > 1))
+      return undefined;
     const gpu = capability(choice.gpu);
-    const wanted = (/** @type {Row} */ row) => offered(row, gpu).filter((offer) => !choice.libraries.length || choice.libraries.includes(offer.project));
+    const wanted = (/** @type {Row} */ row) =>
+      offered(row, gpu).filter(
+        (offer) => !choice.libraries.length || choice.libraries.includes(offer.project),
+      );
     const usual = found.filter((row) => choice.variant || !row.target.special);
     const proven = usual.filter((row) => wanted(row).every((offer) => offer.gpus[gpu] === "y"));
     const standard = (/** @type {Row} */ row) => row.variant === "standard";
     // A GPU's variant is taken unasked when it is the only one, or the only one proven on the GPU.
-    return proven.find(standard) ?? (proven.length === 1 ? proven[0] : (usual.find(standard) ?? (usual.length === 1 ? usual[0] : undefined)));
+    return (
+      proven.find(standard) ??
+      (proven.length === 1
+        ? proven[0]
+        : (usual.find(standard) ?? (usual.length === 1 ? usual[0] : undefined)))
+    );
   }
 
   function show() {
@@ -322,8 +471,11 @@ function startFinder(answers) {
       body.replaceChildren(...commands(row));
       finishCommands(body);
     } else {
-      const open = AXES.filter((axis) => axis !== "variant" && valuesOf(axis, found).length > 1).map((axis) => NAMES[axis]);
-      heading.textContent = found.length === 1 ? "Only a special build matches" : `${found.length} combinations match`;
+      const open = AXES.filter(
+        (axis) => axis !== "variant" && valuesOf(axis, found).length > 1,
+      ).map((axis) => NAMES[axis]);
+      heading.textContent =
+        found.length === 1 ? "Only a special build matches" : `${found.length} combinations match`;
       const advice = `Choose your ${new Intl.ListFormat("en-GB").format(open.length ? open : ["variant"])}, or start from one of these:`;
       body.replaceChildren(element("p", {}, advice), rowList(found));
     }
@@ -336,13 +488,25 @@ function startFinder(answers) {
   required(".ticks", HTMLElement).append(...projects.map(tick));
   form.onchange = ({ target }) => {
     if (target instanceof HTMLSelectElement) choose({ [target.name]: target.value });
-    if (target instanceof HTMLInputElement) choose({ libraries: [...form.querySelectorAll("input")].filter((box) => box.checked).map((box) => box.value) });
+    if (target instanceof HTMLInputElement)
+      choose({
+        libraries: [...form.querySelectorAll("input")]
+          .filter((box) => box.checked)
+          .map((box) => box.value),
+      });
   };
-  const [paste, pasted] = [required("#paste", HTMLTextAreaElement), required("#pasted", HTMLElement)];
+  const [paste, pasted] = [
+    required("#paste", HTMLTextAreaElement),
+    required("#pasted", HTMLElement),
+  ];
   paste.oninput = () => {
     const found = readPaste(paste.value.slice(0, 1e6), answers, choice.platform);
-    const said = FACETS.filter((facet) => found[facet]).map((facet) => `${NAMES[facet]} ${title(found[facet] ?? "")}`);
-    pasted.textContent = said.length ? `Found ${said.join(", ")}.` : paste.value && "Found no torch, Python or platform in that.";
+    const said = FACETS.filter((facet) => found[facet]).map(
+      (facet) => `${NAMES[facet]} ${title(found[facet] ?? "")}`,
+    );
+    pasted.textContent = said.length
+      ? `Found ${said.join(", ")}.`
+      : paste.value && "Found no torch, Python or platform in that.";
     choose(found);
   };
   form.onreset = (event) => {
@@ -350,7 +514,9 @@ function startFinder(answers) {
     paste.value = pasted.textContent = "";
     choose(readQuery(""));
   };
-  select("variant").closest("label")?.toggleAttribute("hidden", !choice.variant && rows.every((row) => row.variant === "standard"));
+  select("variant")
+    .closest("label")
+    ?.toggleAttribute("hidden", !choice.variant && rows.every((row) => row.variant === "standard"));
   required("#finder", HTMLElement).hidden = !rows.length;
   show();
 }

@@ -31,11 +31,24 @@ pub(super) struct Arguments {
     strict: bool,
 }
 
-pub(super) fn run(Arguments { inputs, out, site_url, host, strict }: Arguments) -> Result {
-    let settings = inputs.settings(Overrides { site_url, host, wheel_url: None })?;
+pub(super) fn run(
+    Arguments {
+        inputs,
+        out,
+        site_url,
+        host,
+        strict,
+    }: Arguments,
+) -> Result {
+    let settings = inputs.settings(Overrides {
+        site_url,
+        host,
+        wheel_url: None,
+    })?;
     let mut report = Report::default();
     let catalog = inputs.read(&settings, &mut report)?;
-    sources::require_urls(&catalog, &settings).inspect_err(|_| output::report(&report, inputs.verbose))?;
+    sources::require_urls(&catalog, &settings)
+        .inspect_err(|_| output::report(&report, inputs.verbose))?;
     let matrix = Matrix::new(&catalog, &settings, &mut report);
     let files = render::site(&matrix, &mut report);
     output::report(&report, inputs.verbose);
@@ -44,16 +57,25 @@ pub(super) fn run(Arguments { inputs, out, site_url, host, strict }: Arguments) 
     // The process is about to end, and freeing a large catalog piece by piece takes a while.
     std::mem::forget(matrix);
     std::mem::forget(catalog);
-    Ok(Outcome::findings_if(report.has(if strict { Level::Warning } else { Level::Error })))
+    Ok(Outcome::findings_if(report.has(if strict {
+        Level::Warning
+    } else {
+        Level::Error
+    })))
 }
 
 fn summary(matrix: &Matrix<'_>, out: &Path, changes: &Changes) -> Vec<String> {
-    let withheld = matrix.builds.iter().filter_map(|build| build.withheld).counts();
-    let published = matrix.builds.len() - withheld.values().sum::<usize>();
-    let libraries = matrix
-        .libraries
+    let withheld = matrix
+        .builds
         .iter()
-        .filter(|library| matrix.builds_at(&library.builds).any(|build| build.withheld.is_none()));
+        .filter_map(|build| build.withheld)
+        .counts();
+    let published = matrix.builds.len() - withheld.values().sum::<usize>();
+    let libraries = matrix.libraries.iter().filter(|library| {
+        matrix
+            .builds_at(&library.builds)
+            .any(|build| build.withheld.is_none())
+    });
     let mut lines = vec![format!(
         "Published {} of {} in {} to {} ({} written, {} removed).",
         count(published, "wheel"),
@@ -64,13 +86,30 @@ fn summary(matrix: &Matrix<'_>, out: &Path, changes: &Changes) -> Vec<String> {
         changes.removed,
     )];
     if !matrix.catalog.kernels.is_empty() {
-        lines.push(format!("Listed {} on the pages.", count(matrix.catalog.kernels.len(), "kernel build")));
+        lines.push(format!(
+            "Listed {} on the pages.",
+            count(matrix.catalog.kernels.len(), "kernel build")
+        ));
     }
     lines.extend(
-        withheld.into_iter().sorted().map(|(reason, number)| format!("Withheld {}: {reason}.", count(number, "wheel"))),
+        withheld
+            .into_iter()
+            .sorted()
+            .map(|(reason, number)| format!("Withheld {}: {reason}.", count(number, "wheel"))),
     );
-    let folder = || Some(url::Url::from_directory_path(out.canonicalize().ok()?).ok()?.to_string());
-    let site = matrix.settings.site_url.as_ref().map(ToString::to_string).or_else(folder);
+    let folder = || {
+        Some(
+            url::Url::from_directory_path(out.canonicalize().ok()?)
+                .ok()?
+                .to_string(),
+        )
+    };
+    let site = matrix
+        .settings
+        .site_url
+        .as_ref()
+        .map(ToString::to_string)
+        .or_else(folder);
     if let Some((place, commands)) = site.and_then(|site| render::command::example(matrix, &site)) {
         lines.push(format!("Try it, on {place}:"));
         lines.extend(commands.iter().map(|command| format!("  {command}")));

@@ -22,7 +22,11 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result {
     let mut report = Report::default();
     let site = Site::open(&arguments.site)?;
-    let Checked { pages, wheels, hashes } = check::check(&site, arguments.budget, &mut report)?;
+    let Checked {
+        pages,
+        wheels,
+        hashes,
+    } = check::check(&site, arguments.budget, &mut report)?;
     output::report(&report, arguments.verbose);
     let errors = report.iter().count();
     output::lines([format!(

@@ -11,7 +11,12 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result {
     let mut script = Vec::new();
-    clap_complete::generate(arguments.shell, &mut Command::command(), "wheelgrid", &mut script);
+    clap_complete::generate(
+        arguments.shell,
+        &mut Command::command(),
+        "wheelgrid",
+        &mut script,
+    );
     output::lines(String::from_utf8(script)?.lines())?;
     Ok(Outcome::Done)
 }

@@ -33,14 +33,23 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     let log = read_log(arguments)?;
     let site = arguments.site.as_deref().map(Site::open).transpose()?;
     // A log may come from any machine, so this one is looked at only on request.
-    let probe =
-        (log.is_none() || machine.python.is_some()).then(|| Probe::run(machine.python.as_deref())).transpose()?;
-    let seen = probe.as_ref().map(|probe| probe.setup.clone()).or_else(|| log.as_ref().map(doctor::setup_shown));
+    let probe = (log.is_none() || machine.python.is_some())
+        .then(|| Probe::run(machine.python.as_deref()))
+        .transpose()?;
+    let seen = probe
+        .as_ref()
+        .map(|probe| probe.setup.clone())
+        .or_else(|| log.as_ref().map(doctor::setup_shown));
     let setup = machine.apply(seen.unwrap_or_default());
     let (findings, all_clear) = match (&log, &probe) {
-        (None, Some(probe)) => (doctor::examine(probe, &setup), "No installed extension is known not to load."),
+        (None, Some(probe)) => (
+            doctor::examine(probe, &setup),
+            "No installed extension is known not to load.",
+        ),
         _ => (
-            log.iter().flat_map(|log| doctor::read(log, &setup)).collect(),
+            log.iter()
+                .flat_map(|log| doctor::read(log, &setup))
+                .collect(),
             "The log shows no error that wheelgrid knows.",
         ),
     };
@@ -54,8 +63,12 @@ pub(super) fn run(arguments: &Arguments) -> Result {
             &json!({ "environment": setup.to_json(), "findings": findings, "notes": notes, "command": command }),
         )?;
     } else {
-        let ending: Vec<_> =
-            (!has_error).then(|| all_clear.to_owned()).into_iter().chain(notes).chain(command).collect();
+        let ending: Vec<_> = (!has_error)
+            .then(|| all_clear.to_owned())
+            .into_iter()
+            .chain(notes)
+            .chain(command)
+            .collect();
         let gap = (!ending.is_empty()).then(String::new);
         output::lines(
             [format!("Environment: {setup}")]
@@ -72,7 +85,11 @@ fn read_log(arguments: &Arguments) -> Result<Option<Log>> {
     Ok(match &arguments.log {
         Some(path) if path.as_os_str() == "-" => Some(Log::read(io::stdin())?),
         Some(path) => Some(Log::read(fs_err::File::open(path)?)?),
-        None if io::stdin().is_terminal() || arguments.machine.python.is_some() && is_stdin_idle() => None,
+        None if io::stdin().is_terminal()
+            || arguments.machine.python.is_some() && is_stdin_idle() =>
+        {
+            None
+        }
         None => match Log::read(io::stdin()) {
             Err(LogError::Empty) => None,
             log => Some(log?),
@@ -99,26 +116,49 @@ fn prescribe(
     let unknown = [
         ("--python-version", setup.python.is_none()),
         // A log that names no torch does not show that there is none.
-        ("--torch", setup.torch.is_none() && probe.is_none() && !has(Cause::CpuTorch)),
+        (
+            "--torch",
+            setup.torch.is_none() && probe.is_none() && !has(Cause::CpuTorch),
+        ),
         ("--gpu", setup.gpu.is_none() && has(Cause::GpuArchMissing)),
     ];
-    let flags: Vec<_> = unknown.iter().filter(|(_, is_unknown)| *is_unknown).map(|(flag, _)| *flag).collect();
+    let flags: Vec<_> = unknown
+        .iter()
+        .filter(|(_, is_unknown)| *is_unknown)
+        .map(|(flag, _)| *flag)
+        .collect();
     if findings.is_empty() {
         return Ok(Default::default());
     } else if !flags.is_empty() {
         return Ok((
-            vec![format!("The log shows too little to choose a build: add {}, or --python.", flags.join(" and "))],
+            vec![format!(
+                "The log shows too little to choose a build: add {}, or --python.",
+                flags.join(" and ")
+            )],
             None,
         ));
     }
     let setup = machine::assume_platform(setup);
     let choice = doctor::remedy(site, findings, &setup)?;
-    Ok(choice.map(|choice| (machine::describe(&choice), machine.command(&choice, &setup, probe))).unwrap_or_default())
+    Ok(choice
+        .map(|choice| {
+            (
+                machine::describe(&choice),
+                machine.command(&choice, &setup, probe),
+            )
+        })
+        .unwrap_or_default())
 }
 
 fn explain(finding: &Finding) -> impl Iterator<Item = String> {
     let heading = format!("{}[{}]: {}", finding.level, finding.cause, finding.message);
     let number = |line: Option<usize>| line.map(|line| line.to_string()).unwrap_or_default();
-    let quotes = finding.evidence.iter().map(move |quote| format!("{:>5} | {}", number(quote.line), quote.text));
-    [String::new(), heading].into_iter().chain(quotes).chain([format!("fix: {}", finding.advice)])
+    let quotes = finding
+        .evidence
+        .iter()
+        .map(move |quote| format!("{:>5} | {}", number(quote.line), quote.text));
+    [String::new(), heading]
+        .into_iter()
+        .chain(quotes)
+        .chain([format!("fix: {}", finding.advice)])
 }

@@ -35,7 +35,13 @@ pub(super) struct Arguments {
     wheel_url: Option<UrlTemplate>,
 }
 
-pub(super) fn run(Arguments { dir, source, wheel_url }: Arguments) -> Result {
+pub(super) fn run(
+    Arguments {
+        dir,
+        source,
+        wheel_url,
+    }: Arguments,
+) -> Result {
     let config_path = dir.join("catalogs").join(CONFIG_FILE);
     if config_path.exists() && !source.is_empty() {
         return Err(format!(
@@ -44,7 +50,10 @@ pub(super) fn run(Arguments { dir, source, wheel_url }: Arguments) -> Result {
         )
         .into());
     }
-    let mut sources = source.iter().map(|source| source_key(source, &dir)).collect::<Result<Vec<_>>>()?;
+    let mut sources = source
+        .iter()
+        .map(|source| source_key(source, &dir))
+        .collect::<Result<Vec<_>>>()?;
     let mut files = vec![(
         dir.join(".github/workflows/wheelgrid.yml"),
         FILL_IN.to_owned() + &WORKFLOW.replace("uses: ./", "uses: OWNER/wheelgrid@REF"),
@@ -56,9 +65,17 @@ pub(super) fn run(Arguments { dir, source, wheel_url }: Arguments) -> Result {
     }
     let mut config = "title = \"GPU wheels\"\n".to_owned();
     for (key, value) in sources {
-        config.extend(["\n[[source]]\n", key, " = ", &toml::Value::from(value).to_string(), "\n"]);
+        config.extend([
+            "\n[[source]]\n",
+            key,
+            " = ",
+            &toml::Value::from(value).to_string(),
+            "\n",
+        ]);
         config.extend(
-            wheel_url.iter().map(|template| format!("wheel-url = {}\n", toml::Value::from(template.to_string()))),
+            wheel_url.iter().map(|template| {
+                format!("wheel-url = {}\n", toml::Value::from(template.to_string()))
+            }),
         );
     }
     files.push((config_path, config));
@@ -69,17 +86,32 @@ pub(super) fn run(Arguments { dir, source, wheel_url }: Arguments) -> Result {
             fs_err::create_dir_all(path.with_file_name(""))?;
             fs_err::File::create_new(path)?.write_all(text.as_bytes())?;
         }
-        output::lines([format!("{} {}", if is_new { "wrote" } else { "kept " }, path.display())])?;
+        output::lines([format!(
+            "{} {}",
+            if is_new { "wrote" } else { "kept " },
+            path.display()
+        )])?;
     }
-    output::say("Next: run `wheelgrid sync` and `wheelgrid build` there, fill in the top of the workflow, and push.");
+    output::say(
+        "Next: run `wheelgrid sync` and `wheelgrid build` there, fill in the top of the workflow, and push.",
+    );
     Ok(Outcome::Done)
 }
 
 /// The key and value that name `source` in the config.
 fn source_key(source: &str, dir: &Path) -> Result<(&'static str, String)> {
-    if let Ok(path) = Path::new(source).canonicalize().or_else(|_| dir.join(source).canonicalize()) {
-        let inside = dir.canonicalize().ok().and_then(|dir| Some(Path::new("..").join(path.strip_prefix(dir).ok()?)));
-        return Ok(("path", inside.unwrap_or(path).to_string_lossy().into_owned()));
+    if let Ok(path) = Path::new(source)
+        .canonicalize()
+        .or_else(|_| dir.join(source).canonicalize())
+    {
+        let inside = dir
+            .canonicalize()
+            .ok()
+            .and_then(|dir| Some(Path::new("..").join(path.strip_prefix(dir).ok()?)));
+        return Ok((
+            "path",
+            inside.unwrap_or(path).to_string_lossy().into_owned(),
+        ));
     }
     let is_repo = |name: &str| name.split('/').count() == 2;
     let bare = source.trim_end_matches('/');
@@ -89,19 +121,31 @@ fn source_key(source: &str, dir: &Path) -> Result<(&'static str, String)> {
     let on_hub = bare
         .strip_prefix("https://huggingface.co/")
         .or(Some(bare).filter(|bare| bare.starts_with("datasets/") || bare.starts_with("spaces/")));
-    let names_a_catalog = Path::new(bare)
-        .extension()
-        .is_some_and(|extension| ["md", "csv", "txt", "json", "html"].iter().any(|known| extension == *known));
+    let names_a_catalog = Path::new(bare).extension().is_some_and(|extension| {
+        ["md", "csv", "txt", "json", "html"]
+            .iter()
+            .any(|known| extension == *known)
+    });
     match (on_github, on_hub) {
         (Some(repo), _) if is_repo(repo) => Ok(("github", repo.to_owned())),
-        (_, Some(repo)) if is_repo(repo.trim_start_matches("datasets/").trim_start_matches("spaces/")) => {
+        (_, Some(repo))
+            if is_repo(
+                repo.trim_start_matches("datasets/")
+                    .trim_start_matches("spaces/"),
+            ) =>
+        {
             Ok(("huggingface", repo.to_owned()))
         }
         _ if source.contains("://") => Ok((
             "url",
-            source.parse::<Link>().map_err(|reason| format!("the source's URL cannot be used: {reason}"))?.to_string(),
+            source
+                .parse::<Link>()
+                .map_err(|reason| format!("the source's URL cannot be used: {reason}"))?
+                .to_string(),
         )),
-        _ if is_repo(bare) && !names_a_catalog && !bare.starts_with(['.', '/']) => Ok(("github", bare.to_owned())),
+        _ if is_repo(bare) && !names_a_catalog && !bare.starts_with(['.', '/']) => {
+            Ok(("github", bare.to_owned()))
+        }
         _ => Err(format!("`{source}` is no file or folder, URL or OWNER/REPO").into()),
     }
 }

@@ -33,40 +33,77 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result {
-    let read_torch =
-        |path: &PathBuf| TorchLibraries::read(path).map_err(|error| format!("{}: {error}", path.display()));
+    let read_torch = |path: &PathBuf| {
+        TorchLibraries::read(path).map_err(|error| format!("{}: {error}", path.display()))
+    };
     let torch = arguments.against.as_ref().map(read_torch).transpose()?;
-    let read: Vec<_> = arguments.wheels.par_iter().with_max_len(1).map(|wheel| read(wheel)).collect::<Result<_>>()?;
+    let read: Vec<_> = arguments
+        .wheels
+        .par_iter()
+        .with_max_len(1)
+        .map(|wheel| read(wheel))
+        .collect::<Result<_>>()?;
 
     let (mut records, mut report) = (Vec::new(), Report::default());
     for (origin, filename, inspection) in &read {
         match inspection {
             Ok(wheel) => {
-                wheel.problems().for_each(|problem| report.push(Code::UnreadBinary, origin, problem));
+                wheel
+                    .problems()
+                    .for_each(|problem| report.push(Code::UnreadBinary, origin, problem));
                 records.push(Record::new(filename, wheel, torch.as_ref()));
             }
-            Err(reason) => report.push(Code::CorruptWheel, origin, format!("{filename} cannot be installed: {reason}")),
+            Err(reason) => report.push(
+                Code::CorruptWheel,
+                origin,
+                format!("{filename} cannot be installed: {reason}"),
+            ),
         }
     }
     if arguments.json {
         output::json(&records)?;
     } else {
-        output::lines(records.iter().flat_map(|record| record.lines().chain([String::new()])))?;
+        output::lines(
+            records
+                .iter()
+                .flat_map(|record| record.lines().chain([String::new()])),
+        )?;
     }
     output::report(&report, true);
-    let fails = |record: &Record| record.against.as_ref().is_some_and(|against| !against.members.is_empty());
-    Ok(Outcome::findings_if(report.has(Level::Warning) || records.iter().any(fails)))
+    let fails = |record: &Record| {
+        record
+            .against
+            .as_ref()
+            .is_some_and(|against| !against.members.is_empty())
+    };
+    Ok(Outcome::findings_if(
+        report.has(Level::Warning) || records.iter().any(fails),
+    ))
 }
 
 /// The inner `Err` says why the wheel is corrupt.
 fn read(wheel: &str) -> Result<(Origin, String, std::result::Result<Inspection, String>)> {
     let (place, filename, inspection) = if wheel.contains("://") {
-        let link: Link = wheel.parse().map_err(|reason| format!("a wheel's URL cannot be used: {reason}"))?;
-        let file = net::download(link.as_str(), MAX_DOWNLOAD).map_err(|error| format!("{link}: {error}"))?;
-        (link.to_string(), link.file_name().into_owned(), inspect::wheel(file.path()))
+        let link: Link = wheel
+            .parse()
+            .map_err(|reason| format!("a wheel's URL cannot be used: {reason}"))?;
+        let file = net::download(link.as_str(), MAX_DOWNLOAD)
+            .map_err(|error| format!("{link}: {error}"))?;
+        (
+            link.to_string(),
+            link.file_name().into_owned(),
+            inspect::wheel(file.path()),
+        )
     } else {
         let path = Path::new(wheel);
-        (wheel.to_owned(), path.file_name().unwrap_or_default().to_string_lossy().into_owned(), inspect::wheel(path))
+        (
+            wheel.to_owned(),
+            path.file_name()
+                .unwrap_or_default()
+                .to_string_lossy()
+                .into_owned(),
+            inspect::wheel(path),
+        )
     };
     match inspection {
         Ok(inspection) => Ok((Origin::file(place), filename, Ok(inspection))),
@@ -164,7 +201,13 @@ impl<'a> Record<'a> {
             size: wheel.size,
             metadata: MetadataRecord::new(filename, &wheel.metadata.fields),
             native: contents.native,
-            code: Targets::of(&wheel.members.iter().filter(|member| !member.is_vendored()).collect_vec()),
+            code: Targets::of(
+                &wheel
+                    .members
+                    .iter()
+                    .filter(|member| !member.is_vendored())
+                    .collect_vec(),
+            ),
             gpus: gpus(Coverage::All),
             gpus_in_part: gpus(Coverage::Some),
             uses_accel: contents.uses_accel,
@@ -182,10 +225,23 @@ impl<'a> Record<'a> {
     }
 
     fn lines(&self) -> impl Iterator<Item = String> {
-        let MetadataRecord { name, version, disagreement, .. } = &self.metadata;
-        let agreement = disagreement.as_deref().unwrap_or("agrees with the file name");
-        let python = self.metadata.requires_python.map(|versions| format!("python{versions}"));
-        let runtimes = self.cuda_runtimes.iter().map(|major| format!("CUDA {major}"));
+        let MetadataRecord {
+            name,
+            version,
+            disagreement,
+            ..
+        } = &self.metadata;
+        let agreement = disagreement
+            .as_deref()
+            .unwrap_or("agrees with the file name");
+        let python = self
+            .metadata
+            .requires_python
+            .map(|versions| format!("python{versions}"));
+        let runtimes = self
+            .cuda_runtimes
+            .iter()
+            .map(|major| format!("CUDA {major}"));
         let torch = match (self.links_torch, self.stable_abi, self.cxx11abi) {
             (None, ..) => "unknown",
             (Some(false), ..) => "not linked",
@@ -196,32 +252,84 @@ impl<'a> Record<'a> {
         };
         let with_code = self.members.iter().filter(|member| member.images > 0);
         let is_all_vendored = with_code.map(|member| member.vendored).all_equal_value() == Ok(true);
-        let code = if is_all_vendored { "in vendored libraries only".into() } else { self.code.text() };
-        let floor = |version: Option<Dotted>| version.map(|version| format!("{version} or later")).unwrap_or_default();
+        let code = if is_all_vendored {
+            "in vendored libraries only".into()
+        } else {
+            self.code.text()
+        };
+        let floor = |version: Option<Dotted>| {
+            version
+                .map(|version| format!("{version} or later"))
+                .unwrap_or_default()
+        };
         let facts = [
             ("sha256", self.sha256.to_string()),
-            ("size", count(self.size.try_into().unwrap_or(usize::MAX), "byte")),
+            (
+                "size",
+                count(self.size.try_into().unwrap_or(usize::MAX), "byte"),
+            ),
             ("METADATA", format!("{name} {version}: {agreement}")),
-            ("requires", python.iter().chain(&self.metadata.requires_torch).join(", ")),
-            ("compiled code", if self.native { count(self.members.len(), "member") } else { "none".into() }),
+            (
+                "requires",
+                python
+                    .iter()
+                    .chain(&self.metadata.requires_torch)
+                    .join(", "),
+            ),
+            (
+                "compiled code",
+                if self.native {
+                    count(self.members.len(), "member")
+                } else {
+                    "none".into()
+                },
+            ),
             ("GPU code", if self.native { code } else { String::new() }),
             ("has code for", self.gpus.iter().flatten().join(" ")),
             ("in part for", self.gpus_in_part.iter().flatten().join(" ")),
-            ("runtime", runtimes.chain(self.other_accels.iter().map(|accel| accel.title())).join(", ")),
+            (
+                "runtime",
+                runtimes
+                    .chain(self.other_accels.iter().map(|accel| accel.title()))
+                    .join(", "),
+            ),
             ("toolkit", self.toolkits.iter().join(", ")),
-            ("torch", if self.native { torch.into() } else { String::new() }),
+            (
+                "torch",
+                if self.native {
+                    torch.into()
+                } else {
+                    String::new()
+                },
+            ),
             ("glibc", floor(self.glibc)),
             ("GLIBCXX", floor(self.glibcxx)),
         ];
         let facts = facts.into_iter().filter(|(_, value)| !value.is_empty());
         let mut lines = vec![self.filename.to_owned()];
-        lines.extend(output::aligned(&facts.map(|(key, value)| [format!("  {key}"), value]).collect_vec()));
+        lines.extend(output::aligned(
+            &facts
+                .map(|(key, value)| [format!("  {key}"), value])
+                .collect_vec(),
+        ));
         for (title, vendored) in [("members", false), ("vendored", true)] {
-            let members = self.members.iter().filter(|member| member.vendored == vendored);
-            let rows = members.map(|member| [format!("    {}", member.path), member.text()]).collect_vec();
-            lines.extend((!rows.is_empty()).then(|| format!("  {title}")).into_iter().chain(output::aligned(&rows)));
+            let members = self
+                .members
+                .iter()
+                .filter(|member| member.vendored == vendored);
+            let rows = members
+                .map(|member| [format!("    {}", member.path), member.text()])
+                .collect_vec();
+            lines.extend(
+                (!rows.is_empty())
+                    .then(|| format!("  {title}"))
+                    .into_iter()
+                    .chain(output::aligned(&rows)),
+            );
         }
-        lines.into_iter().chain(self.against.iter().flat_map(Against::lines))
+        lines
+            .into_iter()
+            .chain(self.against.iter().flat_map(Against::lines))
     }
 }
 
@@ -229,7 +337,9 @@ impl<'a> MetadataRecord<'a> {
     fn new(filename: &str, metadata: &'a Metadata) -> Self {
         let disagreement = match filename.parse::<WheelName>() {
             Err(reason) => Some(format!("installers refuse the file name, as {reason}")),
-            Ok(name) if name.project != metadata.project => Some(format!("the file name says {}", name.project)),
+            Ok(name) if name.project != metadata.project => {
+                Some(format!("the file name says {}", name.project))
+            }
             Ok(name) if name.version() != metadata.version => {
                 Some(format!("the file name says {}", name.spelled_version()))
             }
@@ -238,8 +348,15 @@ impl<'a> MetadataRecord<'a> {
         Self {
             name: metadata.project.as_str(),
             version: metadata.version.to_string(),
-            requires_python: metadata.requires_python.as_ref().map(crate::python::RequiresPython::as_str),
-            requires_torch: metadata.required_torch().iter().map(ToString::to_string).collect(),
+            requires_python: metadata
+                .requires_python
+                .as_ref()
+                .map(crate::python::RequiresPython::as_str),
+            requires_torch: metadata
+                .required_torch()
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             agrees: disagreement.is_none(),
             disagreement,
         }
@@ -248,19 +365,40 @@ impl<'a> MetadataRecord<'a> {
 
 impl Targets {
     fn of(members: &[&Member]) -> Self {
-        let archs = members.iter().flat_map(|member| &member.gpu.archs).sorted().dedup().collect_vec();
-        let is_read =
-            |member: &&Member| member.linkage.as_ref().is_some_and(|linkage| linkage.other_gpu_code.is_none());
+        let archs = members
+            .iter()
+            .flat_map(|member| &member.gpu.archs)
+            .sorted()
+            .dedup()
+            .collect_vec();
+        let is_read = |member: &&Member| {
+            member
+                .linkage
+                .as_ref()
+                .is_some_and(|linkage| linkage.other_gpu_code.is_none())
+        };
         let is_known = !archs.is_empty() || members.iter().all(is_read);
-        let (sass, ptx): (Vec<_>, _) = archs.into_iter().partition(|arch| matches!(arch, Arch::Sass(..)));
-        let numbers = |archs: Vec<&Arch>| is_known.then(|| archs.into_iter().map(Arch::number).collect());
-        Self { sass: numbers(sass), ptx: numbers(ptx) }
+        let (sass, ptx): (Vec<_>, _) = archs
+            .into_iter()
+            .partition(|arch| matches!(arch, Arch::Sass(..)));
+        let numbers =
+            |archs: Vec<&Arch>| is_known.then(|| archs.into_iter().map(Arch::number).collect());
+        Self {
+            sass: numbers(sass),
+            ptx: numbers(ptx),
+        }
     }
 
     fn text(&self) -> String {
-        let (Some(sass), Some(ptx)) = (&self.sass, &self.ptx) else { return "unknown".into() };
-        let kinds = [("SASS", sass), ("PTX", ptx)].into_iter().filter(|(_, archs)| !archs.is_empty());
-        let text = kinds.map(|(kind, archs)| format!("{kind} {}", archs.join(" "))).join(", ");
+        let (Some(sass), Some(ptx)) = (&self.sass, &self.ptx) else {
+            return "unknown".into();
+        };
+        let kinds = [("SASS", sass), ("PTX", ptx)]
+            .into_iter()
+            .filter(|(_, archs)| !archs.is_empty());
+        let text = kinds
+            .map(|(kind, archs)| format!("{kind} {}", archs.join(" ")))
+            .join(", ");
         if text.is_empty() { "none".into() } else { text }
     }
 }
@@ -298,7 +436,10 @@ impl<'a> MemberRecord<'a> {
             self.toolkit.map(|toolkit| format!("toolkit {toolkit}")),
             (self.torch_symbols > 0).then(|| count(self.torch_symbols, "torch symbol")),
         ];
-        [code].into_iter().chain(notes.into_iter().flatten()).join("; ")
+        [code]
+            .into_iter()
+            .chain(notes.into_iter().flatten())
+            .join("; ")
     }
 }
 
@@ -309,10 +450,14 @@ impl From<Verdict> for Against {
             Verdict::NoMissingSymbols => ("no missing symbols", Vec::new()),
             Verdict::Unknown => ("unknown", Vec::new()),
         };
-        let failures = failing
-            .into_iter()
-            .map(|(path, obstacles)| Failure { path, reasons: obstacles.iter().map(ToString::to_string).collect() });
-        Self { verdict, members: failures.collect() }
+        let failures = failing.into_iter().map(|(path, obstacles)| Failure {
+            path,
+            reasons: obstacles.iter().map(ToString::to_string).collect(),
+        });
+        Self {
+            verdict,
+            members: failures.collect(),
+        }
     }
 }
 
@@ -321,8 +466,16 @@ impl Against {
         let mut lines = vec![format!("  against this torch: {}", self.verdict)];
         for Failure { path, reasons } in &self.members {
             lines.push(format!("    {path}"));
-            lines.extend(reasons.iter().take(SHOWN).map(|reason| format!("      {reason}")));
-            lines.extend((reasons.len() > SHOWN).then(|| format!("      and {} more", reasons.len() - SHOWN)));
+            lines.extend(
+                reasons
+                    .iter()
+                    .take(SHOWN)
+                    .map(|reason| format!("      {reason}")),
+            );
+            lines.extend(
+                (reasons.len() > SHOWN)
+                    .then(|| format!("      and {} more", reasons.len() - SHOWN)),
+            );
         }
         lines
     }

@@ -26,7 +26,13 @@ pub(super) struct Arguments {
     explain: Option<String>,
 }
 
-pub(super) fn run(Arguments { inputs, json, explain }: Arguments) -> Result {
+pub(super) fn run(
+    Arguments {
+        inputs,
+        json,
+        explain,
+    }: Arguments,
+) -> Result {
     let settings = inputs.settings(Overrides::default())?;
     let mut report = Report::default();
     let catalog = inputs.read(&settings, &mut report)?;
@@ -35,9 +41,20 @@ pub(super) fn run(Arguments { inputs, json, explain }: Arguments) -> Result {
         return explain::run(&matrix, &wanted);
     }
     output::report(&report, inputs.verbose);
-    let wheels = matrix.builds.par_iter().map(|build| Record::of_wheel(&matrix, build));
-    let gaps = catalog.gaps.par_iter().map(|gap| Record::of_gap(&matrix, gap));
-    let records = wheels.chain(gaps).chain(catalog.kernels.par_iter().map(|kernel| Record::of_kernel(&matrix, kernel)));
+    let wheels = matrix
+        .builds
+        .par_iter()
+        .map(|build| Record::of_wheel(&matrix, build));
+    let gaps = catalog
+        .gaps
+        .par_iter()
+        .map(|gap| Record::of_gap(&matrix, gap));
+    let records = wheels.chain(gaps).chain(
+        catalog
+            .kernels
+            .par_iter()
+            .map(|kernel| Record::of_kernel(&matrix, kernel)),
+    );
     if json {
         output::json_array(records)?;
     } else {
@@ -80,9 +97,17 @@ struct Record<'a> {
 }
 
 impl<'a> Record<'a> {
-    fn new(matrix: &Matrix<'a>, project: &'a ProjectName, context: &'a Context, facts: &Facts) -> Self {
-        let (ptx, archs): (Vec<_>, _) =
-            facts.archs().into_iter().cloned().partition(|arch| matches!(arch, Arch::Ptx(..)));
+    fn new(
+        matrix: &Matrix<'a>,
+        project: &'a ProjectName,
+        context: &'a Context,
+        facts: &Facts,
+    ) -> Self {
+        let (ptx, archs): (Vec<_>, _) = facts
+            .archs()
+            .into_iter()
+            .cloned()
+            .partition(|arch| matches!(arch, Arch::Ptx(..)));
         let is_known = !facts.gpu_code.is_empty();
         Self {
             kind: "wheel",
@@ -119,18 +144,35 @@ impl<'a> Record<'a> {
             url: listing.link.as_ref(),
             version: Some(listing.name.spelled_version().into()),
             evidence: build.provenance,
-            targets: matrix.indexes_of(build).map(|index| index.name.as_str()).collect(),
+            targets: matrix
+                .indexes_of(build)
+                .map(|index| index.name.as_str())
+                .collect(),
             withheld: build.withheld.map(|reason| reason.to_string()),
             yanked: build.yanked,
             sha256: listing.file.sha256,
             size: listing.file.size,
-            ..Self::new(matrix, &listing.name.project, &listing.context, &build.facts)
+            ..Self::new(
+                matrix,
+                &listing.name.project,
+                &listing.context,
+                &build.facts,
+            )
         }
     }
 
     fn of_gap(matrix: &Matrix<'a>, gap: &'a Gap) -> Self {
         let version = gap.version.as_deref().map(Into::into);
-        Self { version, status: gap.status, ..Self::new(matrix, &gap.project, &gap.context, &matrix.facts_of_gap(gap)) }
+        Self {
+            version,
+            status: gap.status,
+            ..Self::new(
+                matrix,
+                &gap.project,
+                &gap.context,
+                &matrix.facts_of_gap(gap),
+            )
+        }
     }
 
     fn of_kernel(matrix: &Matrix<'a>, kernel: &'a Kernel) -> Self {
@@ -145,12 +187,25 @@ impl<'a> Record<'a> {
 
     fn row(&self) -> [String; 5] {
         let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "?".to_owned());
-        let described =
-            || [Some(self.project.as_str()), self.version.as_deref(), self.tag].into_iter().flatten().join(" ");
+        let described = || {
+            [
+                Some(self.project.as_str()),
+                self.version.as_deref(),
+                self.tag,
+            ]
+            .into_iter()
+            .flatten()
+            .join(" ")
+        };
         let place = match (&self.withheld, self.status, self.kind) {
             (Some(reason), ..) => format!("withheld: {reason}"),
             (None, Status::Built, "wheel") => {
-                self.targets.join(" ") + if self.yanked.is_some() { " (yanked)" } else { "" }
+                self.targets.join(" ")
+                    + if self.yanked.is_some() {
+                        " (yanked)"
+                    } else {
+                        ""
+                    }
             }
             (None, Status::Built, kind) => kind.to_owned(),
             (None, status, _) => status.name().to_owned(),
@@ -158,8 +213,16 @@ impl<'a> Record<'a> {
         [
             self.filename.map_or_else(described, str::to_owned),
             or_unknown(self.accel.map(|accel| accel.to_string())),
-            or_unknown(self.torch.map(|torch| torch.to_string()).or(self.torch_free.then(|| "any".to_owned()))),
-            [self.evidence.accel, self.evidence.torch].into_iter().flatten().dedup().join(", "),
+            or_unknown(
+                self.torch
+                    .map(|torch| torch.to_string())
+                    .or(self.torch_free.then(|| "any".to_owned())),
+            ),
+            [self.evidence.accel, self.evidence.torch]
+                .into_iter()
+                .flatten()
+                .dedup()
+                .join(", "),
             place,
         ]
     }

@@ -42,7 +42,8 @@ pub(super) struct Machine {
 impl Machine {
     /// Whether the flags describe a machine of which this one says nothing.
     pub(crate) fn is_elsewhere(&self) -> bool {
-        self.python.is_none() && (self.torch.is_some() || self.python_version.is_some() || self.platform.is_some())
+        self.python.is_none()
+            && (self.torch.is_some() || self.python_version.is_some() || self.platform.is_some())
     }
 
     /// `setup`, with what the flags replace.
@@ -63,15 +64,35 @@ impl Machine {
         }
     }
 
-    pub(crate) fn command(&self, choice: &Choice, setup: &Setup, probe: Option<&Probe>) -> Option<String> {
-        let installer = self.installer.unwrap_or(if setup.uses_uv { Installer::Uv } else { Installer::Pip });
-        choice.command(setup, &Invocation { installer, python: self.python.as_deref(), probe })
+    pub(crate) fn command(
+        &self,
+        choice: &Choice,
+        setup: &Setup,
+        probe: Option<&Probe>,
+    ) -> Option<String> {
+        let installer = self.installer.unwrap_or(if setup.uses_uv {
+            Installer::Uv
+        } else {
+            Installer::Pip
+        });
+        choice.command(
+            setup,
+            &Invocation {
+                installer,
+                python: self.python.as_deref(),
+                probe,
+            },
+        )
     }
 }
 
 /// Installers refuse a wheel for another platform, so this guess cannot install a wrong build.
 pub(super) fn assume_platform(setup: &Setup) -> Setup {
-    let assumed = Setup { os: setup.os.or(Some(Os::Linux)), cpu: setup.cpu.or(Some(Cpu::X86_64)), ..setup.clone() };
+    let assumed = Setup {
+        os: setup.os.or(Some(Os::Linux)),
+        cpu: setup.cpu.or(Some(Cpu::X86_64)),
+        ..setup.clone()
+    };
     if let (None, Some(system)) = (setup.system(), assumed.system()) {
         output::say(format!("Assuming {system}; --platform names another."));
     }
@@ -80,22 +101,29 @@ pub(super) fn assume_platform(setup: &Setup) -> Setup {
 
 pub(super) fn describe(choice: &Choice) -> Vec<String> {
     let mut lines = Vec::new();
-    lines.extend(
-        choice.new_torch.iter().map(|torch| format!("torch: {}, the newest that has these libraries", torch.version)),
-    );
+    lines.extend(choice.new_torch.iter().map(|torch| {
+        format!(
+            "torch: {}, the newest that has these libraries",
+            torch.version
+        )
+    }));
     for pick in &choice.picks {
-        lines.push(format!("{}: {} from {} ({})", pick.project, pick.filename, pick.source, pick.fit));
+        lines.push(format!(
+            "{}: {} from {} ({})",
+            pick.project, pick.filename, pick.source, pick.fit
+        ));
         lines.extend(pick.reasons.iter().map(|reason| format!("  {reason}")));
     }
     for missing in &choice.missing {
         lines.push(format!("{}: no build fits", missing.project));
         lines.extend(missing.reasons.iter().map(|reason| format!("  {reason}")));
-        lines.extend(
-            missing
-                .near
-                .iter()
-                .map(|near| format!("  near match, not chosen: {} ({})", near.filename, near.reasons.join(", and "))),
-        );
+        lines.extend(missing.near.iter().map(|near| {
+            format!(
+                "  near match, not chosen: {} ({})",
+                near.filename,
+                near.reasons.join(", and ")
+            )
+        }));
     }
     lines
 }

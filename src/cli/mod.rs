@@ -86,12 +86,21 @@ struct Inputs {
 
 impl Inputs {
     fn settings(&self, overrides: Overrides) -> Result<Settings> {
-        Ok(Settings::resolve(&self.paths, Overrides { wheel_url: self.wheel_url.clone(), ..overrides })?)
+        Ok(Settings::resolve(
+            &self.paths,
+            Overrides {
+                wheel_url: self.wheel_url.clone(),
+                ..overrides
+            },
+        )?)
     }
 
     /// When nothing can be listed, the diagnostics are printed, since they say why.
     fn read(&self, settings: &Settings, report: &mut Report) -> Result<Catalog> {
-        Ok(sources::read(settings, report).inspect_err(|_| output::report(report, self.verbose))?)
+        Ok(
+            sources::read(settings, report)
+                .inspect_err(|_| output::report(report, self.verbose))?,
+        )
     }
 }
 

@@ -25,19 +25,37 @@ pub(super) struct Arguments {
 }
 
 pub(super) fn run(arguments: &Arguments) -> Result {
-    let Arguments { requirements, machine, .. } = arguments;
-    if let Some(twice) = requirements.iter().map(|requirement| &requirement.project).duplicates().next() {
+    let Arguments {
+        requirements,
+        machine,
+        ..
+    } = arguments;
+    if let Some(twice) = requirements
+        .iter()
+        .map(|requirement| &requirement.project)
+        .duplicates()
+        .next()
+    {
         return Err(format!("{twice} is named twice; join its conditions with a comma").into());
     }
     let read = || -> Result<_> {
         let site = Site::open(&arguments.site)?;
-        let wishes: Vec<_> =
-            requirements.iter().map(|requirement| Wish::new(&site, requirement.clone())).try_collect()?;
+        let wishes: Vec<_> = requirements
+            .iter()
+            .map(|requirement| Wish::new(&site, requirement.clone()))
+            .try_collect()?;
         Ok((site, wishes))
     };
-    let (read, probe) = rayon::join(read, || (!machine.is_elsewhere()).then(|| Probe::run(machine.python.as_deref())));
+    let (read, probe) = rayon::join(read, || {
+        (!machine.is_elsewhere()).then(|| Probe::run(machine.python.as_deref()))
+    });
     let ((site, wishes), probe) = (read?, probe.transpose()?);
-    let setup = machine.apply(probe.as_ref().map(|probe| probe.setup.clone()).unwrap_or_default());
+    let setup = machine.apply(
+        probe
+            .as_ref()
+            .map(|probe| probe.setup.clone())
+            .unwrap_or_default(),
+    );
     if setup.python.is_none() {
         return Err("these flags describe another machine, so give its --python-version too; or add --python to take the rest from an interpreter here".into());
     }
@@ -54,7 +72,14 @@ pub(super) fn run(arguments: &Arguments) -> Result {
             "command": command,
         }))?;
     } else {
-        output::say(format!("Environment: {setup}{}", if setup.torch.is_none() { ", no torch" } else { "" }));
+        output::say(format!(
+            "Environment: {setup}{}",
+            if setup.torch.is_none() {
+                ", no torch"
+            } else {
+                ""
+            }
+        ));
         machine::describe(&choice).into_iter().for_each(output::say);
         output::lines(&command)?;
     }

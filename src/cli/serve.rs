@@ -18,13 +18,18 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result {
     if !arguments.site.join(manifest::PATH).is_file() {
-        return Err(
-            format!("{} is not a built site\nhelp: run `wheelgrid build` first", arguments.site.display()).into()
-        );
+        return Err(format!(
+            "{} is not a built site\nhelp: run `wheelgrid build` first",
+            arguments.site.display()
+        )
+        .into());
     }
     let preview = Preview::start(&arguments.site, arguments.port)?;
     output::lines([&preview.url])?;
-    output::say(format!("serving {}; Ctrl-C stops it", arguments.site.display()));
+    output::say(format!(
+        "serving {}; Ctrl-C stops it",
+        arguments.site.display()
+    ));
     loop {
         std::thread::park();
     }

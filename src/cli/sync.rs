@@ -38,11 +38,19 @@ pub(super) struct Arguments {
 
 pub(super) fn run(arguments: &Arguments) -> Result {
     let settings = arguments.inputs.settings(Overrides::default())?;
-    let options =
-        Options { budget: arguments.budget, accept_removals: arguments.accept_removals, recheck: arguments.recheck };
+    let options = Options {
+        budget: arguments.budget,
+        accept_removals: arguments.accept_removals,
+        recheck: arguments.recheck,
+    };
     let (meter, mut report) = (Arc::new(Meter::new()), Report::default());
     let shared = Arc::clone(&meter);
-    let summary = sync::sync(&settings, &options, Arc::new(move |progress| shared.show(progress)), &mut report);
+    let summary = sync::sync(
+        &settings,
+        &options,
+        Arc::new(move |progress| shared.show(progress)),
+        &mut report,
+    );
     meter.bar.finish_and_clear();
     output::report(&report, arguments.inputs.verbose);
     let summary = summary?;
@@ -50,25 +58,53 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     if arguments.json {
         output::json(&summary)?;
     } else {
-        output::lines(describe(&summary, if arguments.inputs.verbose { usize::MAX } else { SHOWN }))?;
+        output::lines(describe(
+            &summary,
+            if arguments.inputs.verbose {
+                usize::MAX
+            } else {
+                SHOWN
+            },
+        ))?;
     }
     if summary.uninspected > 0 {
-        let Summary { uninspected, without_hash, without_metadata, .. } = summary;
+        let Summary {
+            uninspected,
+            without_hash,
+            without_metadata,
+            ..
+        } = summary;
         output::say(format!(
             "{} still to download, {without_hash} without a hash and {without_metadata} without METADATA: \
              sync again, or raise --budget",
             count(uninspected, "wheel")
         ));
     }
-    Ok(Outcome::findings_if(report.has(if arguments.strict { Level::Warning } else { Level::Error })))
+    Ok(Outcome::findings_if(report.has(if arguments.strict {
+        Level::Warning
+    } else {
+        Level::Error
+    })))
 }
 
 fn describe(summary: &Summary, shown: usize) -> Vec<String> {
     let mut lines = Vec::new();
-    for (sign, links) in [('+', &summary.added), ('~', &summary.changed), ('-', &summary.removed)] {
-        lines.extend(links.iter().take(shown).map(|link| format!("{sign} {link}")));
+    for (sign, links) in [
+        ('+', &summary.added),
+        ('~', &summary.changed),
+        ('-', &summary.removed),
+    ] {
+        lines.extend(
+            links
+                .iter()
+                .take(shown)
+                .map(|link| format!("{sign} {link}")),
+        );
         if links.len() > shown {
-            lines.push(format!("{sign} and {} more (--verbose shows all)", links.len() - shown));
+            lines.push(format!(
+                "{sign} and {} more (--verbose shows all)",
+                links.len() - shown
+            ));
         }
     }
     lines.push(format!(
@@ -85,15 +121,25 @@ fn describe(summary: &Summary, shown: usize) -> Vec<String> {
 /// `0`, `500MB` or `1.5GiB`.
 pub(super) fn parse_size(text: &str) -> std::result::Result<u64, String> {
     let wrong = || format!("`{text}` is not a size such as 0, 500MB or 4GiB");
-    let (number, unit) = text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));
+    let (number, unit) = text.split_at(
+        text.find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(text.len()),
+    );
     let unit = unit.trim().to_ascii_lowercase();
     let prefix = unit.strip_suffix('b').unwrap_or(&unit);
-    let (prefix, base) = prefix.strip_suffix('i').map_or((prefix, 1000_u128), |prefix| (prefix, 1024));
-    let (_, power) =
-        ["", "k", "m", "g", "t"].into_iter().zip(0..).find(|(name, _)| *name == prefix).ok_or_else(wrong)?;
+    let (prefix, base) = prefix
+        .strip_suffix('i')
+        .map_or((prefix, 1000_u128), |prefix| (prefix, 1024));
+    let (_, power) = ["", "k", "m", "g", "t"]
+        .into_iter()
+        .zip(0..)
+        .find(|(name, _)| *name == prefix)
+        .ok_or_else(wrong)?;
     let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
     let digits: u64 = format!("{whole}{fraction}").parse().map_err(|_| wrong())?;
-    let bytes = fraction.bytes().fold(u128::from(digits) * base.pow(power), |bytes, _| bytes / 10);
+    let bytes = fraction
+        .bytes()
+        .fold(u128::from(digits) * base.pow(power), |bytes, _| bytes / 10);
     bytes.try_into().map_err(|_| wrong())
 }
 
@@ -108,14 +154,22 @@ impl Meter {
 
     fn new() -> Self {
         let style = ProgressStyle::with_template("{msg:24} {wide_bar} {pos}/{len} {elapsed}");
-        let bar = ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let bar =
+            ProgressBar::new(0).with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
         bar.enable_steady_tick(Duration::from_millis(200));
-        Self { bar, last_line: Mutex::new(Instant::now()) }
+        Self {
+            bar,
+            last_line: Mutex::new(Instant::now()),
+        }
     }
 
     fn show(&self, progress: Progress) {
         let is_due = match progress {
-            Progress::Waiting(reason) => return self.bar.suspend(|| output::say(format!("waiting: {reason}"))),
+            Progress::Waiting(reason) => {
+                return self
+                    .bar
+                    .suspend(|| output::say(format!("waiting: {reason}")));
+            }
             Progress::Stage(_, 0) => return,
             Progress::Stage(name, steps) => {
                 self.bar.reset();
@@ -128,10 +182,17 @@ impl Meter {
                 false
             }
         };
-        let mut last_line = self.last_line.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut last_line = self
+            .last_line
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         if self.bar.is_hidden() && (is_due || last_line.elapsed() >= Self::LINE_EVERY) {
             *last_line = Instant::now();
-            let (name, done, steps) = (self.bar.message(), self.bar.position(), self.bar.length().unwrap_or(0));
+            let (name, done, steps) = (
+                self.bar.message(),
+                self.bar.position(),
+                self.bar.length().unwrap_or(0),
+            );
             output::say(format!("{name}: {done} of {steps}"));
         }
     }
@@ -143,7 +204,13 @@ mod tests {
 
     #[test]
     fn sizes_take_decimal_and_binary_units() {
-        for (text, bytes) in [("0", 0), ("12b", 12), ("500MB", 500_000_000), ("1.5 GiB", 3 << 29), ("2k", 2000)] {
+        for (text, bytes) in [
+            ("0", 0),
+            ("12b", 12),
+            ("500MB", 500_000_000),
+            ("1.5 GiB", 3 << 29),
+            ("2k", 2000),
+        ] {
             assert_eq!(parse_size(text), Ok(bytes), "{text}");
         }
         for wrong in ["", "GB", "-1", "1.2.3", "4 gigs", "99999999999TB"] {

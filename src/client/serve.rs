@@ -27,31 +27,55 @@ pub(crate) struct Preview {
 impl Preview {
     /// Port 0 takes any free one.
     pub(crate) fn start(folder: &Path, port: u16) -> io::Result<Self> {
-        let router = Router::new().fallback(answer).with_state(Arc::<Path>::from(fs_err::canonicalize(folder)?));
-        let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+        let router = Router::new()
+            .fallback(answer)
+            .with_state(Arc::<Path>::from(fs_err::canonicalize(folder)?));
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .enable_all()
+            .build()?;
         let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
-        let listener = listener.map_err(|error| io::Error::other(format!("port {port} cannot be used: {error}")))?;
+        let listener = listener
+            .map_err(|error| io::Error::other(format!("port {port} cannot be used: {error}")))?;
         let url = format!("http://{}/", listener.local_addr()?);
-        let listener = axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+        let listener =
+            axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
         runtime.spawn(axum::serve(listener, router).into_future());
-        Ok(Self { url, _runtime: runtime })
+        Ok(Self {
+            url,
+            _runtime: runtime,
+        })
     }
 }
 
 async fn answer(State(root): State<Arc<Path>>, request: Request) -> Response {
-    let path = percent_decode_str(&request.uri().path()[1..]).decode_utf8_lossy().into_owned();
+    let path = percent_decode_str(&request.uri().path()[1..])
+        .decode_utf8_lossy()
+        .into_owned();
     let is_page = path.is_empty() || path.ends_with('/');
-    let accept = request.headers().get(ACCEPT).and_then(|accept| accept.to_str().ok()).unwrap_or_default();
+    let accept = request
+        .headers()
+        .get(ACCEPT)
+        .and_then(|accept| accept.to_str().ok())
+        .unwrap_or_default();
     let index = |name| inside(&root, &format!("{path}{name}"));
     let file = if is_page {
-        prefers_json(accept).then(|| index("index.json")).flatten().or_else(|| index("index.html"))
+        prefers_json(accept)
+            .then(|| index("index.json"))
+            .flatten()
+            .or_else(|| index("index.html"))
     } else {
         index("")
     };
-    let Some(file) = file else { return elsewhere(&root, &path) };
+    let Some(file) = file else {
+        return elsewhere(&root, &path);
+    };
     if file.is_dir() {
         let name = path.rsplit('/').next().unwrap_or_default();
-        return (StatusCode::FOUND, [(LOCATION, format!("./{}/", Link::segment(name)))]).into_response();
+        return (
+            StatusCode::FOUND,
+            [(LOCATION, format!("./{}/", Link::segment(name)))],
+        )
+            .into_response();
     }
 
     let Ok(mut response) = ServeFile::new(&file).try_call(request).await else {
@@ -79,11 +103,15 @@ fn inside(root: &Path, path: &str) -> Option<PathBuf> {
 /// A redirect, or else a real 404.
 fn elsewhere(root: &Path, path: &str) -> Response {
     let read = |name| fs_err::read(inside(root, name)?).ok();
-    let redirects =
-        read(REDIRECTS_FILE).and_then(|bytes| serde_json::from_slice::<BTreeMap<String, String>>(&bytes).ok());
+    let redirects = read(REDIRECTS_FILE)
+        .and_then(|bytes| serde_json::from_slice::<BTreeMap<String, String>>(&bytes).ok());
     match redirects.and_then(|mut redirects| redirects.remove(path)) {
         Some(url) => (StatusCode::FOUND, [(LOCATION, url)]).into_response(),
-        None => (StatusCode::NOT_FOUND, Html(read("404.html").unwrap_or_default())).into_response(),
+        None => (
+            StatusCode::NOT_FOUND,
+            Html(read("404.html").unwrap_or_default()),
+        )
+            .into_response(),
     }
 }
 
@@ -93,7 +121,9 @@ fn prefers_json(accept: &str) -> bool {
         let rate = |range: &str| {
             let mut parts = range.split(';').map(str::trim);
             parts.next().filter(|kind| kinds.contains(kind))?;
-            parts.find_map(|part| part.strip_prefix("q=")).map_or(Some(1.0), |quality| quality.parse().ok())
+            parts
+                .find_map(|part| part.strip_prefix("q="))
+                .map_or(Some(1.0), |quality| quality.parse().ok())
         };
         accept.split(',').filter_map(rate).fold(0.0, f32::max)
     };
@@ -107,8 +137,15 @@ mod tests {
 
     #[test]
     fn quality_values_choose_the_form() {
-        assert!(prefers_json(&format!("{SIMPLE_JSON}, application/vnd.pypi.simple.v1+html; q=0.1, text/html; q=0.01")));
-        for html in ["", "*/*", &format!("{SIMPLE_JSON};q=0"), &format!("{SIMPLE_JSON};q=0.5, text/html")] {
+        assert!(prefers_json(&format!(
+            "{SIMPLE_JSON}, application/vnd.pypi.simple.v1+html; q=0.1, text/html; q=0.01"
+        )));
+        for html in [
+            "",
+            "*/*",
+            &format!("{SIMPLE_JSON};q=0"),
+            &format!("{SIMPLE_JSON};q=0.5, text/html"),
+        ] {
             assert!(!prefers_json(html), "{html}");
         }
     }

@@ -27,7 +27,10 @@ pub(crate) struct Setup {
 
 impl Setup {
     pub(crate) fn system(&self) -> Option<System> {
-        Some(System { os: self.os?, cpu: self.cpu? })
+        Some(System {
+            os: self.os?,
+            cpu: self.cpu?,
+        })
     }
 
     pub(crate) fn accel(&self) -> Option<Accel> {
@@ -41,11 +44,25 @@ impl Setup {
     /// What `fit` judges. A torch that names no build is PyPI's, and has the ABI of PyTorch's own.
     pub(crate) fn environment(&self, builds: &TorchBuilds) -> Environment {
         let torch = self.torch.as_ref();
-        let release = torch.filter(|torch| !torch.torch().is_nightly() && torch.container.is_none());
-        let on_pypi =
-            || builds.on_pypi(release.filter(|torch| !torch.version.is_local())?.torch().version, self.system()?);
+        let release =
+            torch.filter(|torch| !torch.torch().is_nightly() && torch.container.is_none());
+        let on_pypi = || {
+            builds.on_pypi(
+                release
+                    .filter(|torch| !torch.version.is_local())?
+                    .torch()
+                    .version,
+                self.system()?,
+            )
+        };
         let accel = self.accel().or_else(on_pypi);
-        let stock_abi = || TorchBuilds::cxx11abi(release?.torch().version, accel, self.cpu.unwrap_or(Cpu::X86_64));
+        let stock_abi = || {
+            TorchBuilds::cxx11abi(
+                release?.torch().version,
+                accel,
+                self.cpu.unwrap_or(Cpu::X86_64),
+            )
+        };
         Environment {
             python: self.python,
             system: self.system(),
@@ -76,12 +93,19 @@ impl fmt::Display for Setup {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let parts = [
             self.python.map(|python| format!("Python {python}")),
-            self.torch.as_ref().map(|torch| format!("torch {}", torch.version)),
+            self.torch
+                .as_ref()
+                .map(|torch| format!("torch {}", torch.version)),
             self.accel().map(Accel::title),
             self.system().map(System::title),
             self.baseline.map(|baseline| baseline.to_string()),
             self.gpu.as_ref().map(|gpu| format!("GPU {gpu}")),
         ];
-        parts.into_iter().flatten().pad_using(1, |_| "not shown".into()).format(", ").fmt(f)
+        parts
+            .into_iter()
+            .flatten()
+            .pad_using(1, |_| "not shown".into())
+            .format(", ")
+            .fmt(f)
     }
 }

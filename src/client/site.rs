@@ -40,12 +40,22 @@ impl Site {
         let bytes = read(&root, folder.as_deref(), manifest::PATH)?;
         match parse::<Header>(&bytes, manifest::PATH)?.format {
             newer if newer > manifest::FORMAT => Err(SiteError::Newer(newer)),
-            _ => Ok(Self { manifest: parse(&bytes, manifest::PATH)?, root, folder }),
+            _ => Ok(Self {
+                manifest: parse(&bytes, manifest::PATH)?,
+                root,
+                folder,
+            }),
         }
     }
 
-    pub(crate) fn builds(&self, library: &LibraryEntry) -> Result<Vec<BuildEntry<'static>>, SiteError> {
-        parse(&read(&self.root, self.folder.as_deref(), &library.builds)?, &library.builds)
+    pub(crate) fn builds(
+        &self,
+        library: &LibraryEntry,
+    ) -> Result<Vec<BuildEntry<'static>>, SiteError> {
+        parse(
+            &read(&self.root, self.folder.as_deref(), &library.builds)?,
+            &library.builds,
+        )
     }
 
     /// The absolute URL of a wheel, which holds nothing that a shell or an installer would act on.
@@ -53,14 +63,21 @@ impl Site {
         if is_inside(&build.url) {
             return Ok(format!("{}{}", self.root, build.url));
         }
-        build.url.parse::<Link>().map(|link| link.to_string()).map_err(|_| SiteError::Address)
+        build
+            .url
+            .parse::<Link>()
+            .map(|link| link.to_string())
+            .map_err(|_| SiteError::Address)
     }
 }
 
 fn locate(place: &str) -> Result<(Url, Option<PathBuf>), String> {
-    let place = place.trim_end_matches(manifest::PATH).trim_end_matches("index.html");
+    let place = place
+        .trim_end_matches(manifest::PATH)
+        .trim_end_matches("index.html");
     let folder = if place.contains("://") {
-        let mut url = Url::parse(place).map_err(|error| format!("its URL is not valid: {error}"))?;
+        let mut url =
+            Url::parse(place).map_err(|error| format!("its URL is not valid: {error}"))?;
         url.set_query(None);
         url.set_fragment(None);
         url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
@@ -72,13 +89,18 @@ fn locate(place: &str) -> Result<(Url, Option<PathBuf>), String> {
         PathBuf::from(if place.is_empty() { "." } else { place })
     };
     let absolute = fs_err::canonicalize(&folder).map_err(|error| error.to_string())?;
-    Ok((Url::from_directory_path(absolute).map_err(|()| "its folder has no URL")?, Some(folder)))
+    Ok((
+        Url::from_directory_path(absolute).map_err(|()| "its folder has no URL")?,
+        Some(folder),
+    ))
 }
 
 /// Whether `path` is a plain way down from the site's root.
 fn is_inside(path: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_.%+".contains(c);
-    path.split('/').all(|part| part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(is_plain))
+    path.split('/').all(|part| {
+        part.starts_with(|c: char| c.is_ascii_alphanumeric()) && part.chars().all(is_plain)
+    })
 }
 
 fn read(root: &Url, folder: Option<&Path>, path: &str) -> Result<Vec<u8>, SiteError> {
@@ -86,19 +108,28 @@ fn read(root: &Url, folder: Option<&Path>, path: &str) -> Result<Vec<u8>, SiteEr
         return Err(unreadable(path, "that path leads out of the site"));
     }
     let Some(folder) = folder else {
-        return net::fetch(&format!("{root}{path}"), MAX_FILE).map_err(|error| unreadable(path, error));
+        return net::fetch(&format!("{root}{path}"), MAX_FILE)
+            .map_err(|error| unreadable(path, error));
     };
     let mut bytes = Vec::new();
     let file = fs_err::File::open(folder.join(path));
-    file.and_then(|file| file.take(MAX_FILE).read_to_end(&mut bytes)).map_err(|error| unreadable(path, error))?;
+    file.and_then(|file| file.take(MAX_FILE).read_to_end(&mut bytes))
+        .map_err(|error| unreadable(path, error))?;
     Ok(bytes)
 }
 
 fn parse<T: DeserializeOwned>(bytes: &[u8], path: &str) -> Result<T, SiteError> {
-    serde_json::from_slice(bytes)
-        .map_err(|error| unreadable(path, format!("wheelgrid did not write it ({:.300})", error.to_string())))
+    serde_json::from_slice(bytes).map_err(|error| {
+        unreadable(
+            path,
+            format!("wheelgrid did not write it ({:.300})", error.to_string()),
+        )
+    })
 }
 
 fn unreadable(path: &str, reason: impl std::fmt::Display) -> SiteError {
-    SiteError::Unreadable { path: path.to_owned(), reason: reason.to_string() }
+    SiteError::Unreadable {
+        path: path.to_owned(),
+        reason: reason.to_string(),
+    }
 }

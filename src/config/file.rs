@@ -145,12 +145,23 @@ pub(super) fn read(path: &Path) -> Result<Settings, Error> {
     let bytes = fs_err::read(path)?;
     let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
     let file = Origin::file(path.display().to_string());
-    let at =
-        |offset: usize| file.at(text.bytes().take(offset).filter(|byte| *byte == b'\n').fold(1, |line, _| line + 1));
+    let at = |offset: usize| {
+        file.at(text
+            .bytes()
+            .take(offset)
+            .filter(|byte| *byte == b'\n')
+            .fold(1, |line, _| line + 1))
+    };
     let config: ConfigFile = toml::from_str(&text).map_err(|error| {
-        let origin = error.span().map_or_else(|| file.clone(), |span| at(span.start));
+        let origin = error
+            .span()
+            .map_or_else(|| file.clone(), |span| at(span.start));
         // TOML reads 2.10 as the number 2.1, so a version must be a string.
-        let hint = if error.message().contains("floating point") { "; put the version in quotes" } else { "" };
+        let hint = if error.message().contains("floating point") {
+            "; put the version in quotes"
+        } else {
+            ""
+        };
         Error::Invalid(origin, format!("{}{hint}", error.message()))
     })?;
 
@@ -160,19 +171,32 @@ pub(super) fn read(path: &Path) -> Result<Settings, Error> {
     settings.host = config.host.unwrap_or_default();
     for table in config.source {
         let origin = at(table.span().start);
-        let source = table.into_inner().resolve(path, &settings.sources, origin.clone());
-        settings.sources.push(source.map_err(|reason| Error::Invalid(origin, reason))?);
+        let source = table
+            .into_inner()
+            .resolve(path, &settings.sources, origin.clone());
+        settings
+            .sources
+            .push(source.map_err(|reason| Error::Invalid(origin, reason))?);
     }
     if settings.sources.is_empty() {
         return Err(Error::Invalid(file, "it has no [[source]]".to_owned()));
     }
     for table in config.rule {
         let origin = at(table.span().start);
-        let rule = table.into_inner().resolve(&settings.sources, origin.clone());
-        settings.rules.push(rule.map_err(|reason| Error::Invalid(origin, reason))?);
+        let rule = table
+            .into_inner()
+            .resolve(&settings.sources, origin.clone());
+        settings
+            .rules
+            .push(rule.map_err(|reason| Error::Invalid(origin, reason))?);
     }
     let releases = config.torch.iter().map(|table| {
-        let TorchTable { version, builds, pypi, python } = table.get_ref();
+        let TorchTable {
+            version,
+            builds,
+            pypi,
+            python,
+        } = table.get_ref();
         let builds: Vec<_> = builds.iter().map(String::as_str).collect();
         let release = Release::new(version, &builds, pypi.as_deref(), python.as_deref());
         release.map_err(|reason| Error::Invalid(at(table.span().start), reason))
@@ -185,16 +209,28 @@ impl SourceTable {
     fn resolve(self, config: &Path, earlier: &[Source], origin: Origin) -> Result<Source, String> {
         let claims = self.claims();
         let (default_name, kind) = match (self.path, self.url, self.github, self.huggingface) {
-            (Some(path), None, None, None) => (name_of(&path), SourceKind::Path(config.with_file_name("").join(path))),
+            (Some(path), None, None, None) => (
+                name_of(&path),
+                SourceKind::Path(config.with_file_name("").join(path)),
+            ),
             (None, Some(url), None, None) => (url.host().to_owned(), SourceKind::Url(url)),
             (None, None, Some(repo), None) => (repo.clone(), SourceKind::GitHub(repo)),
             (None, None, None, Some(repo)) => (repo.clone(), SourceKind::HuggingFace(repo)),
-            _ => return Err("a source needs exactly one of path, url, github and huggingface".to_owned()),
+            _ => {
+                return Err(
+                    "a source needs exactly one of path, url, github and huggingface".to_owned(),
+                );
+            }
         };
         if matches!(kind, SourceKind::Path(_)) && !self.projects.is_empty() {
-            return Err("projects is for remote sources; leave wheels of a path out with a [[rule]]".to_owned());
+            return Err(
+                "projects is for remote sources; leave wheels of a path out with a [[rule]]"
+                    .to_owned(),
+            );
         }
-        let name = self.name.unwrap_or_else(|| unused_name(&default_name, earlier.iter()));
+        let name = self
+            .name
+            .unwrap_or_else(|| unused_name(&default_name, earlier.iter()));
         if earlier.iter().any(|source| source.name == name) {
             return Err(format!("two sources are named `{name}`"));
         }
@@ -213,12 +249,22 @@ impl SourceTable {
 impl RuleTable {
     fn resolve(self, sources: &[Source], origin: Origin) -> Result<Rule, String> {
         let claims = self.claims();
-        if let Some(name) = self.source.as_ref().filter(|name| sources.iter().all(|source| source.name != **name)) {
+        if let Some(name) = self
+            .source
+            .as_ref()
+            .filter(|name| sources.iter().all(|source| source.name != **name))
+        {
             return Err(format!("there is no source named `{name}`"));
         }
-        if claims.is_empty() && self.yank.is_none() && !self.exclude && self.compiled.is_none() && self.allow.is_empty()
+        if claims.is_empty()
+            && self.yank.is_none()
+            && !self.exclude
+            && self.compiled.is_none()
+            && self.allow.is_empty()
         {
-            return Err("this rule does nothing: give it yank, exclude or a claim such as torch".to_owned());
+            return Err(
+                "this rule does nothing: give it yank, exclude or a claim such as torch".to_owned(),
+            );
         }
         let code = |name: &String| {
             Code::ALL
@@ -229,9 +275,26 @@ impl RuleTable {
         };
         let allow = self.allow.iter().map(code).collect::<Result<_, _>>()?;
         // pip prints local versions in lower case, and people copy them from there.
-        let pattern =
-            GlobBuilder::new(&self.r#match).case_insensitive(true).build().map_err(|error| error.to_string())?;
-        let Self { source, yank, exclude, compiled, .. } = self;
-        Ok(Rule { origin, pattern: pattern.compile_matcher(), source, claims, yank, exclude, compiled, allow })
+        let pattern = GlobBuilder::new(&self.r#match)
+            .case_insensitive(true)
+            .build()
+            .map_err(|error| error.to_string())?;
+        let Self {
+            source,
+            yank,
+            exclude,
+            compiled,
+            ..
+        } = self;
+        Ok(Rule {
+            origin,
+            pattern: pattern.compile_matcher(),
+            source,
+            claims,
+            yank,
+            exclude,
+            compiled,
+            allow,
+        })
     }
 }

@@ -28,12 +28,25 @@ pub(crate) enum Error {
     NoInput(PathBuf),
     #[error("{0}: {1}")]
     Invalid(Origin, String),
-    #[error("{0} and {1} are both configs, and a site has one\nhelp: move the sources of one into the other")]
+    #[error(
+        "{0} and {1} are both configs, and a site has one\nhelp: move the sources of one into the other"
+    )]
     TwoConfigs(PathBuf, PathBuf),
 }
 
 /// The kind of server that the site is for.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, clap::ValueEnum, schemars::JsonSchema)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    Serialize,
+    Deserialize,
+    clap::ValueEnum,
+    schemars::JsonSchema,
+)]
 #[serde(rename_all = "lowercase")]
 pub(crate) enum Host {
     #[default]
@@ -117,11 +130,19 @@ impl Settings {
     /// Each input is a catalog file, a folder of wheels, or a config or its folder.
     pub(crate) fn resolve(inputs: &[PathBuf], overrides: Overrides) -> Result<Self, Error> {
         let default = [PathBuf::from("catalogs")];
-        let inputs = if inputs.is_empty() { &default[..] } else { inputs };
+        let inputs = if inputs.is_empty() {
+            &default[..]
+        } else {
+            inputs
+        };
         if let Some(missing) = inputs.iter().find(|input| !input.exists()) {
             return Err(Error::NoInput(missing.clone()));
         }
-        let mut settings = match &inputs.iter().filter_map(|input| config_in(input)).collect_vec()[..] {
+        let mut settings = match &inputs
+            .iter()
+            .filter_map(|input| config_in(input))
+            .collect_vec()[..]
+        {
             // A folder of its own, so that syncing one catalog cannot empty the lock of its neighbour.
             [] => Self::locked_in(inputs[0].with_file_name("lock").join(name_of(&inputs[0]))),
             [config] => file::read(config)?,
@@ -139,7 +160,10 @@ impl Settings {
         for source in &mut settings.sources {
             source.wheel_url = overrides.wheel_url.clone().or(source.wheel_url.take());
         }
-        settings.site_url = overrides.site_url.or(settings.site_url).map(Link::into_folder);
+        settings.site_url = overrides
+            .site_url
+            .or(settings.site_url)
+            .map(Link::into_folder);
         settings.host = overrides.host.unwrap_or(settings.host);
         Ok(settings)
     }
@@ -176,18 +200,25 @@ fn config_in(input: &Path) -> Option<PathBuf> {
         return Some(input.join(CONFIG_FILE)).filter(|config| config.exists());
     }
     // A pyproject.toml with direct URLs is a catalog.
-    let is_config = input.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
+    let is_config = input
+        .extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
         && !input.ends_with("pyproject.toml");
     is_config.then(|| input.to_owned())
 }
 
 fn name_of(path: &Path) -> String {
-    path.file_stem().map_or_else(|| "local".to_owned(), |stem| stem.to_string_lossy().into_owned())
+    path.file_stem().map_or_else(
+        || "local".to_owned(),
+        |stem| stem.to_string_lossy().into_owned(),
+    )
 }
 
 fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a Source>) -> String {
     let taken: Vec<_> = taken.map(|source| &source.name).collect();
     let numbered = (2..=usize::MAX).map(|number| format!("{wanted}-{number}"));
     let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
-    names.find(|name| !taken.contains(&name)).unwrap_or_default()
+    names
+        .find(|name| !taken.contains(&name))
+        .unwrap_or_default()
 }

@@ -14,7 +14,9 @@ const HEADER_WITHIN: usize = 30;
 
 /// Whether text of no stated format starts as a table does. A comment may well list "python, cuda".
 pub(super) fn has_header(text: &str) -> bool {
-    let rows = text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
+    let rows = text
+        .lines()
+        .filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     rows.take(5).any(|row| delimiter(row).1 >= 4)
 }
 
@@ -22,22 +24,47 @@ pub(super) fn has_header(text: &str) -> bool {
 fn delimiter(text: &str) -> (u8, usize) {
     let start = &text[..text.floor_char_boundary(1 << 16)];
     let best_row = |delimiter: u8| {
-        let rows = start.lines().filter(|line| !line.trim().is_empty()).take(HEADER_WITHIN).map(|line| {
-            let cells = line.split(char::from(delimiter)).map(|cell| cell.trim().trim_matches('"'));
-            let is_header = !line.contains(".whl") && cells.clone().nth(1).is_some();
-            (if is_header { header_score(cells.clone()) } else { 0 }, cells.count())
-        });
+        let rows = start
+            .lines()
+            .filter(|line| !line.trim().is_empty())
+            .take(HEADER_WITHIN)
+            .map(|line| {
+                let cells = line
+                    .split(char::from(delimiter))
+                    .map(|cell| cell.trim().trim_matches('"'));
+                let is_header = !line.contains(".whl") && cells.clone().nth(1).is_some();
+                (
+                    if is_header {
+                        header_score(cells.clone())
+                    } else {
+                        0
+                    },
+                    cells.count(),
+                )
+            });
         rows.max().unwrap_or_default()
     };
     let candidates = [b'\t', b';', b','].map(|delimiter| (delimiter, best_row(delimiter)));
-    candidates.into_iter().max_by_key(|(_, best)| *best).map_or((b',', 0), |(delimiter, (score, _))| (delimiter, score))
+    candidates
+        .into_iter()
+        .max_by_key(|(_, best)| *best)
+        .map_or((b',', 0), |(delimiter, (score, _))| (delimiter, score))
 }
 
-pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut Finds<'_>) -> Result<(), Fault> {
+pub(super) fn read(
+    text: &str,
+    first_line: u32,
+    context: &Context,
+    finds: &mut Finds<'_>,
+) -> Result<(), Fault> {
     let (delimiter, _) = delimiter(text);
-    text.lines().try_for_each(|line| limit_marks(line, &[delimiter]).map_err(|_| Fault::TooManyColumns))?;
-    let mut reader =
-        csv::ReaderBuilder::new().delimiter(delimiter).has_headers(false).flexible(true).from_reader(Cursor::new(text));
+    text.lines()
+        .try_for_each(|line| limit_marks(line, &[delimiter]).map_err(|_| Fault::TooManyColumns))?;
+    let mut reader = csv::ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .from_reader(Cursor::new(text));
     let lines = LineStarts::of(text);
     let mut table = Table::new(Style::Spreadsheet, context.clone());
     let (mut record, mut cells) = (csv::StringRecord::new(), Vec::<Cell>::new());
@@ -46,7 +73,10 @@ pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut F
     while reader.read_record(&mut record).unwrap_or(false) {
         let end = offset(reader.position());
         let raw = text[record.position().map_or(0, offset)..end].trim_start_matches('\n');
-        let (start, line) = (end - raw.len(), first_line + lines.line(end - raw.len()) - 1);
+        let (start, line) = (
+            end - raw.len(),
+            first_line + lines.line(end - raw.len()) - 1,
+        );
         if record.len() > MAX_COLUMNS {
             return Err(Fault::TooManyColumns);
         }
@@ -55,7 +85,11 @@ pub(super) fn read(text: &str, first_line: u32, context: &Context, finds: &mut F
             && (raw.matches('"').count() % 2 == 1
                 || record.len() != table.width() && (table.width() > 0 || raw.contains(".whl")))
         {
-            finds.report.push(Code::BadRow, &context.origin.at(line), "this row opens a quote and does not close it");
+            finds.report.push(
+                Code::BadRow,
+                &context.origin.at(line),
+                "this row opens a quote and does not close it",
+            );
             let mut next = csv::Position::new();
             next.set_byte((start + line_end + 1) as u64);
             if reader.seek(next).is_err() {

@@ -31,7 +31,13 @@ pub(super) struct Mention {
 
 impl Mention {
     pub(super) fn new(reference: &str, context: Context, standing: Standing) -> Self {
-        Self { reference: reference.into(), context, standing, declared: None, library: None }
+        Self {
+            reference: reference.into(),
+            context,
+            standing,
+            declared: None,
+            library: None,
+        }
     }
 }
 
@@ -58,15 +64,29 @@ pub(super) struct Finds<'a> {
 
 impl<'a> Finds<'a> {
     pub(super) fn new(document: &'a Document<'a>, report: &'a mut Report) -> Self {
-        let folders = document.base.map(|base| Label::of_path(&base.folders())).unwrap_or_default();
+        let folders = document
+            .base
+            .map(|base| Label::of_path(&base.folders()))
+            .unwrap_or_default();
         let title = shared(Label::of_heading(document.name).within(&folders));
         let base = document.base.cloned();
-        Self { document, report, base, mentions: Vec::new(), marks: Vec::new(), variables: FxHashMap::default(), title }
+        Self {
+            document,
+            report,
+            base,
+            mentions: Vec::new(),
+            marks: Vec::new(),
+            variables: FxHashMap::default(),
+            title,
+        }
     }
 
     /// The context of a line that is under no heading.
     pub(super) fn context(&self, line: u32) -> Context {
-        Context { heading: self.title.clone(), ..Context::new(self.document.source, self.document.origin.at(line)) }
+        Context {
+            heading: self.title.clone(),
+            ..Context::new(self.document.source, self.document.origin.at(line))
+        }
     }
 
     /// Past the limit nothing more is kept, so one huge line cannot fill the memory.
@@ -83,15 +103,26 @@ impl<'a> Finds<'a> {
     }
 
     pub(super) fn within_limit(&self) -> Result<(), Fault> {
-        if self.mentions.len() + self.marks.len() > MAX_ROWS { Err(Fault::TooManyRows) } else { Ok(()) }
+        if self.mentions.len() + self.marks.len() > MAX_ROWS {
+            Err(Fault::TooManyRows)
+        } else {
+            Ok(())
+        }
     }
 
     /// Reports `text` if it names an sdist, and says whether it did.
     pub(super) fn leave_out_sdist(&mut self, text: &str, context: &Context) -> bool {
         let is_sdist = reference::is_sdist(text);
         if is_sdist {
-            let name = reference::without_suffix(text).rsplit('/').next().unwrap_or_default();
-            self.report.push(Code::SdistLeftOut, &context.origin, format!("{name} is not a wheel, and is left out"));
+            let name = reference::without_suffix(text)
+                .rsplit('/')
+                .next()
+                .unwrap_or_default();
+            self.report.push(
+                Code::SdistLeftOut,
+                &context.origin,
+                format!("{name} is not a wheel, and is left out"),
+            );
         }
         is_sdist
     }
@@ -113,5 +144,8 @@ pub(super) fn nested(inner: Label, outer: Option<&Arc<Label>>) -> Option<Arc<Lab
 
 /// `context`, for another line.
 pub(super) fn at_line(context: &Context, line: u32) -> Context {
-    Context { origin: context.origin.at(line), ..context.clone() }
+    Context {
+        origin: context.origin.at(line),
+        ..context.clone()
+    }
 }

@@ -27,7 +27,11 @@ pub(super) struct Headings {
 
 impl Headings {
     pub(super) fn new(root: Context) -> Self {
-        Self { root, open: Vec::new(), details: 0 }
+        Self {
+            root,
+            open: Vec::new(),
+            details: 0,
+        }
     }
 
     pub(super) fn context(&self) -> &Context {

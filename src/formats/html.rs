@@ -27,10 +27,17 @@ pub(super) fn feed(html: &str, offset: usize, lines: &LineStarts, outline: &mut 
         match event {
             CallbackEvent::OpenStartTag { name } => {
                 outline.line = lines.line(offset + span.start);
-                tag = Tag { name: text(name).into_owned(), attributes: Vec::new() };
+                tag = Tag {
+                    name: text(name).into_owned(),
+                    attributes: Vec::new(),
+                };
             }
-            CallbackEvent::AttributeName { name } => tag.attributes.push((text(name).into_owned(), String::new())),
-            CallbackEvent::AttributeValue { value } => tag.attributes.last_mut()?.1 = text(value).into_owned(),
+            CallbackEvent::AttributeName { name } => tag
+                .attributes
+                .push((text(name).into_owned(), String::new())),
+            CallbackEvent::AttributeValue { value } => {
+                tag.attributes.last_mut()?.1 = text(value).into_owned()
+            }
             CallbackEvent::CloseStartTag { .. } => {
                 is_bold |= matches!(&*tag.name, "b" | "strong");
                 tag.open(outline);
@@ -69,11 +76,18 @@ struct Tag {
 
 impl Tag {
     fn attribute(&self, wanted: &str) -> Option<&str> {
-        self.attributes.iter().find(|(name, _)| name == wanted).map(|(_, value)| value.trim())
+        self.attributes
+            .iter()
+            .find(|(name, _)| name == wanted)
+            .map(|(_, value)| value.trim())
     }
 
     fn open(&self, outline: &mut Outline<'_, '_>) {
-        let span = |name| self.attribute(name).and_then(|count| count.parse().ok()).unwrap_or(1);
+        let span = |name| {
+            self.attribute(name)
+                .and_then(|count| count.parse().ok())
+                .unwrap_or(1)
+        };
         match &*self.name {
             "a" => {
                 let anchor = Anchor {
@@ -84,8 +98,13 @@ impl Tag {
                 outline.open_link(anchor);
             }
             "base" => {
-                let (href, base) = (self.attribute("href").unwrap_or_default(), outline.finds.base.take());
-                outline.finds.base = base.map_or_else(|| href.parse(), |base| base.join(href)).ok();
+                let (href, base) = (
+                    self.attribute("href").unwrap_or_default(),
+                    outline.finds.base.take(),
+                );
+                outline.finds.base = base
+                    .map_or_else(|| href.parse(), |base| base.join(href))
+                    .ok();
             }
             "table" => outline.open_table(),
             "tr" => outline.end_row(),
@@ -99,11 +118,17 @@ impl Tag {
             "sup" => outline.text(" ^", false),
             "details" => outline.open_details(),
             "img" => outline.text(self.attribute("alt").unwrap_or_default(), false),
-            name if ends_block(name.as_bytes()) || heading_level(name.as_bytes()).is_some() => outline.end_block(),
+            name if ends_block(name.as_bytes()) || heading_level(name.as_bytes()).is_some() => {
+                outline.end_block()
+            }
             _ => {}
         }
         // Buttons and scripts keep their downloads in other attributes.
-        for (_, value) in self.attributes.iter().filter(|(_, value)| self.name != "a" && value.contains("://")) {
+        for (_, value) in self
+            .attributes
+            .iter()
+            .filter(|(_, value)| self.name != "a" && value.contains("://"))
+        {
             lines::references(value, outline.context(), Standing::Passing, outline.finds);
         }
     }
@@ -124,7 +149,10 @@ impl Tag {
                 _ => continue,
             };
             if let Err(reason) = field.read(value.trim(), file.get_or_insert_default()) {
-                outline.finds.report.push(Code::InvalidValue, &outline.context().origin, reason);
+                outline
+                    .finds
+                    .report
+                    .push(Code::InvalidValue, &outline.context().origin, reason);
             }
         }
         file
@@ -150,7 +178,11 @@ fn close(name: &[u8], outline: &mut Outline<'_, '_>) {
 }
 
 fn heading_level(name: &[u8]) -> Option<u8> {
-    if let [b'h', digit @ b'1'..=b'6'] = name { Some(digit - b'0') } else { None }
+    if let [b'h', digit @ b'1'..=b'6'] = name {
+        Some(digit - b'0')
+    } else {
+        None
+    }
 }
 
 fn ends_block(name: &[u8]) -> bool {

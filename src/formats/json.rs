@@ -14,10 +14,20 @@ use crate::target::Label;
 pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     limit_marks(text, b",[{")?;
     let root = finds.context(1);
-    let mut walk = Walk { finds, text, lines: LineStarts::of(text), searched: Some(0), line: 1 };
+    let mut walk = Walk {
+        finds,
+        text,
+        lines: LineStarts::of(text),
+        searched: Some(0),
+        line: 1,
+    };
     for value in serde_json::Deserializer::from_str(text).into_iter() {
         let value = value.map_err(|error| {
-            if error.to_string().starts_with("recursion limit") { Fault::TooDeep } else { Fault::Json(error) }
+            if error.to_string().starts_with("recursion limit") {
+                Fault::TooDeep
+            } else {
+                Fault::Json(error)
+            }
         })?;
         walk.value(&value, None, &root);
     }
@@ -40,22 +50,30 @@ impl Walk<'_, '_> {
         let wheel = key.filter(|key| reference::is_wheel(key));
         if let Some(key) = key.filter(|_| wheel.is_none()) {
             let label = Label::of_tag(key);
-            context.tag = if label.names_a_build() { Some(key.into()) } else { context.tag };
+            context.tag = if label.names_a_build() {
+                Some(key.into())
+            } else {
+                context.tag
+            };
             context.heading = nested(label, outer.heading.as_ref());
         }
         match value {
             Value::Object(object) => match key.and_then(Column::known) {
                 // In {"cuda": {"12.4": …}}, two keys make one word.
                 Some(Column::Versions(keyword))
-                    if object.keys().all(|key| key.starts_with(|c: char| c.is_ascii_digit())) =>
+                    if object
+                        .keys()
+                        .all(|key| key.starts_with(|c: char| c.is_ascii_digit())) =>
                 {
-                    object
-                        .iter()
-                        .for_each(|(number, value)| self.value(value, Some(&format!("{keyword}{number}")), &context));
+                    object.iter().for_each(|(number, value)| {
+                        self.value(value, Some(&format!("{keyword}{number}")), &context)
+                    });
                 }
                 _ => self.object(object, wheel, &context),
             },
-            Value::Array(items) => items.iter().for_each(|item| self.value(item, None, &context)),
+            Value::Array(items) => items
+                .iter()
+                .for_each(|item| self.value(item, None, &context)),
             Value::String(text) => {
                 let context = at_line(&context, self.line_of(text));
                 lines::references(text, context, Standing::Listed, self.finds);
@@ -66,40 +84,67 @@ impl Walk<'_, '_> {
 
     fn object(&mut self, object: &Map<String, Value>, wheel: Option<&str>, outer: &Context) {
         // GitHub lists drafts and unfinished uploads, which nobody can download.
-        let is_unfinished =
-            object.contains_key("browser_download_url") && object.get("state").is_some_and(|state| state != "uploaded");
+        let is_unfinished = object.contains_key("browser_download_url")
+            && object.get("state").is_some_and(|state| state != "uploaded");
         if is_unfinished || object.get("draft") == Some(&Value::Bool(true)) {
             return;
         }
-        let mut fields: Vec<(&str, Cell)> = wheel.map(|name| ("file", Cell::of(name))).into_iter().collect();
+        let mut fields: Vec<(&str, Cell)> = wheel
+            .map(|name| ("file", Cell::of(name)))
+            .into_iter()
+            .collect();
         let mut inner = Vec::new();
         for (key, value) in object {
             match (as_text(value), own_hash(key, value)) {
                 (_, Some(hash)) => fields.push(("sha256", Cell::of(hash))),
-                (Some(text), _) if reference::is_wheel(key) => self.object(&beside_name(&text), Some(key), outer),
+                (Some(text), _) if reference::is_wheel(key) => {
+                    self.object(&beside_name(&text), Some(key), outer)
+                }
                 (Some(text), _)
                     if Column::known(key).is_some()
                         || reference::is_wheel(&text)
                             && !text.contains(' ')
                             && !matches!(Column::named(key), Column::Build(_)) =>
                 {
-                    fields.push((key, Cell { text, ..Cell::default() }));
+                    fields.push((
+                        key,
+                        Cell {
+                            text,
+                            ..Cell::default()
+                        },
+                    ));
                 }
                 // Release notes name wheels in passing.
                 (Some(text), _) if text.contains(' ') => {
-                    lines::read(&text, self.line, Standing::Passing, &self.finds.context(self.line), self.finds);
+                    lines::read(
+                        &text,
+                        self.line,
+                        Standing::Passing,
+                        &self.finds.context(self.line),
+                        self.finds,
+                    );
                 }
                 _ => inner.push((key, value)),
             }
         }
-        let located = fields.iter().find(|(_, cell)| cell.has_wheel()).map(|(_, cell)| cell.text.as_str());
+        let located = fields
+            .iter()
+            .find(|(_, cell)| cell.has_wheel())
+            .map(|(_, cell)| cell.text.as_str());
         let line = located.map_or(self.line, |text| self.line_of(text));
         let mut table = Table::new(Style::Data, outer.clone());
         table.set_header(fields.iter().map(|(key, _)| *key));
         let cells: Vec<_> = fields.into_iter().map(|(_, cell)| cell).collect();
         let row = table.read(&cells, line, self.finds);
-        let heading = nested(row.row.as_deref().cloned().unwrap_or_default(), outer.heading.as_ref());
-        let context = Context { heading, tag: row.tag, ..outer.clone() };
+        let heading = nested(
+            row.row.as_deref().cloned().unwrap_or_default(),
+            outer.heading.as_ref(),
+        );
+        let context = Context {
+            heading,
+            tag: row.tag,
+            ..outer.clone()
+        };
         for (key, value) in inner {
             self.value(value, Some(key), &context);
         }
@@ -107,11 +152,18 @@ impl Walk<'_, '_> {
 
     /// The parser keeps no positions, but it keeps the order, so the search only moves forward.
     fn line_of(&mut self, text: &str) -> u32 {
-        let Some(name) = reference::find(text).next().and_then(|found| text[found].rsplit('/').next()) else {
+        let Some(name) = reference::find(text)
+            .next()
+            .and_then(|found| text[found].rsplit('/').next())
+        else {
             return self.line;
         };
-        self.searched = self.searched.and_then(|from| Some(from + self.text[from..].find(name)?));
-        self.line = self.searched.map_or(self.line, |offset| self.lines.line(offset));
+        self.searched = self
+            .searched
+            .and_then(|from| Some(from + self.text[from..].find(name)?));
+        self.line = self
+            .searched
+            .map_or(self.line, |offset| self.lines.line(offset));
         self.line
     }
 }
@@ -146,6 +198,10 @@ fn own_hash<'v>(key: &str, value: &'v Value) -> Option<&'v str> {
 
 /// What a map from file names holds for each: its URL or its hash.
 fn beside_name(text: &str) -> Map<String, Value> {
-    let key = if text.parse::<crate::model::Sha256>().is_ok() { "sha256" } else { "url" };
+    let key = if text.parse::<crate::model::Sha256>().is_ok() {
+        "sha256"
+    } else {
+        "url"
+    };
     Map::from_iter([(key.to_owned(), text.into())])
 }

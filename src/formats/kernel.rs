@@ -59,14 +59,20 @@ impl Metadata {
     pub(crate) fn parse(bytes: &[u8]) -> Option<Result<Self, serde_json::Error>> {
         // Catalogs pass through here too, and must not be parsed twice.
         let has = |key: &str| memchr::memmem::find(bytes, key.as_bytes()).is_some();
-        let is_marked = || has("\"python-depends\"") || has("\"backend\"") && has("\"type\"") && !has(".whl");
+        let is_marked =
+            || has("\"python-depends\"") || has("\"backend\"") && has("\"type\"") && !has(".whl");
         if bytes.len() > MAX_BYTES || !is_marked() {
             return None;
         }
         // Copied from a web page, each line can come wrapped as a table's row.
         let text = encoding_rs::UTF_8.decode(bytes).0;
-        let text = text.lines().map(|line| line.trim().trim_matches('|')).join("\n");
-        text.trim_start().starts_with('{').then(|| serde_json::from_str(&text))
+        let text = text
+            .lines()
+            .map(|line| line.trim().trim_matches('|'))
+            .join("\n");
+        text.trim_start()
+            .starts_with('{')
+            .then(|| serde_json::from_str(&text))
     }
 
     /// `variant` is the name of its folder. `repository` names a build that is too old to name itself.
@@ -79,7 +85,11 @@ impl Metadata {
     ) -> Option<Kernel> {
         let spelled = self.name.as_deref().unwrap_or(repository);
         let Ok(name) = spelled.parse() else {
-            report.push(Code::BadRow, &context.origin, format!("`{spelled}` is not a kernel's name"));
+            report.push(
+                Code::BadRow,
+                &context.origin,
+                format!("`{spelled}` is not a kernel's name"),
+            );
             return None;
         };
         let known = Variant::parse(variant);
@@ -92,12 +102,26 @@ impl Metadata {
             if context.tag.is_none() {
                 facts.accel = r#type.parse().map_err(&mut invalid).ok();
             }
-            let archs = archs.iter().flatten().filter_map(|text| architectures(text).map_err(&mut invalid).ok());
-            facts.gpu_code.extend(Some(archs.flatten().sorted().dedup().collect_vec()).filter(|all| !all.is_empty()));
-            depends.extend(self.python_depends_backends.get(r#type).into_iter().flatten());
+            let archs = archs
+                .iter()
+                .flatten()
+                .filter_map(|text| architectures(text).map_err(&mut invalid).ok());
+            facts.gpu_code.extend(
+                Some(archs.flatten().sorted().dedup().collect_vec()).filter(|all| !all.is_empty()),
+            );
+            depends.extend(
+                self.python_depends_backends
+                    .get(r#type)
+                    .into_iter()
+                    .flatten(),
+            );
         }
         let on_pypi = |alias: &String| {
-            ALIASES.iter().find(|(known, _)| known == alias).map_or(alias.as_str(), |(_, name)| name).to_owned()
+            ALIASES
+                .iter()
+                .find(|(known, _)| known == alias)
+                .map_or(alias.as_str(), |(_, name)| name)
+                .to_owned()
         };
         Some(Kernel {
             context,
@@ -116,19 +140,43 @@ impl Metadata {
 
     /// A digest names every file, so one without a library shows a build that is Python alone.
     fn variant_by_files(&self) -> Variant {
-        let is_library =
-            |path: &String| path.split('.').skip(1).any(|part| ["so", "pyd", "dll", "dylib"].contains(&part));
-        let torch_free = self.digest.as_ref().is_some_and(|digest| !digest.files.keys().any(is_library));
-        Variant { facts: Facts { torch_free, ..Facts::default() }, system: None }
+        let is_library = |path: &String| {
+            path.split('.')
+                .skip(1)
+                .any(|part| ["so", "pyd", "dll", "dylib"].contains(&part))
+        };
+        let torch_free = self
+            .digest
+            .as_ref()
+            .is_some_and(|digest| !digest.files.keys().any(is_library));
+        Variant {
+            facts: Facts {
+                torch_free,
+                ..Facts::default()
+            },
+            system: None,
+        }
     }
 
     fn origins(&self) -> Vec<KernelOrigin> {
         let origin = |(part, commit): (&String, &Option<Origin>)| {
-            let Origin { version, commit, dirty } = commit.as_ref()?;
+            let Origin {
+                version,
+                commit,
+                dirty,
+            } = commit.as_ref()?;
             let part = [part].into_iter().chain(version).join(" ");
-            Some(KernelOrigin { part, commit: commit.clone(), dirty: *dirty })
+            Some(KernelOrigin {
+                part,
+                commit: commit.clone(),
+                dirty: *dirty,
+            })
         };
-        self.provenance.iter().flatten().filter_map(origin).collect()
+        self.provenance
+            .iter()
+            .flatten()
+            .filter_map(origin)
+            .collect()
     }
 }
 
@@ -148,20 +196,40 @@ pub(crate) struct Variant {
 
 impl Variant {
     pub(crate) fn parse(name: &str) -> Option<Self> {
-        let any_torch = Facts { torch_free: true, ..Facts::default() };
+        let any_torch = Facts {
+            torch_free: true,
+            ..Facts::default()
+        };
         let (framework, backend, cpu, os) = match &name.split('-').collect_vec()[..] {
-            ["torch", "universal"] => return Some(Self { facts: any_torch, system: None }),
+            ["torch", "universal"] => {
+                return Some(Self {
+                    facts: any_torch,
+                    system: None,
+                });
+            }
             ["torch", backend] => {
-                return Some(Self { facts: Facts { accel: Some(accel(backend)?), ..any_torch }, system: None });
+                return Some(Self {
+                    facts: Facts {
+                        accel: Some(accel(backend)?),
+                        ..any_torch
+                    },
+                    system: None,
+                });
             }
             [framework @ .., backend, cpu, os] => (framework.to_vec(), *backend, *cpu, *os),
             _ => return None,
         };
-        let for_torch = |torch, cxx11abi| Facts { torch: Some(torch), cxx11abi, ..Facts::default() };
+        let for_torch = |torch, cxx11abi| Facts {
+            torch: Some(torch),
+            cxx11abi,
+            ..Facts::default()
+        };
         let release = |word: &str| packed(word.strip_prefix("torch")?).map(Torch::release);
         let facts = match framework[..] {
             ["tvm", ffi] if ffi.starts_with("ffi") => any_torch,
-            ["torch", "stable", abi] => for_torch(Torch::and_later(packed(abi.strip_prefix("abi")?)?), None),
+            ["torch", "stable", abi] => {
+                for_torch(Torch::and_later(packed(abi.strip_prefix("abi")?)?), None)
+            }
             [torch] => for_torch(release(torch)?, None),
             [torch, abi @ ("cxx11" | "cxx98")] => for_torch(release(torch)?, Some(abi == "cxx11")),
             _ => return None,
@@ -172,7 +240,13 @@ impl Variant {
             ("windows", _) => format!("win_{cpu}"),
             _ => return None,
         };
-        Some(Self { facts: Facts { accel: Some(accel(backend)?), ..facts }, system: Some(platform.parse().ok()?) })
+        Some(Self {
+            facts: Facts {
+                accel: Some(accel(backend)?),
+                ..facts
+            },
+            system: Some(platform.parse().ok()?),
+        })
     }
 }
 
@@ -184,10 +258,19 @@ fn packed(digits: &str) -> Option<Dotted> {
 
 /// `cu128`, `rocm72`, `xpu20260` or `metal`.
 fn accel(word: &str) -> Option<Accel> {
-    match word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len())) {
+    match word.split_at(
+        word.find(|c: char| c.is_ascii_digit())
+            .unwrap_or(word.len()),
+    ) {
         ("cu", _) => word.parse().ok(),
-        ("rocm", digits) => Some(Accel { backend: Backend::Rocm, version: packed(digits) }),
-        ("npu", _) => Some(Accel { backend: Backend::Cann, version: None }),
+        ("rocm", digits) => Some(Accel {
+            backend: Backend::Rocm,
+            version: packed(digits),
+        }),
+        ("npu", _) => Some(Accel {
+            backend: Backend::Cann,
+            version: None,
+        }),
         (backend, _) => backend.parse().ok(),
     }
 }
@@ -200,29 +283,54 @@ mod tests {
     fn a_variants_name_gives_its_torch_accelerator_and_system() {
         let read = |name| {
             let Variant { facts, system } = Variant::parse(name)?;
-            let torch = facts.torch.map_or_else(|| "any".into(), |torch| torch.to_string());
+            let torch = facts
+                .torch
+                .map_or_else(|| "any".into(), |torch| torch.to_string());
             let rest = [
                 facts.accel.map(|a| a.to_string()),
                 facts.cxx11abi.map(|a| a.to_string()),
                 system.map(|s| s.to_string()),
             ];
             assert_eq!(facts.torch_free, facts.torch.is_none());
-            Some([torch].into_iter().chain(rest.into_iter().flatten()).join(" "))
+            Some(
+                [torch]
+                    .into_iter()
+                    .chain(rest.into_iter().flatten())
+                    .join(" "),
+            )
         };
         for (name, meaning) in [
-            ("torch210-cxx11-cu128-x86_64-linux", "2.10 cuda12.8 true linux_x86_64"),
-            ("torch26-cxx98-cu118-aarch64-linux", "2.6 cuda11.8 false linux_aarch64"),
+            (
+                "torch210-cxx11-cu128-x86_64-linux",
+                "2.10 cuda12.8 true linux_x86_64",
+            ),
+            (
+                "torch26-cxx98-cu118-aarch64-linux",
+                "2.6 cuda11.8 false linux_aarch64",
+            ),
             ("torch213-metal-aarch64-darwin", "2.13 metal macosx_arm64"),
-            ("torch213-cxx11-rocm72-x86_64-linux", "2.13 rocm7.2 true linux_x86_64"),
+            (
+                "torch213-cxx11-rocm72-x86_64-linux",
+                "2.13 rocm7.2 true linux_x86_64",
+            ),
             ("torch29-xpu20260-x86_64-windows", "2.9 xpu win_amd64"),
-            ("torch-stable-abi29-cu130-x86_64-linux", ">=2.9 cuda13.0 linux_x86_64"),
+            (
+                "torch-stable-abi29-cu130-x86_64-linux",
+                ">=2.9 cuda13.0 linux_x86_64",
+            ),
             ("tvm-ffi01-cu130-x86_64-linux", "any cuda13.0 linux_x86_64"),
             ("torch-cuda", "any cuda"),
             ("torch-universal", "any"),
         ] {
             assert_eq!(read(name).as_deref(), Some(meaning), "{name}");
         }
-        for name in ["", "torch", "torch-ext", "lib.linux-x86_64-cpython-311", "torch2-cpu-x86_64-linux"] {
+        for name in [
+            "",
+            "torch",
+            "torch-ext",
+            "lib.linux-x86_64-cpython-311",
+            "torch2-cpu-x86_64-linux",
+        ] {
             assert_eq!(read(name), None, "{name}");
         }
     }

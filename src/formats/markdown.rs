@@ -16,16 +16,23 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     let repaired = repair::restore_line_breaks(text);
     if repaired.is_some() {
         let message = "this file lost its line breaks, so they were restored before it was read";
-        finds.report.push(Code::LinesRestored, &finds.document.origin, message);
+        finds
+            .report
+            .push(Code::LinesRestored, &finds.document.origin, message);
     }
     let text = repaired.as_deref().unwrap_or(text);
     let lines = LineStarts::of(text);
     let parser = Parser::new_ext(
         text,
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS,
+        Options::ENABLE_TABLES
+            | Options::ENABLE_STRIKETHROUGH
+            | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS,
     );
-    let mut definitions: Vec<_> =
-        parser.reference_definitions().iter().map(|(_, link)| (link.span.start, link.dest.to_string())).collect();
+    let mut definitions: Vec<_> = parser
+        .reference_definitions()
+        .iter()
+        .map(|(_, link)| (link.span.start, link.dest.to_string()))
+        .collect();
     let mut outline = Outline::new(finds);
     // Code and HTML blocks are read whole, once they end.
     let mut verbatim = None::<(usize, String)>;
@@ -43,7 +50,11 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
                 verbatim = Some((range.start, String::new()));
             }
             Event::Text(piece) | Event::Html(piece) if let Some((start, whole)) = &mut verbatim => {
-                *start = if whole.is_empty() { range.start } else { *start };
+                *start = if whole.is_empty() {
+                    range.start
+                } else {
+                    *start
+                };
                 whole.push_str(&piece);
             }
             Event::End(block) if let Some((start, whole)) = verbatim.take() => {
@@ -53,7 +64,13 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
                 } else if is_table || delimited::has_header(&whole) {
                     delimited::read(&whole, lines.line(start), &outline.context(), outline.finds)?;
                 } else {
-                    lines::read(&whole, lines.line(start), Standing::Passing, &outline.context(), outline.finds);
+                    lines::read(
+                        &whole,
+                        lines.line(start),
+                        Standing::Passing,
+                        &outline.context(),
+                        outline.finds,
+                    );
                 }
                 outline.end_lead_in();
             }
@@ -62,15 +79,21 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             Event::InlineHtml(tag) if is_placeholder(text, &range) => outline.text(&tag, false),
             Event::InlineHtml(tag) => html::feed(&tag, range.start, &lines, &mut outline),
             Event::SoftBreak | Event::HardBreak => outline.text("\n", is_bold),
-            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => is_bold = matches!(event, Event::Start(_)),
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => {
+                is_bold = matches!(event, Event::Start(_))
+            }
             Event::Start(Tag::Link { dest_url, .. }) => {
-                outline.open_link(Anchor { href: dest_url.into_string(), ..Anchor::default() });
+                outline.open_link(Anchor {
+                    href: dest_url.into_string(),
+                    ..Anchor::default()
+                });
             }
             Event::Start(Tag::Strikethrough) => outline.is_struck = true,
             Event::End(TagEnd::Strikethrough) => outline.is_struck = false,
             Event::Rule => outline.rule(),
             Event::End(TagEnd::Link) => outline.close_link(),
-            Event::Start(Tag::Paragraph | Tag::Heading { .. }) | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
+            Event::Start(Tag::Paragraph | Tag::Heading { .. })
+            | Event::End(TagEnd::Paragraph | TagEnd::Item) => {
                 outline.end_block();
             }
             Event::End(TagEnd::Heading(level)) => outline.end_heading(Rank::Heading(level as u8)),
@@ -84,7 +107,10 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
             }
             Event::End(TagEnd::TableHead | TagEnd::TableRow) => {
                 // The parser drops the cells that a row has beyond its header's.
-                if let Some(beyond) = text.get(cells_end..range.end).filter(|beyond| beyond.contains(".whl")) {
+                if let Some(beyond) = text
+                    .get(cells_end..range.end)
+                    .filter(|beyond| beyond.contains(".whl"))
+                {
                     outline.open_cell(1, 1);
                     outline.text(beyond, false);
                 }
@@ -97,7 +123,12 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     outline.finish()?;
     definitions.sort_unstable();
     for (start, url) in definitions {
-        lines::references(&url, at_line(&finds.context(1), lines.line(start)), Standing::Passing, finds);
+        lines::references(
+            &url,
+            at_line(&finds.context(1), lines.line(start)),
+            Standing::Passing,
+            finds,
+        );
     }
     Ok(())
 }
@@ -105,6 +136,7 @@ pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
 /// One word in angle brackets, joined to a path or a file name.
 fn is_placeholder(text: &str, tag: &Range<usize>) -> bool {
     let word = text[tag.clone()].trim_matches(['<', '>']);
-    let is_joined = text[..tag.start].ends_with(['/', '-', '+']) || text[tag.end..].starts_with(['/', '-', '+']);
+    let is_joined = text[..tag.start].ends_with(['/', '-', '+'])
+        || text[tag.end..].starts_with(['/', '-', '+']);
     is_joined && !word.contains(['/', '=']) && !word.eq_ignore_ascii_case("br")
 }

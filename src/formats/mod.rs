@@ -64,7 +64,9 @@ pub(crate) enum Fault {
     TooManyRows,
     #[error("a row has more than the limit of {MAX_COLUMNS} columns")]
     TooManyColumns,
-    #[error("it has more than the limit of {MAX_MARKS} values or marks; split it into several sources")]
+    #[error(
+        "it has more than the limit of {MAX_MARKS} values or marks; split it into several sources"
+    )]
     TooManyMarks,
     #[error("it nests deeper than the limit of {MAX_NESTING} levels")]
     TooDeep,
@@ -84,7 +86,11 @@ enum Format {
 }
 
 /// Reads a catalog of any format. A wheel whose URL cannot be formed is listed without one.
-pub(crate) fn read(bytes: &[u8], document: &Document<'_>, report: &mut Report) -> Result<Catalog, Error> {
+pub(crate) fn read(
+    bytes: &[u8],
+    document: &Document<'_>,
+    report: &mut Report,
+) -> Result<Catalog, Error> {
     let fail = |fault| Error(document.origin.clone(), fault);
     let text = decode(bytes).map_err(fail)?;
     let mut finds = Finds::new(document, report);
@@ -94,7 +100,13 @@ pub(crate) fn read(bytes: &[u8], document: &Document<'_>, report: &mut Report) -
         Format::Json => json::read(&text, &mut finds),
         Format::Markdown => markdown::read(&text, &mut finds),
         Format::Text => {
-            lines::read(&text, 1, finds::Standing::Listed, &finds.context(1), &mut finds);
+            lines::read(
+                &text,
+                1,
+                finds::Standing::Listed,
+                &finds.context(1),
+                &mut finds,
+            );
             Ok(())
         }
     }
@@ -116,7 +128,11 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
     }
     // A link names its wheel twice.
     let wheels = memchr::memmem::find_iter(text.as_bytes(), ".whl").count() / 2;
-    if memchr::memchr_iter(b'\n', text.as_bytes()).count().max(wheels) > MAX_ROWS {
+    if memchr::memchr_iter(b'\n', text.as_bytes())
+        .count()
+        .max(wheels)
+        > MAX_ROWS
+    {
         return Err(Fault::TooManyRows);
     }
     Ok(text)
@@ -124,29 +140,47 @@ fn decode(bytes: &[u8]) -> Result<Cow<'_, str>, Fault> {
 
 /// Refuses text before a parser fills the memory with what `marks` would make of it.
 fn limit_marks(text: &str, marks: &[u8]) -> Result<(), Fault> {
-    let is_past = text.len() > MAX_MARKS && text.bytes().filter(|byte| marks.contains(byte)).nth(MAX_MARKS).is_some();
-    if is_past { Err(Fault::TooManyMarks) } else { Ok(()) }
+    let is_past = text.len() > MAX_MARKS
+        && text
+            .bytes()
+            .filter(|byte| marks.contains(byte))
+            .nth(MAX_MARKS)
+            .is_some();
+    if is_past {
+        Err(Fault::TooManyMarks)
+    } else {
+        Ok(())
+    }
 }
 
 impl Format {
     /// By its extension, and for `.txt` and unknown ones by how it starts.
     fn of(name: &str, text: &str) -> Self {
-        let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase());
+        let extension = name
+            .rsplit_once('.')
+            .map(|(_, extension)| extension.to_ascii_lowercase());
         let start = text.trim_start();
         let start = &start[..start.floor_char_boundary(1 << 16)];
         let after_bracket = start.strip_prefix('[').map(str::trim_start);
         match extension.as_deref() {
             Some("csv" | "tsv") => Self::Delimited,
             Some("md" | "markdown" | "mdx") => Self::Markdown,
-            _ if start.starts_with('{') || after_bracket.is_some_and(|rest| rest.starts_with(['{', '"', '['])) => {
+            _ if start.starts_with('{')
+                || after_bracket.is_some_and(|rest| rest.starts_with(['{', '"', '['])) =>
+            {
                 Self::Json
             }
             Some("json" | "jsonl" | "ndjson") => Self::Json,
             Some("html" | "htm") => Self::Html,
-            _ if ["|--", "| --", "|:-", "| :-", "```", "](http"].iter().any(|sign| start.contains(sign)) => {
+            _ if ["|--", "| --", "|:-", "| :-", "```", "](http"]
+                .iter()
+                .any(|sign| start.contains(sign)) =>
+            {
                 Self::Markdown
             }
-            _ if start.starts_with('<') && start.contains("</") || start.contains("<a href") => Self::Html,
+            _ if start.starts_with('<') && start.contains("</") || start.contains("<a href") => {
+                Self::Html
+            }
             _ if delimited::has_header(start) => Self::Delimited,
             _ => Self::Text,
         }

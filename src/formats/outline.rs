@@ -89,7 +89,11 @@ impl<'f, 'a> Outline<'f, 'a> {
             self.block_line = self.line;
         }
         self.block.text.push_str(text);
-        if let Some((anchor, _)) = self.link.as_mut().filter(|_| self.is_struck && !text.is_empty()) {
+        if let Some((anchor, _)) = self
+            .link
+            .as_mut()
+            .filter(|_| self.is_struck && !text.is_empty())
+        {
             anchor.cross_out();
         }
         self.bold_bytes += if is_bold { text.len() } else { 0 };
@@ -98,16 +102,27 @@ impl<'f, 'a> Outline<'f, 'a> {
     pub(super) fn open_link(&mut self, anchor: Anchor) {
         self.close_link();
         self.text("", false);
-        self.link = Some((Anchor { line: self.line, ..anchor }, self.block.text.len()));
+        self.link = Some((
+            Anchor {
+                line: self.line,
+                ..anchor
+            },
+            self.block.text.len(),
+        ));
     }
 
     pub(super) fn close_link(&mut self) {
-        let Some((anchor, start)) = self.link.take() else { return };
+        let Some((anchor, start)) = self.link.take() else {
+            return;
+        };
         if reference::is_wheel(&anchor.href) {
             let text = self.block.text.split_off(start.min(self.block.text.len()));
             self.block.text.push(' ');
             self.block.wheels.push(Anchor { text, ..anchor });
-        } else if self.finds.leave_out_sdist(&anchor.href, &at_line(self.headings.context(), anchor.line)) {
+        } else if self
+            .finds
+            .leave_out_sdist(&anchor.href, &at_line(self.headings.context(), anchor.line))
+        {
             self.block.text.truncate(start);
         } else {
             if reference::hides_wheel(&anchor.href) {
@@ -129,14 +144,18 @@ impl<'f, 'a> Outline<'f, 'a> {
             return;
         }
         self.close_link();
-        let (block, bold_bytes) = (std::mem::take(&mut self.block), std::mem::take(&mut self.bold_bytes));
+        let (block, bold_bytes) = (
+            std::mem::take(&mut self.block),
+            std::mem::take(&mut self.bold_bytes),
+        );
         let text = block.trimmed();
         if block.has_wheel() {
             self.list_wheels(&block);
         } else if self.lists > 0 && !text.is_empty() {
             self.list_mark(&block);
             self.headings.open(Rank::Item(self.lists), text);
-        } else if text.len() <= MAX_HEADING && bold_bytes >= text.trim_end_matches(':').len().max(1) {
+        } else if text.len() <= MAX_HEADING && bold_bytes >= text.trim_end_matches(':').len().max(1)
+        {
             self.headings.open(Rank::Bold, text);
         } else if text.len() <= MAX_HEADING && text.ends_with(':') {
             self.headings.open(Rank::LeadIn, text);
@@ -157,27 +176,50 @@ impl<'f, 'a> Outline<'f, 'a> {
                 ..Mention::new(&anchor.href, context, Standing::Listed)
             });
         }
-        for (line, text) in (self.block_line..).zip(block.text.lines()).filter(|(_, text)| text.contains(".whl")) {
-            let is_listed = self.lists > 0 || !text.trim().contains(' ') && block.text.trim().contains('\n');
-            let standing = if is_listed { Standing::Listed } else { Standing::Passing };
-            lines::references(text, at_line(self.headings.context(), line), standing, self.finds);
+        for (line, text) in (self.block_line..)
+            .zip(block.text.lines())
+            .filter(|(_, text)| text.contains(".whl"))
+        {
+            let is_listed =
+                self.lists > 0 || !text.trim().contains(' ') && block.text.trim().contains('\n');
+            let standing = if is_listed {
+                Standing::Listed
+            } else {
+                Standing::Passing
+            };
+            lines::references(
+                text,
+                at_line(self.headings.context(), line),
+                standing,
+                self.finds,
+            );
         }
     }
 
     /// An item such as "xformers — ❌" under a tag.
     fn list_mark(&mut self, block: &Cell) {
-        let parts = [" — ", " – ", " - ", ": "].iter().find_map(|dash| block.trimmed().split_once(dash));
+        let parts = [" — ", " – ", " - ", ": "]
+            .iter()
+            .find_map(|dash| block.trimmed().split_once(dash));
         if let Some((library, mark)) = parts.filter(|_| self.headings.context().tag.is_some())
             && let Some(status @ (Status::Failed | Status::Skipped)) = status_of(mark.trim())
         {
             let context = at_line(self.headings.context(), self.block_line);
-            self.finds.mark(Mark { context, status, library: Some(library.to_owned()) });
+            self.finds.mark(Mark {
+                context,
+                status,
+                library: Some(library.to_owned()),
+            });
         }
     }
 
     pub(super) fn end_heading(&mut self, rank: Rank) {
         if !self.in_cell() {
-            let text = if self.block.has_wheel() { String::new() } else { std::mem::take(&mut self.block.text) };
+            let text = if self.block.has_wheel() {
+                String::new()
+            } else {
+                std::mem::take(&mut self.block.text)
+            };
             self.headings.open(rank, &text);
         }
         self.end_block();
@@ -265,7 +307,11 @@ impl<'f, 'a> Outline<'f, 'a> {
     pub(super) fn open_cell(&mut self, columns: usize, rows: usize) {
         self.end_cell();
         if let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) {
-            grid.row_line = if grid.row.is_empty() { self.line } else { grid.row_line };
+            grid.row_line = if grid.row.is_empty() {
+                self.line
+            } else {
+                grid.row_line
+            };
             grid.take_spanning();
             grid.cell = Some((columns.clamp(1, 64), rows.max(1)));
         }
@@ -273,19 +319,31 @@ impl<'f, 'a> Outline<'f, 'a> {
 
     pub(super) fn end_cell(&mut self) {
         self.close_link();
-        let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) else { return self.end_block() };
-        let Some((columns, rows)) = grid.cell.take() else { return self.end_block() };
+        let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) else {
+            return self.end_block();
+        };
+        let Some((columns, rows)) = grid.cell.take() else {
+            return self.end_block();
+        };
         let mut cell = std::mem::take(&mut self.block);
         if let (Some(Status::Failed), [anchor]) = (cell.status(), &mut cell.wheels[..]) {
             anchor.cross_out();
         }
         self.bold_bytes = 0;
-        let is_short = !cell.has_wheel() && cell.text.len() <= MAX_HEADING && cell.other_links.len() <= 1;
+        let is_short =
+            !cell.has_wheel() && cell.text.len() <= MAX_HEADING && cell.other_links.len() <= 1;
         if rows > 1 && is_short {
-            grid.spanning.resize_with(grid.spanning.len().max(grid.row.len() + columns), Default::default);
+            grid.spanning.resize_with(
+                grid.spanning.len().max(grid.row.len() + columns),
+                Default::default,
+            );
             grid.spanning[grid.row.len()..][..columns].fill((cell.clone(), rows - 1));
         }
-        let repeated = if is_short && columns > 1 { cell.clone() } else { Cell::default() };
+        let repeated = if is_short && columns > 1 {
+            cell.clone()
+        } else {
+            Cell::default()
+        };
         grid.row.push(cell);
         grid.row.resize(grid.row.len() + columns - 1, repeated);
         if grid.row.len() > MAX_COLUMNS {
@@ -295,7 +353,11 @@ impl<'f, 'a> Outline<'f, 'a> {
 
     pub(super) fn end_row(&mut self) {
         self.end_cell();
-        if let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0 && !grid.row.is_empty()) {
+        if let Some(grid) = self
+            .grid
+            .as_mut()
+            .filter(|grid| grid.inner_tables == 0 && !grid.row.is_empty())
+        {
             grid.take_spanning();
             grid.table.push(&grid.row, grid.row_line, self.finds);
             grid.row.clear();

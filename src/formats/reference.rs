@@ -23,7 +23,8 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         let word = last_word(before);
         let start = dot - start_in(word).len();
         let suffix = if rest.starts_with(['?', '#']) && is_url(&text[start..dot]) {
-            rest.find(|c: char| c.is_whitespace() || "\"'<>`|]),;".contains(c)).unwrap_or(rest.len())
+            rest.find(|c: char| c.is_whitespace() || "\"'<>`|]),;".contains(c))
+                .unwrap_or(rest.len())
         } else {
             0
         };
@@ -31,18 +32,23 @@ pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
         taken = end;
         // In `<package>-1.0-….whl` and `<TAG>/a.whl`, the part after the `>` is no reference.
         let follows_placeholder = text[..start].ends_with(['>', ']']) && !goes_on(&text[start..]);
-        (start < dot && !follows_placeholder && !is_template(&text[start..dot])).then_some(start..end)
+        (start < dot && !follows_placeholder && !is_template(&text[start..dot]))
+            .then_some(start..end)
     })
 }
 
 fn last_word(text: &str) -> &str {
-    let is_break =
-        |byte: u8| byte.is_ascii_whitespace() || matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'`' | b'|' | b']');
+    let is_break = |byte: u8| {
+        byte.is_ascii_whitespace()
+            || matches!(byte, b'"' | b'\'' | b'<' | b'>' | b'`' | b'|' | b']')
+    };
     let word = &text[text.bytes().rposition(is_break).map_or(0, |at| at + 1)..];
     if word.is_ascii() {
         word
     } else {
-        word.rsplit(|c: char| c.is_whitespace() || "“”‘’，：".contains(c)).next().unwrap_or(word)
+        word.rsplit(|c: char| c.is_whitespace() || "“”‘’，：".contains(c))
+            .next()
+            .unwrap_or(word)
     }
 }
 
@@ -51,11 +57,19 @@ fn start_in(word: &str) -> &str {
     // A proxy's URL holds another URL after a slash, and is the one to keep.
     let mut schemes = memchr::memrchr_iter(b':', word.as_bytes())
         .filter(|colon| word[*colon..].starts_with("://"))
-        .map(|colon| word[..colon].trim_end_matches(|c: char| c.is_ascii_alphabetic()).len());
+        .map(|colon| {
+            word[..colon]
+                .trim_end_matches(|c: char| c.is_ascii_alphabetic())
+                .len()
+        });
     match schemes.find(|start| !word[..*start].ends_with('/')) {
         Some(start) => &word[start..],
         None if has_scheme(word) => word,
-        None => word.rsplit([',', ';', '(', '[', '=', '@']).next().unwrap_or(word).trim_start_matches('*'),
+        None => word
+            .rsplit([',', ';', '(', '[', '=', '@'])
+            .next()
+            .unwrap_or(word)
+            .trim_start_matches('*'),
     }
 }
 
@@ -66,7 +80,9 @@ pub(super) fn is_url(reference: &str) -> bool {
 /// Also `javascript:` and `file:`, but not a Windows drive.
 pub(super) fn has_scheme(reference: &str) -> bool {
     reference.split_once(':').is_some_and(|(scheme, rest)| {
-        scheme.len() > 1 && scheme.bytes().all(|byte| byte.is_ascii_alphabetic()) && rest.contains('/')
+        scheme.len() > 1
+            && scheme.bytes().all(|byte| byte.is_ascii_alphabetic())
+            && rest.contains('/')
     })
 }
 
@@ -82,10 +98,20 @@ pub(super) fn hides_wheel(link: &str) -> bool {
 }
 
 pub(super) fn is_sdist(reference: &str) -> bool {
-    let name = without_suffix(reference).rsplit('/').next().unwrap_or_default();
-    let stem = [".tar.gz", ".zip", ".tar.bz2"].iter().find_map(|extension| name.strip_suffix(extension));
+    let name = without_suffix(reference)
+        .rsplit('/')
+        .next()
+        .unwrap_or_default();
+    let stem = [".tar.gz", ".zip", ".tar.bz2"]
+        .iter()
+        .find_map(|extension| name.strip_suffix(extension));
     stem.and_then(|stem| stem.rsplit_once('-'))
-        .is_some_and(|(_, version)| version.replace("%2B", "+").parse::<crate::python::Version>().is_ok())
+        .is_some_and(|(_, version)| {
+            version
+                .replace("%2B", "+")
+                .parse::<crate::python::Version>()
+                .is_ok()
+        })
 }
 
 /// Without its query and fragment.
@@ -103,9 +129,14 @@ fn is_template(reference: &str) -> bool {
         | [b'x', b'.', b'y', b'.' | b'-' | b'+', ..]
         | [b'X', b'X', b'X', ..] => true,
         [b'-', b'c', b'p', ..] => {
-            matches!(bytes[at + 3..].iter().find(|byte| !byte.is_ascii_digit()), Some(b'x' | b'X' | b'N'))
+            matches!(
+                bytes[at + 3..].iter().find(|byte| !byte.is_ascii_digit()),
+                Some(b'x' | b'X' | b'N')
+            )
         }
         _ => false,
     };
-    (0..bytes.len()).any(is_blank) || reference.contains('…') || reference.starts_with('%') && reference.contains("%/")
+    (0..bytes.len()).any(is_blank)
+        || reference.contains('…')
+        || reference.starts_with('%') && reference.contains("%/")
 }

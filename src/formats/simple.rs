@@ -36,24 +36,41 @@ impl SimpleLink {
     /// The links of a page in either form. Any other document has none.
     pub(crate) fn all(page: &[u8]) -> Vec<Self> {
         if !page.trim_ascii_start().starts_with(b"{") {
-            return Tokenizer::new(page).flatten().filter_map(Self::of_anchor).collect();
+            return Tokenizer::new(page)
+                .flatten()
+                .filter_map(Self::of_anchor)
+                .collect();
         }
         let Page { projects, files } = serde_json::from_slice(page).unwrap_or_default();
-        let names = projects.iter().filter_map(|project| project.name.parse::<ProjectName>().ok());
-        let projects = names.map(|name| Self { href: format!("{name}/"), ..Self::default() });
-        projects.chain(files.iter().filter_map(Self::of_file)).collect()
+        let names = projects
+            .iter()
+            .filter_map(|project| project.name.parse::<ProjectName>().ok());
+        let projects = names.map(|name| Self {
+            href: format!("{name}/"),
+            ..Self::default()
+        });
+        projects
+            .chain(files.iter().filter_map(Self::of_file))
+            .collect()
     }
 
     /// `url`, or `url#sha256=...`.
     pub(crate) fn of_href(href: &str) -> Self {
         let (href, fragment) = href.split_once('#').unwrap_or((href, ""));
-        Self { href: href.to_owned(), sha256: named_hash(fragment), ..Self::default() }
+        Self {
+            href: href.to_owned(),
+            sha256: named_hash(fragment),
+            ..Self::default()
+        }
     }
 
     fn of_anchor(token: Token) -> Option<Self> {
-        let Token::StartTag(tag) = token else { return None };
+        let Token::StartTag(tag) = token else {
+            return None;
+        };
         let attribute = |name: &str| str::from_utf8(tag.attributes.get(name.as_bytes())?).ok();
-        let sidecar = attribute("data-core-metadata").or_else(|| attribute("data-dist-info-metadata"));
+        let sidecar =
+            attribute("data-core-metadata").or_else(|| attribute("data-dist-info-metadata"));
         Some(Self {
             size: attribute("data-size").and_then(|size| size.parse().ok()),
             has_sidecar: sidecar.is_some_and(|value| value != "false"),
@@ -64,7 +81,9 @@ impl SimpleLink {
 
     fn of_file(file: &Value) -> Option<Self> {
         let hash = |hashes: &Value| hashes["sha256"].as_str()?.parse().ok();
-        let sidecar = file.get("core-metadata").unwrap_or(&file["dist-info-metadata"]);
+        let sidecar = file
+            .get("core-metadata")
+            .unwrap_or(&file["dist-info-metadata"]);
         Some(Self {
             sha256: hash(&file["hashes"]),
             size: file["size"].as_u64(),

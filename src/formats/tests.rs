@@ -7,35 +7,64 @@ use super::*;
 
 fn read_as(name: &str, text: &str) -> Result<Catalog, Error> {
     let template = "https://wheels.example/{tag}/{filename}".parse().unwrap();
-    let document = Document { source: 0, origin: Origin::file(name), name, base: None, wheel_url: Some(&template) };
+    let document = Document {
+        source: 0,
+        origin: Origin::file(name),
+        name,
+        base: None,
+        wheel_url: Some(&template),
+    };
     read(text.as_bytes(), &document, &mut Report::default())
 }
 
 /// All that was read, apart from line numbers.
 fn listings(name: &str, text: &str) -> Vec<String> {
     let catalog = read_as(name, text).unwrap();
-    let wheels = catalog
-        .wheels
-        .iter()
-        .map(|wheel| format!("{:?}", (&wheel.link, &wheel.context.tag, &wheel.context.row, wheel.file.size)));
-    let gaps =
-        catalog.gaps.iter().map(|gap| format!("{:?}", (&gap.project, gap.status, &gap.context.tag, &gap.context.row)));
+    let wheels = catalog.wheels.iter().map(|wheel| {
+        format!(
+            "{:?}",
+            (
+                &wheel.link,
+                &wheel.context.tag,
+                &wheel.context.row,
+                wheel.file.size
+            )
+        )
+    });
+    let gaps = catalog.gaps.iter().map(|gap| {
+        format!(
+            "{:?}",
+            (&gap.project, gap.status, &gap.context.tag, &gap.context.row)
+        )
+    });
     wheels.chain(gaps).collect()
 }
 
 fn row() -> impl Strategy<Value = [String; 6]> {
     let status = prop::sample::select(vec!["ok", "✅", "failed", "❌", "skipped"]);
-    ("pt2[6-9]-cu12[68]", "lib_[a-c]", 9..14_u8, status, 1000..9999_u32).prop_map(
-        |(tag, library, python, status, size)| {
+    (
+        "pt2[6-9]-cu12[68]",
+        "lib_[a-c]",
+        9..14_u8,
+        status,
+        1000..9999_u32,
+    )
+        .prop_map(|(tag, library, python, status, size)| {
             let is_built = matches!(status, "ok" | "✅");
             let file = if is_built {
                 format!("{library}-1.0+d1-cp3{python}-cp3{python}-linux_x86_64.whl")
             } else {
                 String::new()
             };
-            [tag, library, format!("3.{python}"), status.to_owned(), file, size.to_string()]
-        },
-    )
+            [
+                tag,
+                library,
+                format!("3.{python}"),
+                status.to_owned(),
+                file,
+                size.to_string(),
+            ]
+        })
 }
 
 /// Pieces of every format, so that random text reaches deep into each reader.

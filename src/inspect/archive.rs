@@ -41,8 +41,16 @@ pub(crate) struct Archive<R> {
 
 impl<R: ReaderAt> Archive<Watched<R>> {
     /// Runs `read` on the archive. Whatever goes wrong is the wheel's fault, unless `reader` failed.
-    pub(crate) fn with<T>(reader: R, size: u64, read: impl FnOnce(&Self) -> Result<T, String>) -> Result<T, Error> {
-        let watched = Watched { reader, size, failure: OnceLock::new() };
+    pub(crate) fn with<T>(
+        reader: R,
+        size: u64,
+        read: impl FnOnce(&Self) -> Result<T, String>,
+    ) -> Result<T, Error> {
+        let watched = Watched {
+            reader,
+            size,
+            failure: OnceLock::new(),
+        };
         let mut buffer = vec![0; size.clamp(256, 1 << 14) as usize];
         let locator = ZipLocator::new().max_search_space(LONGEST_END);
         let (result, watched) = match locator.locate_in_reader(watched, &mut buffer, size) {
@@ -55,7 +63,13 @@ impl<R: ReaderAt> Archive<Watched<R>> {
                 }
             },
         };
-        watched.failure.into_inner().map_or(result.map_err(Error::Corrupt), |failure| Err(failure.into()))
+        watched
+            .failure
+            .into_inner()
+            .map_or(
+                result.map_err(Error::Corrupt),
+                |failure| Err(failure.into()),
+            )
     }
 }
 
@@ -66,30 +80,62 @@ impl<R: ReaderAt> Archive<R> {
 
     /// The member's bytes. Reading fails past its declared size, and at the end on a wrong CRC.
     pub(crate) fn open(&self, entry: &Entry) -> io::Result<impl Read> {
-        let stored = self.zip.get_entry(entry.place).map_err(io::Error::other)?.reader();
+        let stored = self
+            .zip
+            .get_entry(entry.place)
+            .map_err(io::Error::other)?
+            .reader();
         let reader: Box<dyn Read> = if entry.is_deflated {
             let capacity = buffer_size(entry.place.compressed_size_hint());
-            Box::new(DeflateDecoder::new(BufReader::with_capacity(capacity, stored)))
+            Box::new(DeflateDecoder::new(BufReader::with_capacity(
+                capacity, stored,
+            )))
         } else {
             Box::new(stored)
         };
-        Ok(Checked { reader, left: entry.size(), crc: Crc::new(), expected: entry.crc })
+        Ok(Checked {
+            reader,
+            left: entry.size(),
+            crc: Crc::new(),
+            expected: entry.crc,
+        })
     }
 
     pub(crate) fn metadata(&self) -> Result<MetadataFile, String> {
-        let folders = self.entries.iter().filter_map(|entry| Some(entry.path.split_once('/')?.0));
-        let folder = match folders.filter(|folder| folder.ends_with(".dist-info")).unique().take(2).collect_vec()[..] {
+        let folders = self
+            .entries
+            .iter()
+            .filter_map(|entry| Some(entry.path.split_once('/')?.0));
+        let folder = match folders
+            .filter(|folder| folder.ends_with(".dist-info"))
+            .unique()
+            .take(2)
+            .collect_vec()[..]
+        {
             [folder] => folder,
             [] => return Err("it has no .dist-info folder".into()),
-            ref both => return Err(format!("it has both {}, and installers take one", both.join(" and "))),
+            ref both => {
+                return Err(format!(
+                    "it has both {}, and installers take one",
+                    both.join(" and ")
+                ));
+            }
         };
         let path = format!("{folder}/METADATA");
-        let entry = self.entries.iter().rfind(|entry| entry.path == path).ok_or_else(|| format!("it has no {path}"))?;
+        let entry = self
+            .entries
+            .iter()
+            .rfind(|entry| entry.path == path)
+            .ok_or_else(|| format!("it has no {path}"))?;
         if entry.size() > MAX_METADATA_MIB << 20 {
-            return Err(format!("its METADATA inflates past the limit of {MAX_METADATA_MIB} MiB"));
+            return Err(format!(
+                "its METADATA inflates past the limit of {MAX_METADATA_MIB} MiB"
+            ));
         }
         let mut bytes = Vec::new();
-        let read = self.open(entry).and_then(|mut reader| reader.read_to_end(&mut bytes));
+        let read = self
+            .open(entry)
+            .and_then(|mut reader| reader.read_to_end(&mut bytes));
         read.map_err(|error| format!("its METADATA is damaged: {error}"))?;
         MetadataFile::parse(bytes).map_err(|reason| format!("its METADATA is invalid: {reason}"))
     }
@@ -97,34 +143,62 @@ impl<R: ReaderAt> Archive<R> {
 
 fn directory<R: ReaderAt>(zip: &ZipArchive<R>, size: u64) -> Result<Vec<Entry>, String> {
     // Large enough to fetch nearly any directory in one read.
-    let mut buffer = vec![0; size.saturating_sub(zip.directory_offset()).clamp(256, 4 << 20) as usize];
+    let mut buffer = vec![
+        0;
+        size.saturating_sub(zip.directory_offset())
+            .clamp(256, 4 << 20) as usize
+    ];
     let mut records = zip.entries(&mut buffer);
     let (mut entries, mut stored, mut inflated) = (Vec::new(), 0_u64, 0);
-    while let Some(record) = records.next_entry().map_err(|error| format!("its directory is damaged: {error}"))? {
+    while let Some(record) = records
+        .next_entry()
+        .map_err(|error| format!("its directory is damaged: {error}"))?
+    {
         let path = String::from_utf8_lossy(record.file_path().as_ref()).into_owned();
         let method = record.compression_method();
-        if record.flags().is_encrypted() || ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method) {
-            return Err(format!("its member {path} is encrypted, or neither stored nor deflated"));
+        if record.flags().is_encrypted()
+            || ![CompressionMethod::STORE, CompressionMethod::DEFLATE].contains(&method)
+        {
+            return Err(format!(
+                "its member {path} is encrypted, or neither stored nor deflated"
+            ));
         }
         if path.starts_with('/') || path.split(['/', '\\']).any(|part| part == "..") {
-            return Err(format!("its member {path} would be installed outside the environment"));
+            return Err(format!(
+                "its member {path} would be installed outside the environment"
+            ));
         }
         if record.uncompressed_size_hint() > MAX_MEMBER_GIB << 30 {
-            return Err(format!("its member {path} inflates past the limit of {MAX_MEMBER_GIB} GiB"));
+            return Err(format!(
+                "its member {path} inflates past the limit of {MAX_MEMBER_GIB} GiB"
+            ));
         }
         stored = stored.saturating_add(record.compressed_size_hint());
         inflated += record.uncompressed_size_hint();
         if stored > size {
             return Err("its members overlap, or are larger than the file".into());
         }
-        if inflated > size.saturating_mul(MAX_RATIO).saturating_add(MAX_MEMBER_GIB << 30) {
-            return Err(format!("it inflates past the limit of {MAX_MEMBER_GIB} GiB plus {MAX_RATIO} times its size"));
+        if inflated
+            > size
+                .saturating_mul(MAX_RATIO)
+                .saturating_add(MAX_MEMBER_GIB << 30)
+        {
+            return Err(format!(
+                "it inflates past the limit of {MAX_MEMBER_GIB} GiB plus {MAX_RATIO} times its size"
+            ));
         }
         if entries.len() == MAX_MEMBERS {
-            return Err(format!("it has more than the limit of {MAX_MEMBERS} members"));
+            return Err(format!(
+                "it has more than the limit of {MAX_MEMBERS} members"
+            ));
         }
         let is_deflated = method == CompressionMethod::DEFLATE;
-        entries.push(Entry { path, place: record.wayfinder(), is_deflated, crc: record.crc32() });
+        entries.push(Entry {
+            path,
+            place: record.wayfinder(),
+            is_deflated,
+            crc: record.crc32(),
+        });
     }
     Ok(entries)
 }
@@ -154,13 +228,21 @@ pub(crate) struct Watched<R> {
 
 impl<R: ReaderAt> ReaderAt for Watched<R> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        let length = buffer.len().min(self.size.saturating_sub(offset).try_into().unwrap_or(usize::MAX));
+        let length = buffer.len().min(
+            self.size
+                .saturating_sub(offset)
+                .try_into()
+                .unwrap_or(usize::MAX),
+        );
         if length == 0 {
             return Ok(0);
         }
         if self.failure.get().is_none() {
             let failure = match self.reader.read_at(&mut buffer[..length], offset) {
-                Ok(0) => io::Error::new(io::ErrorKind::UnexpectedEof, "the file became shorter while it was read"),
+                Ok(0) => io::Error::new(
+                    io::ErrorKind::UnexpectedEof,
+                    "the file became shorter while it was read",
+                ),
                 Ok(read) => return Ok(read),
                 Err(failure) => failure,
             };
@@ -185,7 +267,9 @@ impl<R: Read> Read for Checked<R> {
         let left = self.left.checked_sub(read as u64);
         self.left = left.ok_or_else(|| io::Error::other("it inflates past its declared size"))?;
         match (read, self.left) {
-            (0, 1..) if !buffer.is_empty() => Err(io::Error::other("it ends before its declared size")),
+            (0, 1..) if !buffer.is_empty() => {
+                Err(io::Error::other("it ends before its declared size"))
+            }
             (0, 0) if self.crc.sum() != self.expected => Err(io::Error::other("its CRC is wrong")),
             _ => Ok(read),
         }

@@ -28,10 +28,13 @@ impl Packing {
         match self {
             Self::Plain => Some(payload.into()),
             Self::Lz4 { packed, unpacked } => {
-                lz4_flex::decompress(payload.get(..packed)?, unpacked).ok().map(Cow::from)
+                lz4_flex::decompress(payload.get(..packed)?, unpacked)
+                    .ok()
+                    .map(Cow::from)
             }
             Self::Zstd { packed, unpacked } => {
-                let decoder = ruzstd::decoding::StreamingDecoder::new(payload.get(..packed)?).ok()?;
+                let decoder =
+                    ruzstd::decoding::StreamingDecoder::new(payload.get(..packed)?).ok()?;
                 let mut image = Vec::with_capacity(unpacked);
                 decoder.take(unpacked as u64).read_to_end(&mut image).ok()?;
                 Some(image.into())
@@ -54,7 +57,10 @@ pub(crate) fn toolkit(image: &[u8]) -> Option<Dotted> {
         // Later ones have a note with "Cuda compilation tools, release 13.0, V13.0.88".
         let lead = b"tools, release ";
         let rest = &image[memmem::find(image, lead)? + lead.len()..];
-        str::from_utf8(rest.split(|byte| *byte == b',').next()?).ok()?.parse().ok()?
+        str::from_utf8(rest.split(|byte| *byte == b',').next()?)
+            .ok()?
+            .parse()
+            .ok()?
     };
     Some(version).filter(|version| (8..30).contains(&version.major()))
 }
@@ -78,11 +84,23 @@ mod tests {
 
     #[test]
     fn cuda_12_names_itself_in_a_cubins_header_and_roughly_in_ptx() {
-        assert_eq!(toolkit(b"\x7fELF\x02\x01\x01\x33\x07\0\0\0\0\0\0\0\x02\0\xbe\0\x80\0\0\0"), "12.8".parse().ok());
-        for (isa, toolkit) in
-            [("7.8", "11.8"), ("8.4", "12.4"), ("8.5", "12"), ("8.7", "12.8"), ("9.2", "13.2"), ("10.0", "")]
-        {
-            assert_eq!(toolkit_of_ptx(isa.parse().unwrap()), toolkit.parse().ok(), "{isa}");
+        assert_eq!(
+            toolkit(b"\x7fELF\x02\x01\x01\x33\x07\0\0\0\0\0\0\0\x02\0\xbe\0\x80\0\0\0"),
+            "12.8".parse().ok()
+        );
+        for (isa, toolkit) in [
+            ("7.8", "11.8"),
+            ("8.4", "12.4"),
+            ("8.5", "12"),
+            ("8.7", "12.8"),
+            ("9.2", "13.2"),
+            ("10.0", ""),
+        ] {
+            assert_eq!(
+                toolkit_of_ptx(isa.parse().unwrap()),
+                toolkit.parse().ok(),
+                "{isa}"
+            );
         }
     }
 }

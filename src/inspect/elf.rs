@@ -17,26 +17,38 @@ const TABLES: u64 = 16 << 20;
 
 /// Where the tables probably are, judged by the first bytes of a file of `size`.
 pub(crate) fn tables(head: &[u8], size: u64) -> Vec<Range<u64>> {
-    let likely =
-        if is_32_bit(head) { likely::<FileHeader32<_>>(head, size) } else { likely::<FileHeader64<_>>(head, size) };
+    let likely = if is_32_bit(head) {
+        likely::<FileHeader32<_>>(head, size)
+    } else {
+        likely::<FileHeader64<_>>(head, size)
+    };
     likely.unwrap_or_default()
 }
 
 pub(crate) fn read(file: &Excerpt) -> Result<Linkage, Unread> {
-    if is_32_bit(file) { linkage::<FileHeader32<_>>(file) } else { linkage::<FileHeader64<_>>(file) }
+    if is_32_bit(file) {
+        linkage::<FileHeader32<_>>(file)
+    } else {
+        linkage::<FileHeader64<_>>(file)
+    }
 }
 
 fn is_32_bit<'a>(file: impl object::ReadRef<'a>) -> bool {
     FileKind::parse(file) == Ok(FileKind::Elf32)
 }
 
-fn likely<Elf: FileHeader<Endian = Endianness>>(head: &[u8], size: u64) -> object::Result<Vec<Range<u64>>> {
+fn likely<Elf: FileHeader<Endian = Endianness>>(
+    head: &[u8],
+    size: u64,
+) -> object::Result<Vec<Range<u64>>> {
     let header = Elf::parse(head)?;
     let endian = header.endian()?;
     // The section names lie just before the section table.
     let table: u64 = header.e_shoff(endian).into();
     let mut ranges = Vec::new();
-    ranges.push(table.saturating_sub(1 << 16)..table.saturating_add(64 * u64::from(header.e_shnum(endian))));
+    ranges.push(
+        table.saturating_sub(1 << 16)..table.saturating_add(64 * u64::from(header.e_shnum(endian))),
+    );
     let (mut loads, mut is_past_data) = (0, false);
     for segment in header.program_headers(endian, head)? {
         let (start, length) = segment.file_range(endian);
@@ -82,9 +94,19 @@ fn read_sections<Elf: FileHeader>(
     }
     // Asking for every table at once lets one more pass fetch all that were missed.
     let kinds = [elf::SHT_DYNAMIC, elf::SHT_DYNSYM, elf::SHT_GNU_VERNEED];
-    let tables = kinds.iter().filter_map(|kind| sections.iter().find(|section| section.sh_type(endian) == *kind));
-    let with_strings = tables.flat_map(|table| [Ok(table), sections.section(table.link(endian))]).flatten();
-    if with_strings.filter(|section| section.data(endian, file).is_err()).count() > 0 {
+    let tables = kinds.iter().filter_map(|kind| {
+        sections
+            .iter()
+            .find(|section| section.sh_type(endian) == *kind)
+    });
+    let with_strings = tables
+        .flat_map(|table| [Ok(table), sections.section(table.link(endian))])
+        .flatten();
+    if with_strings
+        .filter(|section| section.data(endian, file).is_err())
+        .count()
+        > 0
+    {
         return Err(Unread("its symbol tables are cut off or too large".into()));
     }
 
@@ -100,7 +122,9 @@ fn read_sections<Elf: FileHeader>(
     }
     if let Some((entries, strings)) = sections.dynamic(endian, file)? {
         let strings = sections.strings(endian, file, strings)?;
-        let entries = entries.iter().take_while(|entry| entry.tag(endian) != elf::DT_NULL);
+        let entries = entries
+            .iter()
+            .take_while(|entry| entry.tag(endian) != elf::DT_NULL);
         for entry in entries.filter(|entry| entry.tag(endian) == elf::DT_NEEDED) {
             let library = linkage.name(entry.string(endian, strings)?)?;
             linkage.needed.push(library.into());
@@ -112,7 +136,9 @@ fn read_sections<Elf: FileHeader>(
             while let Some(version) = versions.next()? {
                 let name = linkage.name(version.name(endian, strings)?)?;
                 linkage.glibc = linkage.glibc.max(glibc(name));
-                linkage.glibcxx = linkage.glibcxx.max(name.strip_prefix("GLIBCXX_").and_then(|n| n.parse().ok()));
+                linkage.glibcxx = linkage
+                    .glibcxx
+                    .max(name.strip_prefix("GLIBCXX_").and_then(|n| n.parse().ok()));
             }
         }
     }

@@ -21,7 +21,11 @@ pub(crate) struct Excerpt {
 
 impl Excerpt {
     pub(crate) fn new(size: u64) -> Self {
-        Self { size, parts: Vec::new(), missed: RefCell::default() }
+        Self {
+            size,
+            parts: Vec::new(),
+            missed: RefCell::default(),
+        }
     }
 
     pub(crate) fn size(&self) -> u64 {
@@ -30,10 +34,25 @@ impl Excerpt {
 
     /// Makes room for `ranges`, as far as the limit allows.
     pub(crate) fn expect(&mut self, ranges: Vec<Range<u64>>) {
-        let within = ranges.into_iter().map(|range| range.start & !63..range.end.min(self.size));
-        let sorted = within.filter(|range| !range.is_empty()).sorted_by_key(|range| range.start);
-        let merged = sorted.coalesce(|a, b| if b.start <= a.end { Ok(a.start..a.end.max(b.end)) } else { Err((a, b)) });
-        let mut room = (MAX_KEPT_MIB << 20) - self.parts.iter().map(|(range, _)| range.end - range.start).sum::<u64>();
+        let within = ranges
+            .into_iter()
+            .map(|range| range.start & !63..range.end.min(self.size));
+        let sorted = within
+            .filter(|range| !range.is_empty())
+            .sorted_by_key(|range| range.start);
+        let merged = sorted.coalesce(|a, b| {
+            if b.start <= a.end {
+                Ok(a.start..a.end.max(b.end))
+            } else {
+                Err((a, b))
+            }
+        });
+        let mut room = (MAX_KEPT_MIB << 20)
+            - self
+                .parts
+                .iter()
+                .map(|(range, _)| range.end - range.start)
+                .sum::<u64>();
         for range in merged {
             let length = range.end - range.start;
             if let (Some(left), Ok(capacity)) = (room.checked_sub(length), length.try_into()) {
@@ -55,17 +74,24 @@ impl Excerpt {
     pub(crate) fn expect_missed(&mut self) -> Vec<Range<u64>> {
         let (known, missed) = (self.parts.len(), self.missed.take());
         self.expect(missed);
-        self.parts[known..].iter().map(|(range, _)| range.clone()).collect()
+        self.parts[known..]
+            .iter()
+            .map(|(range, _)| range.clone())
+            .collect()
     }
 
     /// The kept bytes from the start of `range` on, in each part that has any.
     fn starting(&self, range: Range<u64>) -> impl Iterator<Item = &[u8]> {
-        self.parts.iter().filter_map(move |(part, kept)| overlap(part.start, kept, &range))
+        self.parts
+            .iter()
+            .filter_map(move |(part, kept)| overlap(part.start, kept, &range))
     }
 
     fn miss(&self, range: Range<u64>) {
         if range.end <= self.size {
-            self.missed.borrow_mut().push(range.start.saturating_sub(MARGIN)..range.end.saturating_add(MARGIN));
+            self.missed
+                .borrow_mut()
+                .push(range.start.saturating_sub(MARGIN)..range.end.saturating_add(MARGIN));
         }
     }
 }
@@ -73,7 +99,15 @@ impl Excerpt {
 /// As much of `range` as the `bytes` at `offset` hold, if they hold its start.
 fn overlap<'a>(offset: u64, bytes: &'a [u8], range: &Range<u64>) -> Option<&'a [u8]> {
     let rest = bytes.get(usize::try_from(range.start.checked_sub(offset)?).ok()?..)?;
-    Some(&rest[..rest.len().min(range.end.saturating_sub(range.start).try_into().unwrap_or(usize::MAX))])
+    Some(
+        &rest[..rest.len().min(
+            range
+                .end
+                .saturating_sub(range.start)
+                .try_into()
+                .unwrap_or(usize::MAX),
+        )],
+    )
 }
 
 impl<'a> object::ReadRef<'a> for &'a Excerpt {
@@ -86,11 +120,15 @@ impl<'a> object::ReadRef<'a> for &'a Excerpt {
             return Ok(&[]);
         }
         let range = offset..offset.checked_add(size).ok_or(())?;
-        self.starting(range.clone()).find(|bytes| bytes.len() as u64 == size).ok_or_else(|| self.miss(range))
+        self.starting(range.clone())
+            .find(|bytes| bytes.len() as u64 == size)
+            .ok_or_else(|| self.miss(range))
     }
 
     fn read_bytes_at_until(self, range: Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
-        let found = self.starting(range.clone()).find_map(|bytes| Some(&bytes[..memchr::memchr(delimiter, bytes)?]));
+        let found = self
+            .starting(range.clone())
+            .find_map(|bytes| Some(&bytes[..memchr::memchr(delimiter, bytes)?]));
         found.ok_or_else(|| self.miss(range.start..range.start))
     }
 }

@@ -53,7 +53,10 @@ pub(crate) struct Container {
 /// Every container in the rest of `stream`. An ELF file's section table comes last, so they are searched for.
 pub(crate) fn scan(stream: &mut Stream<impl Read>) -> io::Result<Vec<Container>> {
     let finder = Finder::new(START);
-    let mut scanner = Scanner { entries: 0, samples_left: 4 };
+    let mut scanner = Scanner {
+        entries: 0,
+        samples_left: 4,
+    };
     let mut containers = Vec::new();
     loop {
         let ahead = stream.peek(CONTAINER_HEADER + ENTRY_HEADER)?;
@@ -85,15 +88,24 @@ impl Scanner {
         if left > stream.left() {
             return Ok(None);
         }
-        let mut container = Container { range: start..stream.position() + left, ..Container::default() };
+        let mut container = Container {
+            range: start..stream.position() + left,
+            ..Container::default()
+        };
         while left > 0 {
             let fixed = Header(stream.peek(ENTRY_HEADER)?);
             let (header_size, stored) = (fixed.index(4..8), fixed.field(8..16));
-            let is_sound = (ENTRY_HEADER..=MAX_ENTRY_HEADER).contains(&header_size) && self.entries <= MAX_ENTRIES;
-            let Some(rest) = left.checked_sub(stored.saturating_add(header_size as u64)).filter(|_| is_sound) else {
+            let is_sound = (ENTRY_HEADER..=MAX_ENTRY_HEADER).contains(&header_size)
+                && self.entries <= MAX_ENTRIES;
+            let Some(rest) = left
+                .checked_sub(stored.saturating_add(header_size as u64))
+                .filter(|_| is_sound)
+            else {
                 return Ok(None);
             };
-            let Some(header) = stream.peek(header_size)?.get(..header_size).map(Header) else { return Ok(None) };
+            let Some(header) = stream.peek(header_size)?.get(..header_size).map(Header) else {
+                return Ok(None);
+            };
             self.entries += container.list(header).max(1);
             let (kind, packing) = (header.kind(), header.packing());
             stream.skip(header_size as u64)?;
@@ -122,11 +134,18 @@ impl Scanner {
             return Ok(());
         }
         let stored = usize::try_from(stored).unwrap_or(0);
-        let image = stream.peek(stored)?.get(..stored).and_then(|payload| packing.unpack(payload));
+        let image = stream
+            .peek(stored)?
+            .get(..stored)
+            .and_then(|payload| packing.unpack(payload));
         container.has_kernels |= image.as_deref().is_none_or(cubin::may_have_kernels);
         if is_sample {
             container.toolkit = image.as_deref().and_then(cubin::toolkit);
-            self.samples_left = if container.toolkit.is_some() { 0 } else { self.samples_left - 1 };
+            self.samples_left = if container.toolkit.is_some() {
+                0
+            } else {
+                self.samples_left - 1
+            };
         }
         Ok(())
     }
@@ -139,7 +158,11 @@ pub(crate) fn is_sass(arch: &Arch) -> bool {
 impl Container {
     /// Adds the images of one entry, and returns their number.
     fn list(&mut self, header: Header) -> usize {
-        let images = if header.kind() == GROUP { header.grouped() } else { Some(vec![header]) };
+        let images = if header.kind() == GROUP {
+            header.grouped()
+        } else {
+            Some(vec![header])
+        };
         self.has_unknown_entries |= images.is_none();
         let images = images.unwrap_or_default();
         // The driver does not link LTO IR by itself, so it makes no GPU usable.
@@ -184,7 +207,9 @@ impl Header<'_> {
     }
 
     fn arch(self) -> Option<Arch> {
-        let number = u16::try_from(self.field(28..32)).ok().filter(|number| (20..1000).contains(number))?;
+        let number = u16::try_from(self.field(28..32))
+            .ok()
+            .filter(|number| (20..1000).contains(number))?;
         let suffix = match (self.has(SUFFIX_A), self.has(SUFFIX_F)) {
             (true, _) => Suffix::Specific,
             (_, true) => Suffix::Family,
@@ -215,10 +240,18 @@ impl Header<'_> {
             let image = Self(rest);
             // Its length is not stored: it ends after its name or its options, whichever is later.
             let end = |offset: u64, length: u64| if offset == 0 { 0 } else { offset + length + 1 };
-            let options = Self(rest.get(image.index(20..24)..).filter(|_| image.field(20..24) != 0).unwrap_or(&[]));
+            let options = Self(
+                rest.get(image.index(20..24)..)
+                    .filter(|_| image.field(20..24) != 0)
+                    .unwrap_or(&[]),
+            );
             let length = end(image.field(32..36), image.field(36..40))
                 .max(end(options.field(0..4), options.field(4..8)))
-                .max(if options.0.is_empty() { 0 } else { image.field(20..24) + 8 })
+                .max(if options.0.is_empty() {
+                    0
+                } else {
+                    image.field(20..24) + 8
+                })
                 .max(ENTRY_HEADER as u64);
             rest = rest.get(usize::try_from(length.next_multiple_of(8)).ok()?..)?;
             images.push(image);
@@ -229,5 +262,10 @@ impl Header<'_> {
 
 /// The little-endian number in `range`, or 0 if `bytes` end before it.
 fn number(bytes: &[u8], range: Range<usize>) -> u64 {
-    bytes.get(range).unwrap_or_default().iter().rev().fold(0, |number, byte| number << 8 | u64::from(*byte))
+    bytes
+        .get(range)
+        .unwrap_or_default()
+        .iter()
+        .rev()
+        .fold(0, |number, byte| number << 8 | u64::from(*byte))
 }

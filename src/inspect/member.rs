@@ -40,9 +40,8 @@ impl Format {
             // Text can begin with "MZ" too.
             [b'M', b'Z', ..] if head.iter().take(64).contains(&0) => Some(Self::Pe),
             // A Java class has the magic of a fat file, with a version of 45 or more for the count.
-            [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..] | [0xca, 0xfe, 0xba, 0xbe | 0xbf, 0, 0, 0, ..45, ..] => {
-                Some(Self::MachO)
-            }
+            [0xce | 0xcf, 0xfa, 0xed, 0xfe, ..]
+            | [0xca, 0xfe, 0xba, 0xbe | 0xbf, 0, 0, 0, ..45, ..] => Some(Self::MachO),
             [0, b'a', b's', b'm', ..] => Some(Self::Wasm),
             _ => None,
         }
@@ -102,14 +101,19 @@ impl From<object::Error> for Unread {
 
 impl Linkage {
     pub(super) fn for_machine(machine: u16) -> Self {
-        Self { machine, ..Self::default() }
+        Self {
+            machine,
+            ..Self::default()
+        }
     }
 
     /// Counts a name against the limit. One that is not UTF-8 is none that we look for.
     pub(super) fn name<'a>(&mut self, bytes: &'a [u8]) -> Result<&'a str, Unread> {
         self.name_bytes += bytes.len() + size_of::<Box<str>>();
         if self.name_bytes > MAX_NAMES_MIB << 20 {
-            return Err(Unread(format!("its names are past the limit of {MAX_NAMES_MIB} MiB")));
+            return Err(Unread(format!(
+                "its names are past the limit of {MAX_NAMES_MIB} MiB"
+            )));
         }
         Ok(str::from_utf8(bytes).unwrap_or_default())
     }
@@ -121,28 +125,44 @@ impl Member {
     }
 
     pub(crate) fn needed(&self) -> impl Iterator<Item = &str> {
-        self.linkage.iter().flat_map(|linkage| &linkage.needed).map(|library| &**library)
+        self.linkage
+            .iter()
+            .flat_map(|linkage| &linkage.needed)
+            .map(|library| &**library)
     }
 
     pub(crate) fn torch_imports(&self) -> impl Iterator<Item = &str> {
-        self.linkage.iter().flat_map(|linkage| &linkage.torch_imports).map(|symbol| &**symbol)
+        self.linkage
+            .iter()
+            .flat_map(|linkage| &linkage.torch_imports)
+            .map(|symbol| &**symbol)
     }
 
     pub(crate) fn torch_exports(&self) -> impl Iterator<Item = &str> {
-        self.linkage.iter().flat_map(|linkage| &linkage.torch_exports).map(|symbol| &**symbol)
+        self.linkage
+            .iter()
+            .flat_map(|linkage| &linkage.torch_exports)
+            .map(|symbol| &**symbol)
     }
 
     /// Only torch's symbols count: a library can use both ABIs with libstdc++.
     pub(crate) fn cxx11abi(&self) -> Option<bool> {
         // libc10 imports nothing of torch, and its old builds export some names of the new ABI too.
         let is_torch = names::is_torch_library(names::file_name(&self.path));
-        let telling = self.torch_exports().filter(|symbol| is_torch && symbol.starts_with("_ZN3c105ErrorC"));
-        self.torch_imports().chain(telling).filter_map(names::cxx11abi).max()
+        let telling = self
+            .torch_exports()
+            .filter(|symbol| is_torch && symbol.starts_with("_ZN3c105ErrorC"));
+        self.torch_imports()
+            .chain(telling)
+            .filter_map(names::cxx11abi)
+            .max()
     }
 
     /// The major of its CUDA runtime. GPU code that needs none has its toolkit's linked in.
     pub(crate) fn cuda_runtime(&self) -> Option<u16> {
-        self.needed().find_map(names::cuda_runtime).or(self.gpu.toolkit.map(Dotted::major))
+        self.needed()
+            .find_map(names::cuda_runtime)
+            .or(self.gpu.toolkit.map(Dotted::major))
     }
 
     /// It calls torch, through the stable C functions alone.
@@ -153,25 +173,44 @@ impl Member {
     /// The accelerators that it links to or has code for, with repeats.
     pub(crate) fn accels(&self) -> impl Iterator<Item = Accel> {
         let own_code = (self.gpu.images > 0).then_some(Backend::Cuda);
-        let code = own_code.into_iter().chain(self.linkage.as_ref().and_then(|linkage| linkage.other_gpu_code));
-        self.needed().filter_map(names::accelerator).chain(code.map(|backend| Accel { backend, version: None }))
+        let code = own_code.into_iter().chain(
+            self.linkage
+                .as_ref()
+                .and_then(|linkage| linkage.other_gpu_code),
+        );
+        self.needed()
+            .filter_map(names::accelerator)
+            .chain(code.map(|backend| Accel {
+                backend,
+                version: None,
+            }))
     }
 }
 
 /// Reads to its end the file that `open` gives. None when it is not compiled code.
-pub(crate) fn read<R: Read>(path: &str, size: u64, open: impl Fn() -> io::Result<R>) -> io::Result<Option<Member>> {
+pub(crate) fn read<R: Read>(
+    path: &str,
+    size: u64,
+    open: impl Fn() -> io::Result<R>,
+) -> io::Result<Option<Member>> {
     let mut stream = Stream::new(open()?, Excerpt::new(size));
     let head = stream.peek(HEAD)?;
     let format = Format::of(head);
     let mut containers = Vec::new();
     if let Some(format @ (Format::Elf | Format::Pe)) = format {
-        let mut tables = if format == Format::Elf { elf::tables(head, size) } else { pe::tables(head) };
+        let mut tables = if format == Format::Elf {
+            elf::tables(head, size)
+        } else {
+            pe::tables(head)
+        };
         tables.push(0..HEAD as u64);
         stream.keep(tables);
         containers = fatbin::scan(&mut stream)?;
     }
     stream.skip(u64::MAX)?;
-    let Some(format) = format else { return Ok(None) };
+    let Some(format) = format else {
+        return Ok(None);
+    };
     let mut member = from_tables(path, format, stream.into_excerpt(), |excerpt, ranges| {
         let mut stream = Stream::new(open()?, excerpt);
         stream.skip(ranges.iter().map(|range| range.end).max().unwrap_or(0))?;
@@ -182,7 +221,11 @@ pub(crate) fn read<R: Read>(path: &str, size: u64, open: impl Fn() -> io::Result
 }
 
 /// Reads only the tables of a file that allows seeking, and not its GPU code.
-pub(crate) fn read_tables(path: &str, size: u64, file: &impl ReaderAt) -> io::Result<Option<Member>> {
+pub(crate) fn read_tables(
+    path: &str,
+    size: u64,
+    file: &impl ReaderAt,
+) -> io::Result<Option<Member>> {
     let fetch = |mut excerpt: Excerpt, ranges: Vec<Range<u64>>| {
         for range in ranges {
             let mut bytes = Vec::new();
@@ -193,7 +236,9 @@ pub(crate) fn read_tables(path: &str, size: u64, file: &impl ReaderAt) -> io::Re
     };
     let mut head = Vec::new();
     rawzip::RangeReader::new(file, 0..size.min(HEAD as u64)).read_to_end(&mut head)?;
-    Format::of(&head).map(|format| from_tables(path, format, Excerpt::new(size), fetch)).transpose()
+    Format::of(&head)
+        .map(|format| from_tables(path, format, Excerpt::new(size), fetch))
+        .transpose()
 }
 
 /// Parses the tables, and has `fetch` add the ranges that turn out to be missing from `excerpt`.
@@ -204,7 +249,14 @@ fn from_tables(
     fetch: impl Fn(Excerpt, Vec<Range<u64>>) -> io::Result<Excerpt>,
 ) -> io::Result<Member> {
     let (size, gpu) = (excerpt.size(), GpuCode::default());
-    let mut member = Member { path: path.to_owned(), size, format, linkage: None, gpu, problem: None };
+    let mut member = Member {
+        path: path.to_owned(),
+        size,
+        format,
+        linkage: None,
+        gpu,
+        problem: None,
+    };
     for passes_left in (0..=MAX_PASSES).rev() {
         let linkage = match format {
             Format::Elf => elf::read(&excerpt),
@@ -228,10 +280,13 @@ fn from_tables(
 impl Member {
     /// Sorts the containers that the pass found into the sections that the tables name.
     fn take_in(&mut self, containers: &[Container]) {
-        let Some(linkage) = &mut self.linkage else { return };
-        let (Some(linked), Some(relocatable)) =
-            (filling(&linkage.fatbins, containers), filling(&linkage.relocatable_fatbins, containers))
-        else {
+        let Some(linkage) = &mut self.linkage else {
+            return;
+        };
+        let (Some(linked), Some(relocatable)) = (
+            filling(&linkage.fatbins, containers),
+            filling(&linkage.relocatable_fatbins, containers),
+        ) else {
             // Listing only the targets that were understood would deny the others.
             linkage.other_gpu_code = Some(Backend::Cuda);
             self.problem = Some("its GPU code is in a layout that wheelgrid does not know".into());
@@ -242,7 +297,9 @@ impl Member {
         }
         let all = || linked.iter().chain(&relocatable);
         self.gpu = GpuCode {
-            archs: all().flat_map(|container| container.archs.iter().cloned()).collect(),
+            archs: all()
+                .flat_map(|container| container.archs.iter().cloned())
+                .collect(),
             images: all().map(|container| container.images).sum(),
             pieces: pieces(&linked, &relocatable),
             is_relocatable: !relocatable.is_empty(),
@@ -256,28 +313,61 @@ impl Member {
 fn filling<'a>(sections: &[Range<u64>], containers: &'a [Container]) -> Option<Vec<&'a Container>> {
     let mut found = Vec::new();
     for section in sections.iter().filter(|section| !section.is_empty()) {
-        let rest = &containers[containers.partition_point(|container| container.range.start < section.start)..];
+        let rest = &containers
+            [containers.partition_point(|container| container.range.start < section.start)..];
         let inside = &rest[..rest.partition_point(|container| container.range.end <= section.end)];
-        let edges = inside.iter().flat_map(|container| [container.range.start, container.range.end]);
-        let mut gaps = [section.start].into_iter().chain(edges).chain([section.end]).tuples();
+        let edges = inside
+            .iter()
+            .flat_map(|container| [container.range.start, container.range.end]);
+        let mut gaps = [section.start]
+            .into_iter()
+            .chain(edges)
+            .chain([section.end])
+            .tuples();
         found.extend(inside);
-        if inside.is_empty() || found.len() > containers.len() || gaps.any(|(start, end)| end - start > MAX_PADDING) {
+        if inside.is_empty()
+            || found.len() > containers.len()
+            || gaps.any(|(start, end)| end - start > MAX_PADDING)
+        {
             return None;
         }
     }
-    found.iter().all(|container: &&Container| !container.has_unknown_entries).then_some(found)
+    found
+        .iter()
+        .all(|container: &&Container| !container.has_unknown_entries)
+        .then_some(found)
 }
 
 fn pieces(linked: &[&Container], relocatable: &[&Container]) -> BTreeSet<Vec<Arch>> {
     // A device link leaves SASS alone. The driver can link again from PTX, if every object has some.
-    let ptx_of = |container: &&Container| container.archs.iter().find(|arch| !fatbin::is_sass(arch)).cloned();
+    let ptx_of = |container: &&Container| {
+        container
+            .archs
+            .iter()
+            .find(|arch| !fatbin::is_sass(arch))
+            .cloned()
+    };
     let objects = relocatable.iter().filter(|container| container.has_kernels);
-    let relinkable = objects.map(ptx_of).collect::<Option<Vec<_>>>().and_then(|ptx| ptx.into_iter().max());
-    let loaded = if linked.is_empty() { relocatable } else { linked };
-    let with_kernels = loaded.iter().filter(|container| container.has_kernels && !container.archs.is_empty());
+    let relinkable = objects
+        .map(ptx_of)
+        .collect::<Option<Vec<_>>>()
+        .and_then(|ptx| ptx.into_iter().max());
+    let loaded = if linked.is_empty() {
+        relocatable
+    } else {
+        linked
+    };
+    let with_kernels = loaded
+        .iter()
+        .filter(|container| container.has_kernels && !container.archs.is_empty());
     let piece = |container: &&Container| {
         let from_objects = relinkable.clone().filter(|_| ptx_of(container).is_none());
-        container.archs.iter().cloned().chain(from_objects).collect()
+        container
+            .archs
+            .iter()
+            .cloned()
+            .chain(from_objects)
+            .collect()
     };
     with_kernels.map(piece).collect()
 }

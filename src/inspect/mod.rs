@@ -60,7 +60,9 @@ pub(crate) struct Inspection {
 impl Inspection {
     /// What was not understood of its members.
     pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
-        self.members.iter().filter_map(|member| Some(format!("{}: {}", member.path, member.problem.as_ref()?)))
+        self.members
+            .iter()
+            .filter_map(|member| Some(format!("{}: {}", member.path, member.problem.as_ref()?)))
     }
 }
 
@@ -72,12 +74,25 @@ pub(crate) fn metadata(reader: impl ReaderAt, size: u64) -> Result<MetadataFile,
 /// Reads every byte of a wheel, and checks each member against its CRC.
 pub(crate) fn wheel(path: &Path) -> Result<Inspection, Error> {
     let (file, size) = open(path)?;
-    let read_archive =
-        || Archive::with(&file, size, |archive| Ok((archive.metadata()?, members(archive, size, |_| true)?)));
+    let read_archive = || {
+        Archive::with(&file, size, |archive| {
+            Ok((archive.metadata()?, members(archive, size, |_| true)?))
+        })
+    };
     let hash = || hash::<sha2::Sha256>(RangeReader::new(&file, 0..size), size);
-    let (read, sha256) = if size < WORTH_THREADS { (read_archive(), hash()) } else { rayon::join(read_archive, hash) };
+    let (read, sha256) = if size < WORTH_THREADS {
+        (read_archive(), hash())
+    } else {
+        rayon::join(read_archive, hash)
+    };
     let (metadata, members) = read?;
-    Ok(Inspection { sha256: Sha256(sha256?.into()), size, metadata, contents: contents(&members), members })
+    Ok(Inspection {
+        sha256: Sha256(sha256?.into()),
+        size,
+        metadata,
+        contents: contents(&members),
+        members,
+    })
 }
 
 /// Reads an installed file as the member `name` of its wheel. None when it is not compiled code.
@@ -89,7 +104,10 @@ pub(crate) fn library(path: &Path, name: &str) -> io::Result<Option<Member>> {
 fn open(path: &Path) -> io::Result<(FileReader, u64)> {
     // Opening a pipe would wait for ever.
     if !fs_err::metadata(path)?.is_file() {
-        return Err(io::Error::other(format!("{} is not a file", path.display())));
+        return Err(io::Error::other(format!(
+            "{} is not a file",
+            path.display()
+        )));
     }
     let file = fs_err::File::open(path)?;
     let size = file.metadata()?.len();
@@ -103,10 +121,16 @@ fn members<R: ReaderAt + Sync>(
 ) -> Result<Vec<Member>, String> {
     let read = |entry: &Entry| {
         let member = read_member(&entry.path, entry.size(), || archive.open(entry));
-        member.map_err(|error| (entry.path.clone(), error.to_string())).transpose()
+        member
+            .map_err(|error| (entry.path.clone(), error.to_string()))
+            .transpose()
     };
     // One library is often most of a wheel, so it must not be the last to start.
-    let mut entries: Vec<_> = archive.entries().iter().filter(|entry| is_wanted(&entry.path)).collect();
+    let mut entries: Vec<_> = archive
+        .entries()
+        .iter()
+        .filter(|entry| is_wanted(&entry.path))
+        .collect();
     entries.sort_by_key(|entry| Reverse(entry.size()));
     let entries = entries.into_iter();
     let results: Vec<_> = if size < WORTH_THREADS {
@@ -114,7 +138,11 @@ fn members<R: ReaderAt + Sync>(
     } else {
         entries.par_bridge().filter_map(read).collect()
     };
-    if let Some((path, reason)) = results.iter().filter_map(|result| result.as_ref().err()).min() {
+    if let Some((path, reason)) = results
+        .iter()
+        .filter_map(|result| result.as_ref().err())
+        .min()
+    {
         return Err(format!("its member {path} is damaged: {reason}"));
     }
     let mut members: Vec<_> = results.into_iter().flatten().collect();
@@ -123,7 +151,10 @@ fn members<R: ReaderAt + Sync>(
 }
 
 /// Hashes a file of about `size` bytes.
-pub(crate) fn hash<Hasher: Digest>(mut file: impl Read, size: u64) -> io::Result<sha2::digest::Output<Hasher>> {
+pub(crate) fn hash<Hasher: Digest>(
+    mut file: impl Read,
+    size: u64,
+) -> io::Result<sha2::digest::Output<Hasher>> {
     let mut buffer = vec![0; stream::buffer_size(size)];
     let mut hasher = Hasher::new();
     loop {

@@ -38,7 +38,12 @@ const ACCELERATOR_LIBRARIES: &[(Backend, &[&str])] = &[
 /// `c10` for `libc10.so` and `C10.dll`.
 fn stem(library: &str) -> String {
     let name = library.to_ascii_lowercase();
-    name.strip_prefix("lib").unwrap_or(&name).split('.').next().unwrap_or_default().to_owned()
+    name.strip_prefix("lib")
+        .unwrap_or(&name)
+        .split('.')
+        .next()
+        .unwrap_or_default()
+        .to_owned()
 }
 
 pub(crate) fn file_name(path: &str) -> &str {
@@ -52,7 +57,9 @@ pub(crate) fn is_vendored(path: &str) -> bool {
 
 pub(crate) fn is_torch_library(library: &str) -> bool {
     let extension = library.rsplit('.').next().unwrap_or_default();
-    ["so", "dll", "dylib"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+    ["so", "dll", "dylib"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
         && TORCH_LIBRARIES.contains(&stem(library).as_str())
 }
 
@@ -60,20 +67,38 @@ pub(crate) fn is_torch_library(library: &str) -> bool {
 /// CUDA 13 ships a `cusparse64_12.dll`.
 pub(crate) fn accelerator(library: &str) -> Option<Accel> {
     let stem = stem(library);
-    let &(backend, _) = ACCELERATOR_LIBRARIES.iter().find(|(_, starts)| starts.iter().any(|s| stem.starts_with(s)))?;
-    let digits = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u16>().ok();
+    let &(backend, _) = ACCELERATOR_LIBRARIES
+        .iter()
+        .find(|(_, starts)| starts.iter().any(|s| stem.starts_with(s)))?;
+    let digits = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse::<u16>()
+            .ok()
+    };
     let major = match library.split_once(".so.") {
         _ if !stem.starts_with("cudart") && !stem.starts_with("amdhip64") => None,
         Some((_, version)) => digits(version),
         // `cudart64_110.dll` is CUDA 11, and `cudart64_12.dll` is 12.
-        None => stem.split_once('_').and_then(|(_, rest)| digits(rest)).map(|n| if n < 30 { n } else { n / 10 }),
+        None => stem
+            .split_once('_')
+            .and_then(|(_, rest)| digits(rest))
+            .map(|n| if n < 30 { n } else { n / 10 }),
     };
-    Some(Accel { backend, version: major.filter(|major| *major < 30).map(|major| Dotted::new(&[major])) })
+    Some(Accel {
+        backend,
+        version: major
+            .filter(|major| *major < 30)
+            .map(|major| Dotted::new(&[major])),
+    })
 }
 
 /// The major of the CUDA runtime that `library` is.
 pub(crate) fn cuda_runtime(library: &str) -> Option<u16> {
-    accelerator(library).filter(|accel| accel.backend == Backend::Cuda)?.version.map(Dotted::major)
+    accelerator(library)
+        .filter(|accel| accel.backend == Backend::Cuda)?
+        .version
+        .map(Dotted::major)
 }
 
 /// A C function of torch's stable ABI.
@@ -92,11 +117,15 @@ pub(crate) fn is_torch_symbol(symbol: &str) -> bool {
         "8pybind116detail11type_casterIN2at",
         "8pybind116detail11type_casterIN3c10",
     ];
-    let Some(mangled) = symbol.strip_prefix("_Z") else { return is_shim(symbol) || symbol.starts_with("THP") };
+    let Some(mangled) = symbol.strip_prefix("_Z") else {
+        return is_shim(symbol) || symbol.starts_with("THP");
+    };
     // Capitals mark nesting, qualifiers, vtables and type info. `St` and the like begin names in `std`.
     let name = mangled.trim_start_matches(|c: char| c.is_ascii_uppercase());
     SCOPES.iter().any(|scope| name.starts_with(scope))
-        || name.trim_start_matches(|c: char| c.is_ascii_digit()).starts_with("THP")
+        || name
+            .trim_start_matches(|c: char| c.is_ascii_digit())
+            .starts_with("THP")
 }
 
 /// The C++ ABI that a symbol was compiled for, if it has a `std::string` in it.
@@ -110,10 +139,18 @@ pub(crate) fn cxx11abi(symbol: &str) -> Option<bool> {
 
 /// A symbol as C++ spells it. C and MSVC names stay as they are.
 pub(crate) fn demangle(symbol: &str) -> String {
-    let parsed = symbol.starts_with("_Z").then(|| cpp_demangle::Symbol::new(symbol).ok()).flatten();
+    let parsed = symbol
+        .starts_with("_Z")
+        .then(|| cpp_demangle::Symbol::new(symbol).ok())
+        .flatten();
     let mut text = Bounded(String::new());
-    let written = parsed.map(|parsed| parsed.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new()));
-    if written == Some(Ok(())) { text.0 } else { symbol.to_owned() }
+    let written = parsed
+        .map(|parsed| parsed.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new()));
+    if written == Some(Ok(())) {
+        text.0
+    } else {
+        symbol.to_owned()
+    }
 }
 
 /// Back-references let a short symbol expand to gigabytes.
@@ -122,7 +159,11 @@ struct Bounded(String);
 impl fmt::Write for Bounded {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > 1 << 14 { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > 1 << 14 {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -144,7 +185,11 @@ mod tests {
             ("amdhip64_7.dll", "rocm7"),
             ("libsycl.so.8", "xpu"),
         ] {
-            assert_eq!(accelerator(library).unwrap().to_string(), accel, "{library}");
+            assert_eq!(
+                accelerator(library).unwrap().to_string(),
+                accel,
+                "{library}"
+            );
         }
         assert_eq!(accelerator("libcurl.so.4"), None);
     }
@@ -159,15 +204,22 @@ mod tests {
         ] {
             assert!(is_torch_symbol(symbol), "{symbol}");
         }
-        for symbol in ["_ZN5flash3runEN2at6TensorE", "_ZNSt6vectorIN2at6TensorEE5clearEv", "PyList_New", "_ZN3atx1fEv"]
-        {
+        for symbol in [
+            "_ZN5flash3runEN2at6TensorE",
+            "_ZNSt6vectorIN2at6TensorEE5clearEv",
+            "PyList_New",
+            "_ZN3atx1fEv",
+        ] {
             assert!(!is_torch_symbol(symbol), "{symbol}");
         }
     }
 
     #[test]
     fn only_a_string_shows_the_abi() {
-        assert_eq!(cxx11abi("_ZN3c105ErrorC2ENS_14SourceLocationESs"), Some(false));
+        assert_eq!(
+            cxx11abi("_ZN3c105ErrorC2ENS_14SourceLocationESs"),
+            Some(false)
+        );
         assert_eq!(cxx11abi("_ZNK3c106Device3strB5cxx11Ev"), Some(true));
         assert_eq!(cxx11abi("_ZN2at7callSsmEv"), None);
     }

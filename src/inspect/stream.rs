@@ -22,7 +22,13 @@ pub(crate) struct Stream<R> {
 
 impl<R: Read> Stream<R> {
     pub(crate) fn new(reader: R, excerpt: Excerpt) -> Self {
-        Self { reader, buffer: vec![0; buffer_size(excerpt.size())], ahead: 0..0, position: 0, excerpt }
+        Self {
+            reader,
+            buffer: vec![0; buffer_size(excerpt.size())],
+            ahead: 0..0,
+            position: 0,
+            excerpt,
+        }
     }
 
     pub(crate) fn position(&self) -> u64 {
@@ -36,7 +42,8 @@ impl<R: Read> Stream<R> {
     /// Chooses what to keep, before anything is skipped.
     pub(crate) fn keep(&mut self, ranges: Vec<Range<u64>>) {
         self.excerpt.expect(ranges);
-        self.excerpt.offer(self.position, &self.buffer[self.ahead.clone()]);
+        self.excerpt
+            .offer(self.position, &self.buffer[self.ahead.clone()]);
     }
 
     /// The bytes ahead: at least `wanted` of them, unless the member ends first.
@@ -53,7 +60,8 @@ impl<R: Read> Stream<R> {
             if read == 0 {
                 break;
             }
-            self.excerpt.offer(self.position + self.ahead.len() as u64, &free[..read]);
+            self.excerpt
+                .offer(self.position + self.ahead.len() as u64, &free[..read]);
             self.ahead.end += read;
         }
         Ok(&self.buffer[self.ahead.clone()])

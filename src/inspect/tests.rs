@@ -11,7 +11,12 @@ use super::*;
 const MAGIC: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 
 fn fixture(name: &str) -> Vec<u8> {
-    fs_err::read(Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/binaries").join(name)).unwrap()
+    fs_err::read(
+        Path::new(env!("CARGO_MANIFEST_DIR"))
+            .join("tests/fixtures/binaries")
+            .join(name),
+    )
+    .unwrap()
 }
 
 fn read(bytes: &[u8]) -> Option<Member> {
@@ -19,13 +24,23 @@ fn read(bytes: &[u8]) -> Option<Member> {
 }
 
 fn pieces(member: &Member) -> String {
-    member.gpu.pieces.iter().map(|piece| piece.iter().join(" ")).join(" | ")
+    member
+        .gpu
+        .pieces
+        .iter()
+        .map(|piece| piece.iter().join(" "))
+        .join(" | ")
 }
 
 fn zipped(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (path, bytes) in members {
-        archive.start_file(*path, zip::write::SimpleFileOptions::default().large_file(true)).unwrap();
+        archive
+            .start_file(
+                *path,
+                zip::write::SimpleFileOptions::default().large_file(true),
+            )
+            .unwrap();
         archive.write_all(bytes).unwrap();
     }
     archive.finish().unwrap().into_inner()
@@ -37,15 +52,30 @@ const METADATA: (&str, &[u8]) = ("demo-1.dist-info/METADATA", b"Name: demo\nVers
 fn every_packing_gives_the_targets_that_nvcc_was_asked_for() {
     for name in ["plain.so", "lz4.so", "zstd.so", "concatenated.so"] {
         let member = read(&fixture(name)).unwrap();
-        assert_eq!(pieces(&member), "sm80 sm90a sm100f sm120 ptx90a ptx120", "{name}");
-        assert_eq!((member.gpu.images, member.gpu.toolkit, member.problem), (6, "13.5".parse().ok(), None), "{name}");
+        assert_eq!(
+            pieces(&member),
+            "sm80 sm90a sm100f sm120 ptx90a ptx120",
+            "{name}"
+        );
+        assert_eq!(
+            (member.gpu.images, member.gpu.toolkit, member.problem),
+            (6, "13.5".parse().ok(), None),
+            "{name}"
+        );
     }
 }
 
 #[test]
 fn relocatable_ptx_counts_for_the_linked_code_and_lto_ir_for_nothing() {
     let member = read(&fixture("relocatable.so")).unwrap();
-    assert_eq!((&*pieces(&member), member.gpu.images, member.gpu.is_relocatable), ("sm80 ptx80", 3, true));
+    assert_eq!(
+        (
+            &*pieces(&member),
+            member.gpu.images,
+            member.gpu.is_relocatable
+        ),
+        ("sm80 ptx80", 3, true)
+    );
     assert_eq!(pieces(&read(&fixture("lto.so")).unwrap()), "sm80");
 }
 
@@ -75,7 +105,10 @@ fn tables_in_an_unusual_place_cost_one_more_pass() {
     let mut bytes = fixture("extension.so");
     let field = |bytes: &[u8], at: usize| usize::from_le_bytes(*bytes[at..].first_chunk().unwrap());
     // Moves the first string table, `.dynstr`, past everything that the first pass keeps.
-    let header = (field(&bytes, 0x28)..).step_by(64).find(|header| bytes[header + 4] == 3).unwrap();
+    let header = (field(&bytes, 0x28)..)
+        .step_by(64)
+        .find(|header| bytes[header + 4] == 3)
+        .unwrap();
     let strings = bytes[field(&bytes, header + 24)..][..field(&bytes, header + 32)].to_vec();
     bytes.resize(1 << 20, 0);
     bytes[header + 24..][..8].copy_from_slice(&(1_u64 << 20).to_le_bytes());
@@ -85,17 +118,27 @@ fn tables_in_an_unusual_place_cost_one_more_pass() {
         passes.set(passes.get() + 1);
         Ok(&bytes[..])
     };
-    let member = read_member("_C.so", bytes.len() as u64, open).unwrap().unwrap();
+    let member = read_member("_C.so", bytes.len() as u64, open)
+        .unwrap()
+        .unwrap();
     assert_eq!((member.torch_imports().count(), passes.get()), (2, 2));
 }
 
 #[test]
 fn only_compiled_code_is_a_member() {
-    for bytes in [&b""[..], b"MZ is where this text starts", b"\xca\xfe\xba\xbe\0\0\0\x34", b"INPUT(libc.so)"] {
+    for bytes in [
+        &b""[..],
+        b"MZ is where this text starts",
+        b"\xca\xfe\xba\xbe\0\0\0\x34",
+        b"INPUT(libc.so)",
+    ] {
         assert!(read(bytes).is_none());
     }
     let summed = contents(&[read(b"\xcf\xfa\xed\xfe\x0c\0\0\x01").unwrap()]);
-    assert_eq!((summed.native, summed.links_torch, summed.uses_accel), (true, None, None));
+    assert_eq!(
+        (summed.native, summed.links_torch, summed.uses_accel),
+        (true, None, None)
+    );
 }
 
 /// Counts its reads, and fails from the `failing`th on.
@@ -116,10 +159,22 @@ impl ReaderAt for Flaky<'_> {
 
 #[test]
 fn metadata_takes_few_reads_and_a_failed_one_does_not_blame_the_wheel() {
-    let names = (0..2000).map(|number| format!("demo/module_{number}.py")).collect_vec();
-    let bytes = zipped(&names.iter().map(|name| (name.as_str(), &b""[..])).chain([METADATA]).collect_vec());
+    let names = (0..2000)
+        .map(|number| format!("demo/module_{number}.py"))
+        .collect_vec();
+    let bytes = zipped(
+        &names
+            .iter()
+            .map(|name| (name.as_str(), &b""[..]))
+            .chain([METADATA])
+            .collect_vec(),
+    );
     let attempt = |failing| {
-        let reader = Flaky { bytes: &bytes, reads: Cell::new(0), failing };
+        let reader = Flaky {
+            bytes: &bytes,
+            reads: Cell::new(0),
+            failing,
+        };
         (metadata(&reader, bytes.len() as u64), reader.reads.get())
     };
     let (file, reads) = attempt(usize::MAX);
@@ -141,13 +196,26 @@ impl Read for Dribble<'_> {
 }
 
 fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
-    let names =
-        &["plain.so", "lz4.so", "zstd.so", "concatenated.so", "relocatable.so", "extension.so", "extension.dll"];
+    let names = &[
+        "plain.so",
+        "lz4.so",
+        "zstd.so",
+        "concatenated.so",
+        "relocatable.so",
+        "extension.so",
+        "extension.dll",
+    ];
     proptest::sample::select(names).prop_map(fixture)
 }
 
 fn damage() -> impl Strategy<Value = Vec<(Index, u8)>> {
-    proptest::collection::vec((any::<Index>(), prop_oneof![Just(0), Just(0xff), any::<u8>()]), 1..12)
+    proptest::collection::vec(
+        (
+            any::<Index>(),
+            prop_oneof![Just(0), Just(0xff), any::<u8>()],
+        ),
+        1..12,
+    )
 }
 
 proptest! {

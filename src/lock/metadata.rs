@@ -32,9 +32,19 @@ impl MetadataKey {
     /// The key of `metadata`, and the text to store.
     pub(super) fn split(metadata: &[u8]) -> (Self, Vec<u8>) {
         let (before, rest) = metadata.split_at(version_start(metadata));
-        let (version, after) = rest.split_at(rest.iter().take_while(|byte| byte.is_ascii_graphic()).count());
+        let (version, after) = rest.split_at(
+            rest.iter()
+                .take_while(|byte| byte.is_ascii_graphic())
+                .count(),
+        );
         let text = [before, after].concat();
-        (Self { text: TextName::of(&text), version: CompactString::from_utf8_lossy(version) }, text)
+        (
+            Self {
+                text: TextName::of(&text),
+                version: CompactString::from_utf8_lossy(version),
+            },
+            text,
+        )
     }
 
     pub(super) fn join(&self, text: &[u8]) -> Vec<u8> {
@@ -44,7 +54,8 @@ impl MetadataKey {
 }
 
 fn version_start(metadata: &[u8]) -> usize {
-    memchr::memmem::find(metadata, VERSION_FIELD).map_or(metadata.len(), |field| field + VERSION_FIELD.len())
+    memchr::memmem::find(metadata, VERSION_FIELD)
+        .map_or(metadata.len(), |field| field + VERSION_FIELD.len())
 }
 
 impl fmt::Display for TextName {
@@ -72,7 +83,10 @@ impl FromStr for MetadataKey {
 
     fn from_str(key: &str) -> Result<Self, Self::Err> {
         let (text, version) = key.split_once(' ').unwrap_or((key, ""));
-        Ok(Self { text: text.parse()?, version: version.into() })
+        Ok(Self {
+            text: text.parse()?,
+            version: version.into(),
+        })
     }
 }
 
@@ -86,7 +100,9 @@ mod tests {
 
     #[test]
     fn builds_of_one_release_share_their_text() {
-        let text = |version| MetadataKey::split(format!("Name: a\r\nVersion: {version}\r\n\r\nA.").as_bytes()).1;
+        let text = |version| {
+            MetadataKey::split(format!("Name: a\r\nVersion: {version}\r\n\r\nA.").as_bytes()).1
+        };
         assert_eq!(text("1+cu126"), text("1+cu128"));
     }
 

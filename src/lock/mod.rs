@@ -28,12 +28,18 @@ pub(crate) struct Lock {
 
 impl Lock {
     pub(crate) fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
-        self.wheels.get(self.wheels.binary_search_by(|wheel| wheel.url.cmp(url)).ok()?)
+        self.wheels.get(
+            self.wheels
+                .binary_search_by(|wheel| wheel.url.cmp(url))
+                .ok()?,
+        )
     }
 
     /// A source is known by where it is, so that it may be renamed.
     pub(crate) fn source(&self, location: &str) -> Option<&LockedSource> {
-        self.sources.iter().find(|source| source.location == location)
+        self.sources
+            .iter()
+            .find(|source| source.location == location)
     }
 
     /// Each wheel that a source lists, with what the source says of it.
@@ -41,7 +47,12 @@ impl Lock {
         &'a self,
         source: &'a LockedSource,
     ) -> impl Iterator<Item = (&'a LockedWheel, &'a Listed)> {
-        self.wheels.iter().filter_map(|wheel| Some((wheel, wheel.listed.iter().find(|by| by.source == source.name)?)))
+        self.wheels.iter().filter_map(|wheel| {
+            Some((
+                wheel,
+                wheel.listed.iter().find(|by| by.source == source.name)?,
+            ))
+        })
     }
 
     pub(crate) fn contents_of(&self, wheel: &LockedWheel) -> Option<&Arc<Contents>> {

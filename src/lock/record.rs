@@ -109,7 +109,9 @@ impl LockedWheel {
 
     /// The declared and the computed hash, when they differ.
     pub(crate) fn wrong_hash(&self) -> Option<(Sha256, Sha256)> {
-        self.declared.zip(self.computed).filter(|(declared, computed)| declared != computed)
+        self.declared
+            .zip(self.computed)
+            .filter(|(declared, computed)| declared != computed)
     }
 }
 
@@ -147,16 +149,43 @@ pub(crate) struct Surroundings {
 impl Surroundings {
     /// None when nothing around the listing says anything.
     pub(crate) fn of(context: Context) -> Option<Box<Self>> {
-        let Context { tag, row, heading, audit, .. } = context;
+        let Context {
+            tag,
+            row,
+            heading,
+            audit,
+            ..
+        } = context;
         let Audit { log, reference } = audit.map(|audit| *audit).unwrap_or_default();
         let [row, heading] = [row, heading].map(|label| label.filter(|label| !label.is_empty()));
-        Some(Self { tag, row, heading, log, reference }).filter(|it| *it != Self::default()).map(Box::new)
+        Some(Self {
+            tag,
+            row,
+            heading,
+            log,
+            reference,
+        })
+        .filter(|it| *it != Self::default())
+        .map(Box::new)
     }
 
     pub(crate) fn context(under: Option<&Self>, source: usize, origin: Origin) -> Context {
-        let Self { tag, row, heading, log, reference } = under.cloned().unwrap_or_default();
-        let audit = (log.is_some() || reference.is_some()).then(|| Box::new(Audit { log, reference }));
-        Context { tag, row, heading, audit, ..Context::new(source, origin) }
+        let Self {
+            tag,
+            row,
+            heading,
+            log,
+            reference,
+        } = under.cloned().unwrap_or_default();
+        let audit =
+            (log.is_some() || reference.is_some()).then(|| Box::new(Audit { log, reference }));
+        Context {
+            tag,
+            row,
+            heading,
+            audit,
+            ..Context::new(source, origin)
+        }
     }
 }
 
@@ -172,12 +201,27 @@ pub(crate) struct LockedGap {
 
 impl LockedGap {
     pub(crate) fn of(gap: Gap) -> Self {
-        let Gap { context, status, project, version } = gap;
-        Self { project, version, status, under: Surroundings::of(context) }
+        let Gap {
+            context,
+            status,
+            project,
+            version,
+        } = gap;
+        Self {
+            project,
+            version,
+            status,
+            under: Surroundings::of(context),
+        }
     }
 
     pub(crate) fn gap(&self, source: usize, origin: Origin) -> Gap {
         let context = Surroundings::context(self.under.as_deref(), source, origin);
-        Gap { context, status: self.status, project: self.project.clone(), version: self.version.clone() }
+        Gap {
+            context,
+            status: self.status,
+            project: self.project.clone(),
+            version: self.version.clone(),
+        }
     }
 }

@@ -30,9 +30,13 @@ const UNFINISHED: &str = ".unfinished-";
 pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
-    #[error("{0} is a lock of version {1}, and this wheelgrid reads version {VERSION}\nhelp: use a newer wheelgrid")]
+    #[error(
+        "{0} is a lock of version {1}, and this wheelgrid reads version {VERSION}\nhelp: use a newer wheelgrid"
+    )]
     Newer(PathBuf, u32),
-    #[error("{0}: the lock is damaged: {1}\nhelp: restore it from version control, or delete it and sync again")]
+    #[error(
+        "{0}: the lock is damaged: {1}\nhelp: restore it from version control, or delete it and sync again"
+    )]
     Damaged(Origin, String),
 }
 
@@ -58,7 +62,9 @@ pub(crate) struct Store {
 
 impl Store {
     pub(crate) fn at(folder: &Path) -> Self {
-        Self { folder: folder.to_owned() }
+        Self {
+            folder: folder.to_owned(),
+        }
     }
 
     pub(crate) fn file(&self) -> PathBuf {
@@ -76,10 +82,17 @@ impl Store {
             file => file?,
         };
         let origin = Origin::file(self.file().display().to_string());
-        let damaged = |line: u32, error: &dyn ToString| Error::Damaged(origin.at(line), error.to_string());
-        let mut lines = io::BufRead::split(io::BufReader::with_capacity(1 << 18, file), b'\n').zip(1..);
-        let header = lines.next().map(|(line, _)| line).transpose()?.unwrap_or_default();
-        let Header { version } = serde_json::from_slice(&header).map_err(|error| damaged(1, &error))?;
+        let damaged =
+            |line: u32, error: &dyn ToString| Error::Damaged(origin.at(line), error.to_string());
+        let mut lines =
+            io::BufRead::split(io::BufReader::with_capacity(1 << 18, file), b'\n').zip(1..);
+        let header = lines
+            .next()
+            .map(|(line, _)| line)
+            .transpose()?
+            .unwrap_or_default();
+        let Header { version } =
+            serde_json::from_slice(&header).map_err(|error| damaged(1, &error))?;
         if version > VERSION {
             return Err(Error::Newer(self.file(), version));
         }
@@ -87,8 +100,13 @@ impl Store {
         let mut lock = Lock::default();
         // In batches, so that the text is never in memory all at once.
         for batch in &lines.chunks(4096) {
-            let batch: Vec<_> = batch.map(|(line, number)| line.map(|line| (line, number))).try_collect()?;
-            let records: Vec<_> = batch.par_iter().map(|(line, _)| serde_json::from_slice(line)).collect();
+            let batch: Vec<_> = batch
+                .map(|(line, number)| line.map(|line| (line, number)))
+                .try_collect()?;
+            let records: Vec<_> = batch
+                .par_iter()
+                .map(|(line, _)| serde_json::from_slice(line))
+                .collect();
             for (record, (_, number)) in records.into_iter().zip(batch) {
                 let above = lock.sources.last_mut().ok_or(number);
                 let above = || above.map_err(|number| damaged(number, &"no source is above it"));
@@ -97,20 +115,29 @@ impl Store {
                     Line::Gap(gap) => above()?.gaps.push(gap.into_owned()),
                     Line::Kernel(kernel) => above()?.kernels.push(kernel.into_owned()),
                     Line::Wheel(wheel) => lock.wheels.push(wheel.into_owned()),
-                    Line::Contents(sha256, contents) => drop(lock.contents.insert(sha256, contents)),
+                    Line::Contents(sha256, contents) => {
+                        drop(lock.contents.insert(sha256, contents))
+                    }
                 }
             }
         }
         // A merge of two branches may have left them out of order.
-        if !lock.wheels.is_sorted_by(|first, second| first.url < second.url) {
-            lock.wheels.sort_by(|first, second| first.url.cmp(&second.url));
-            lock.wheels.dedup_by(|first, second| first.url == second.url);
+        if !lock
+            .wheels
+            .is_sorted_by(|first, second| first.url < second.url)
+        {
+            lock.wheels
+                .sort_by(|first, second| first.url.cmp(&second.url));
+            lock.wheels
+                .dedup_by(|first, second| first.url == second.url);
         }
         Ok(lock)
     }
 
     fn text(&self, name: TextName) -> Option<Vec<u8>> {
-        fs_err::read(self.text_file(name)).ok().filter(|text| TextName::of(text) == name)
+        fs_err::read(self.text_file(name))
+            .ok()
+            .filter(|text| TextName::of(text) == name)
     }
 
     /// None when its text is missing or was changed.
@@ -120,18 +147,31 @@ impl Store {
 
     /// Tells of each key of `lock` whether [`Self::metadata`] has it.
     pub(crate) fn intact_texts(&self, lock: &Lock) -> impl Fn(&MetadataKey) -> bool + use<> {
-        let intact: FxHashSet<_> = used_texts(lock).into_par_iter().filter(|name| self.text(*name).is_some()).collect();
+        let intact: FxHashSet<_> = used_texts(lock)
+            .into_par_iter()
+            .filter(|name| self.text(*name).is_some())
+            .collect();
         move |key| intact.contains(&key.text)
     }
 
     /// Every distinct METADATA of the lock, less those whose text is missing or was changed.
-    pub(crate) fn all_metadata<'a>(&self, lock: &'a Lock) -> FxHashMap<&'a MetadataKey, Arc<MetadataFile>> {
-        let keys: FxHashSet<_> = lock.wheels.iter().filter_map(|wheel| wheel.metadata.as_ref()).collect();
+    pub(crate) fn all_metadata<'a>(
+        &self,
+        lock: &'a Lock,
+    ) -> FxHashMap<&'a MetadataKey, Arc<MetadataFile>> {
+        let keys: FxHashSet<_> = lock
+            .wheels
+            .iter()
+            .filter_map(|wheel| wheel.metadata.as_ref())
+            .collect();
         let by_text = keys.into_iter().into_group_map_by(|key| key.text);
-        let files = by_text.into_par_iter().filter_map(|(name, keys)| Some((self.text(name)?, keys)));
+        let files = by_text
+            .into_par_iter()
+            .filter_map(|(name, keys)| Some((self.text(name)?, keys)));
         let files = files.flat_map(|(text, keys)| {
-            keys.into_par_iter()
-                .filter_map(move |key| Some((key, Arc::new(MetadataFile::parse(key.join(&text)).ok()?))))
+            keys.into_par_iter().filter_map(move |key| {
+                Some((key, Arc::new(MetadataFile::parse(key.join(&text)).ok()?)))
+            })
         });
         files.collect()
     }
@@ -141,7 +181,12 @@ impl Store {
         fs_err::create_dir_all(self.folder.join(TEXTS))?;
         // The one file that is never replaced. The system unlocks it however the process ends.
         let path = self.folder.join(".gitattributes");
-        let mut guard = fs_err::OpenOptions::new().read(true).append(true).create(true).open(path)?.into_file();
+        let mut guard = fs_err::OpenOptions::new()
+            .read(true)
+            .append(true)
+            .create(true)
+            .open(path)?
+            .into_file();
         match guard.try_lock() {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => {
@@ -153,12 +198,18 @@ impl Store {
         if guard.metadata()?.len() == 0 {
             guard.write_all(ATTRIBUTES.as_bytes())?;
         }
-        Ok(Writer { store: self, _guard: guard })
+        Ok(Writer {
+            store: self,
+            _guard: guard,
+        })
     }
 }
 
 fn used_texts(lock: &Lock) -> FxHashSet<TextName> {
-    lock.wheels.iter().filter_map(|wheel| Some(wheel.metadata.as_ref()?.text)).collect()
+    lock.wheels
+        .iter()
+        .filter_map(|wheel| Some(wheel.metadata.as_ref()?.text))
+        .collect()
 }
 
 /// The right to change the lock, which one process has at a time.
@@ -179,16 +230,27 @@ impl Writer {
         let mut lines = vec![serde_json::to_string(&Header { version: VERSION })?];
         for source in lock.sources.iter().sorted_by_key(|source| &source.name) {
             lines.push(serde_json::to_string(&Line::Source(Cow::Borrowed(source)))?);
-            let gaps = source.gaps.iter().map(|gap| serde_json::to_string(&Line::Gap(Cow::Borrowed(gap))));
+            let gaps = source
+                .gaps
+                .iter()
+                .map(|gap| serde_json::to_string(&Line::Gap(Cow::Borrowed(gap))));
             lines.extend(gaps.process_results(|gaps| gaps.sorted().dedup())?);
             for kernel in &source.kernels {
                 lines.push(serde_json::to_string(&Line::Kernel(Cow::Borrowed(kernel)))?);
             }
         }
         let hashes: FxHashSet<_> = lock.wheels.iter().filter_map(LockedWheel::sha256).collect();
-        let contents = lock.contents.iter().filter(|(sha256, _)| hashes.contains(sha256));
-        let wheels = lock.wheels.iter().map(|wheel| Line::Wheel(Cow::Borrowed(wheel)));
-        for line in wheels.chain(contents.map(|(sha256, contents)| Line::Contents(*sha256, Arc::clone(contents)))) {
+        let contents = lock
+            .contents
+            .iter()
+            .filter(|(sha256, _)| hashes.contains(sha256));
+        let wheels = lock
+            .wheels
+            .iter()
+            .map(|wheel| Line::Wheel(Cow::Borrowed(wheel)));
+        for line in wheels
+            .chain(contents.map(|(sha256, contents)| Line::Contents(*sha256, Arc::clone(contents))))
+        {
             lines.push(serde_json::to_string(&line)?);
         }
         lines.push(String::new());
@@ -201,7 +263,11 @@ impl Writer {
         for entry in fs_err::read_dir(self.store.folder.join(TEXTS))? {
             let entry = entry?;
             let name = entry.file_name().to_string_lossy().into_owned();
-            if name.starts_with(UNFINISHED) || name.parse().is_ok_and(|name: TextName| !used.contains(&name)) {
+            if name.starts_with(UNFINISHED)
+                || name
+                    .parse()
+                    .is_ok_and(|name: TextName| !used.contains(&name))
+            {
                 fs_err::remove_file(entry.path())?;
             }
         }
@@ -215,7 +281,9 @@ impl Writer {
         }
         // Unlike a temporary file's own, these permissions follow the umask.
         let create = |path: &Path| File::create_new(path);
-        let mut file = tempfile::Builder::new().prefix(UNFINISHED).make_in(self.store.folder.join(TEXTS), create)?;
+        let mut file = tempfile::Builder::new()
+            .prefix(UNFINISHED)
+            .make_in(self.store.folder.join(TEXTS), create)?;
         file.write_all(bytes)?;
         if durable {
             file.as_file().sync_all()?;

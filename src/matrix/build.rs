@@ -62,7 +62,11 @@ impl fmt::Display for Withheld {
 impl<'a> Build<'a> {
     pub(super) fn new(position: usize, listing: &'a Listing, settings: &'a Settings) -> Self {
         let verdict = Testimony::of(listing, settings).weigh();
-        let in_metadata = listing.file.metadata.as_ref().map(|metadata| &metadata.fields.version);
+        let in_metadata = listing
+            .file
+            .metadata
+            .as_ref()
+            .map(|metadata| &metadata.fields.version);
         let mut build = Self {
             position,
             listing,
@@ -77,9 +81,14 @@ impl<'a> Build<'a> {
             is_alternative: false,
             remarks: verdict.remarks,
         };
-        let (mut is_excluded, mut needs_code) = (false, projects::needs_compiled_code(&listing.name.project));
+        let (mut is_excluded, mut needs_code) =
+            (false, projects::needs_compiled_code(&listing.name.project));
         let source = &settings.sources[listing.context.source].name;
-        for rule in settings.rules.iter().filter(|rule| rule.matches(listing, source)) {
+        for rule in settings
+            .rules
+            .iter()
+            .filter(|rule| rule.matches(listing, source))
+        {
             build.yanked = rule.yank.as_deref().or(build.yanked);
             is_excluded |= rule.exclude;
             needs_code = rule.compiled.unwrap_or(needs_code);
@@ -95,12 +104,25 @@ impl<'a> Build<'a> {
 
     /// The readers and `sync` have already reported the faults that get no remark here.
     fn fault(&mut self, needs_code: bool) -> Option<Withheld> {
-        let Listing { name, link, local, file, .. } = self.listing;
-        let has_code = file.contents.as_ref().map_or(!name.tags.is_pure(), |contents| contents.native);
-        let other_project =
-            file.metadata.as_ref().map(|metadata| &metadata.fields.project).filter(|project| **project != name.project);
+        let Listing {
+            name,
+            link,
+            local,
+            file,
+            ..
+        } = self.listing;
+        let has_code = file
+            .contents
+            .as_ref()
+            .map_or(!name.tags.is_pure(), |contents| contents.native);
+        let other_project = file
+            .metadata
+            .as_ref()
+            .map(|metadata| &metadata.fields.project)
+            .filter(|project| **project != name.project);
         if link.is_none() && local.is_none() {
-            self.remarks.push((Code::NoUrl, "there is no way to form its URL".to_owned()));
+            self.remarks
+                .push((Code::NoUrl, "there is no way to form its URL".to_owned()));
             Some(Withheld::NoUrl)
         } else if file.is_dead {
             Some(Withheld::Dead)
@@ -109,11 +131,17 @@ impl<'a> Build<'a> {
         } else if needs_code && !has_code {
             self.remarks.push((
                 Code::NotCompiled,
-                format!("{} needs its compiled extension, and this wheel holds none", name.project),
+                format!(
+                    "{} needs its compiled extension, and this wheel holds none",
+                    name.project
+                ),
             ));
             Some(Withheld::NoCompiledCode)
         } else {
-            self.remarks.push((Code::WrongProject, format!("its METADATA is that of {}", other_project?)));
+            self.remarks.push((
+                Code::WrongProject,
+                format!("its METADATA is that of {}", other_project?),
+            ));
             Some(Withheld::WrongProject)
         }
     }
@@ -121,23 +149,32 @@ impl<'a> Build<'a> {
     /// Whether installers take the file under its published name when given its URL. uv allows
     /// a name to add a local version, and nothing else.
     pub(crate) fn installs_by_url(&self) -> bool {
-        self.other_version.is_none_or(|version| *version == self.listing.name.version().without_local())
+        self.other_version
+            .is_none_or(|version| *version == self.listing.name.version().without_local())
     }
 
     /// Whether its project, or its binary, is known to be tied to a torch.
     pub(crate) fn is_known_extension(&self) -> bool {
-        let links_torch =
-            self.listing.file.contents.as_ref().is_some_and(|contents| contents.links_torch == Some(true));
+        let links_torch = self
+            .listing
+            .file
+            .contents
+            .as_ref()
+            .is_some_and(|contents| contents.links_torch == Some(true));
         links_torch || projects::needs_compiled_code(&self.listing.name.project)
     }
 
     pub(crate) fn has_warning(&self) -> bool {
-        self.remarks.iter().any(|(code, _)| code.level() >= Level::Warning)
+        self.remarks
+            .iter()
+            .any(|(code, _)| code.level() >= Level::Warning)
     }
 
     /// The file name that indexes show.
     pub(crate) fn served_name(&self) -> &str {
-        self.true_name.as_deref().unwrap_or(self.listing.name.as_str())
+        self.true_name
+            .as_deref()
+            .unwrap_or(self.listing.name.as_str())
     }
 
     /// The version that installers see in an index.
@@ -169,7 +206,10 @@ impl Candidate for Build<'_> {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs { tags: &self.listing.name.tags, facts: &self.facts }
+        Needs {
+            tags: &self.listing.name.tags,
+            facts: &self.facts,
+        }
     }
 
     fn listed_for(&self) -> Option<Python> {
@@ -180,13 +220,21 @@ impl Candidate for Build<'_> {
 /// Gives renamed wheels back the name in their METADATA, where the site holds the file or its
 /// host can redirect to it. The newest versions get a host's redirects first.
 pub(super) fn serve_under_true_names(builds: &mut [Build<'_>], host: Host) {
-    let mut renamed: Vec<_> =
-        builds.iter_mut().filter(|build| build.withheld.is_none() && build.other_version.is_some()).collect();
+    let mut renamed: Vec<_> = builds
+        .iter_mut()
+        .filter(|build| build.withheld.is_none() && build.other_version.is_some())
+        .collect();
     renamed.sort_by_key(|build| Reverse(build.other_version));
     let mut redirects_left = host.max_redirects();
     for build in renamed {
-        let (Some(version), Listing { name, link, .. }) = (build.other_version, build.listing) else { continue };
-        if link.as_ref().is_none_or(|link| redirects_left > 0 && host.can_redirect_to(link)) {
+        let (Some(version), Listing { name, link, .. }) = (build.other_version, build.listing)
+        else {
+            continue;
+        };
+        if link
+            .as_ref()
+            .is_none_or(|link| redirects_left > 0 && host.can_redirect_to(link))
+        {
             redirects_left -= usize::from(link.is_some());
             build.true_name = Some(name.with_version(version).into());
         } else if build.installs_by_url() {

@@ -46,12 +46,19 @@ impl<'a> Index<'a> {
     }
 
     pub(crate) fn shelf(&self, library: usize) -> Option<&Shelf<'a>> {
-        self.shelves.binary_search_by_key(&library, |shelf| shelf.library).ok().map(|position| &self.shelves[position])
+        self.shelves
+            .binary_search_by_key(&library, |shelf| shelf.library)
+            .ok()
+            .map(|position| &self.shelves[position])
     }
 
     /// The site's folder that holds its `simple/` and its constraints: empty, or ending in a slash.
     pub(crate) fn folder(&self) -> String {
-        if self.target.is_simple() { String::new() } else { format!("{}/", self.name) }
+        if self.target.is_simple() {
+            String::new()
+        } else {
+            format!("{}/", self.name)
+        }
     }
 }
 
@@ -64,8 +71,18 @@ struct Racks<'a> {
 }
 
 impl<'a> Racks<'a> {
-    fn place(&mut self, aim: Aim, library: usize, settings: &Settings, mut put: impl FnMut(&mut Shelf<'a>)) {
-        let Self { targets, positions, placed } = self;
+    fn place(
+        &mut self,
+        aim: Aim,
+        library: usize,
+        settings: &Settings,
+        mut put: impl FnMut(&mut Shelf<'a>),
+    ) {
+        let Self {
+            targets,
+            positions,
+            placed,
+        } = self;
         let racks = placed.entry(aim).or_insert_with_key(|aim| {
             let position = |target: Target| {
                 *positions.entry(target.clone()).or_insert_with(|| {
@@ -73,7 +90,10 @@ impl<'a> Racks<'a> {
                     targets.len() - 1
                 })
             };
-            aim.targets(&settings.builds).into_iter().map(position).collect()
+            aim.targets(&settings.builds)
+                .into_iter()
+                .map(position)
+                .collect()
         });
         for rack in racks {
             put(targets[*rack].1.entry(library).or_default());
@@ -89,10 +109,18 @@ impl<'a> Racks<'a> {
     ) -> impl Iterator<Item = &mut Shelf<'a>> {
         let is_served = move |target: &Target| {
             target.torch.is_some()
-                && target.accel.is_some_and(|built| accel.is_none_or(|accel| accel.covers(built)))
-                && target.variant.as_ref().map_or(like.is_empty(), |variant| variant == like)
+                && target
+                    .accel
+                    .is_some_and(|built| accel.is_none_or(|accel| accel.covers(built)))
+                && target
+                    .variant
+                    .as_ref()
+                    .map_or(like.is_empty(), |variant| variant == like)
         };
-        let racks = self.targets.iter_mut().filter(move |(target, _)| is_served(target));
+        let racks = self
+            .targets
+            .iter_mut()
+            .filter(move |(target, _)| is_served(target));
         racks.map(move |(_, shelves)| shelves.entry(library).or_default())
     }
 
@@ -100,12 +128,23 @@ impl<'a> Racks<'a> {
     fn inherit(&mut self, builds: &[Build<'_>]) {
         for position in 0..self.targets.len() {
             let target = &self.targets[position].0;
-            let Some(&base) = target.base().and_then(|base| self.positions.get(&base)) else { continue };
+            let Some(&base) = target.base().and_then(|base| self.positions.get(&base)) else {
+                continue;
+            };
             let archs = target.variant.iter().flat_map(Variant::archs);
-            let gpus: Vec<Gpu> = archs.filter_map(|arch| arch.to_string().parse().ok()).collect();
+            let gpus: Vec<Gpu> = archs
+                .filter_map(|arch| arch.to_string().parse().ok())
+                .collect();
             let is_inherited = |build: &Build<'_>| {
-                let on =
-                    |gpu: &Gpu| fit(build.needs(), &Environment { gpu: Some(gpu.clone()), ..Environment::default() });
+                let on = |gpu: &Gpu| {
+                    fit(
+                        build.needs(),
+                        &Environment {
+                            gpu: Some(gpu.clone()),
+                            ..Environment::default()
+                        },
+                    )
+                };
                 !projects::is_torch_dependency(&build.name().project)
                     && !gpus.iter().map(on).any(|fit| matches!(fit, Fit::Fails(_)))
             };
@@ -131,35 +170,58 @@ pub(super) fn place_all<'a>(
     let mut racks = Racks::default();
     let mut rank = vec![0; builds.len()];
     let published = |library: &'_ Library<'_>| {
-        library.builds.iter().copied().filter(|build| builds[*build].withheld.is_none()).collect::<Vec<_>>()
+        library
+            .builds
+            .iter()
+            .copied()
+            .filter(|build| builds[*build].withheld.is_none())
+            .collect::<Vec<_>>()
     };
     let aims: Vec<_> = builds.par_iter().map(Aim::of_build).collect();
     for (position, library) in libraries.iter().enumerate() {
         for (order, build) in published(library).into_iter().enumerate() {
             rank[build] = order;
-            racks.place(aims[build].clone(), position, settings, |shelf| shelf.builds.push(build));
+            racks.place(aims[build].clone(), position, settings, |shelf| {
+                shelf.builds.push(build)
+            });
         }
         for gap in &library.gaps {
             let (facts, system) = facts_of_gap(gap, settings);
-            racks.place(Aim::of(&facts, Some(system)), position, settings, |shelf| shelf.gaps.push(gap));
+            racks.place(Aim::of(&facts, Some(system)), position, settings, |shelf| {
+                shelf.gaps.push(gap)
+            });
         }
         for kernel in &library.kernels {
-            racks.place(Aim::of(&kernel.facts, kernel.system), position, settings, |shelf| shelf.kernels.push(kernel));
+            racks.place(
+                Aim::of(&kernel.facts, kernel.system),
+                position,
+                settings,
+                |shelf| shelf.kernels.push(kernel),
+            );
         }
     }
-    for (position, library) in
-        libraries.iter().enumerate().filter(|(_, library)| !projects::comes_with_torch(library.name))
+    for (position, library) in libraries
+        .iter()
+        .enumerate()
+        .filter(|(_, library)| !projects::comes_with_torch(library.name))
     {
         for build in published(library) {
             let facts = &builds[build].facts;
             // A bare `cuda` or `rocm` is for one version that we do not know.
-            let is_precise =
-                |accel: Accel| accel.version.is_some() || !matches!(accel.backend, Backend::Cuda | Backend::Rocm);
+            let is_precise = |accel: Accel| {
+                accel.version.is_some() || !matches!(accel.backend, Backend::Cuda | Backend::Rocm)
+            };
             if facts.torch_free && facts.accel.is_some_and(is_precise) {
-                racks.under_any_torch(facts.accel, &facts.variant, position).for_each(|shelf| shelf.builds.push(build));
+                racks
+                    .under_any_torch(facts.accel, &facts.variant, position)
+                    .for_each(|shelf| shelf.builds.push(build));
             }
         }
-        for kernel in library.kernels.iter().filter(|kernel| kernel.facts.torch_free) {
+        for kernel in library
+            .kernels
+            .iter()
+            .filter(|kernel| kernel.facts.torch_free)
+        {
             racks
                 .under_any_torch(kernel.facts.accel, &kernel.facts.variant, position)
                 .for_each(|shelf| shelf.kernels.push(kernel));
@@ -167,32 +229,63 @@ pub(super) fn place_all<'a>(
     }
     racks.inherit(builds);
 
-    racks.targets.sort_unstable_by(|(first, _), (second, _)| first.cmp(second));
-    let indexes: Vec<_> =
-        racks.targets.into_par_iter().map(|(target, shelves)| finish(target, shelves, builds, &rank)).collect();
+    racks
+        .targets
+        .sort_unstable_by(|(first, _), (second, _)| first.cmp(second));
+    let indexes: Vec<_> = racks
+        .targets
+        .into_par_iter()
+        .map(|(target, shelves)| finish(target, shelves, builds, &rank))
+        .collect();
     for (position, index) in indexes.iter().enumerate() {
         for build in index.shelves.iter().flat_map(|shelf| &shelf.builds) {
             builds[*build].indexes.push(position);
             builds[*build].is_alternative = true;
         }
     }
-    for build in indexes.iter().flat_map(|index| &index.shelves).flat_map(|shelf| &shelf.listed) {
+    for build in indexes
+        .iter()
+        .flat_map(|index| &index.shelves)
+        .flat_map(|shelf| &shelf.listed)
+    {
         builds[*build].is_alternative = false;
     }
     indexes
 }
 
-fn finish<'a>(target: Target, shelves: BTreeMap<usize, Shelf<'a>>, builds: &[Build<'_>], rank: &[usize]) -> Index<'a> {
+fn finish<'a>(
+    target: Target,
+    shelves: BTreeMap<usize, Shelf<'a>>,
+    builds: &[Build<'_>],
+    rank: &[usize],
+) -> Index<'a> {
     let mut names = FxHashSet::default();
     let shelves = shelves.into_iter().map(|(library, mut shelf)| {
         shelf.builds.sort_by_key(|build| rank[*build]);
         names.clear();
-        let listed = shelf.builds.iter().copied().filter(|build| names.insert(builds[*build].served_name())).collect();
-        Shelf { library, listed, ..shelf }
+        let listed = shelf
+            .builds
+            .iter()
+            .copied()
+            .filter(|build| names.insert(builds[*build].served_name()))
+            .collect();
+        Shelf {
+            library,
+            listed,
+            ..shelf
+        }
     });
     let shelves: Vec<_> = shelves.collect();
-    let named = shelves.iter().flat_map(|shelf| &shelf.builds).filter_map(|build| builds[*build].facts.torch);
+    let named = shelves
+        .iter()
+        .flat_map(|shelf| &shelf.builds)
+        .filter_map(|build| builds[*build].facts.torch);
     let is_release = |torch: &Torch| !torch.is_floor() && torch.version.patch().is_some();
     let torch_release = named.filter(is_release).map(|torch| torch.version).max();
-    Index { name: target.to_string(), target, shelves, torch_release }
+    Index {
+        name: target.to_string(),
+        target,
+        shelves,
+        torch_release,
+    }
 }

@@ -59,34 +59,59 @@ impl<'a> Matrix<'a> {
         let libraries = libraries(catalog, &builds);
         build::serve_under_true_names(&mut builds, settings.host);
         let indexes = index::place_all(&mut builds, &libraries, settings);
-        let mut matrix = Self { settings, catalog, builds, libraries, indexes };
+        let mut matrix = Self {
+            settings,
+            catalog,
+            builds,
+            libraries,
+            indexes,
+        };
         review::review(&mut matrix);
         for build in &matrix.builds {
             let source = matrix.source_name(build.listing.context.source);
             let is_allowed = |code| {
-                settings.rules.iter().any(|rule| rule.allow.contains(code) && rule.matches(build.listing, source))
+                settings
+                    .rules
+                    .iter()
+                    .any(|rule| rule.allow.contains(code) && rule.matches(build.listing, source))
             };
             for (code, message) in build.remarks.iter().filter(|(code, _)| !is_allowed(code)) {
-                report.push(*code, &build.listing.context.origin, format!("{}: {message}", build.listing.name));
+                report.push(
+                    *code,
+                    &build.listing.context.origin,
+                    format!("{}: {message}", build.listing.name),
+                );
             }
         }
         review::unused_rules(&matrix, report);
         matrix
     }
 
-    pub(crate) fn builds_at<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m Build<'a>> + Clone {
+    pub(crate) fn builds_at<'m>(
+        &'m self,
+        positions: &'m [usize],
+    ) -> impl Iterator<Item = &'m Build<'a>> + Clone {
         positions.iter().map(|position| &self.builds[*position])
     }
 
     /// Splits builds that are in their library's order into those of each version.
-    pub(crate) fn versions<'m>(&'m self, positions: &'m [usize]) -> impl Iterator<Item = &'m [usize]> {
+    pub(crate) fn versions<'m>(
+        &'m self,
+        positions: &'m [usize],
+    ) -> impl Iterator<Item = &'m [usize]> {
         let version = |build: &usize| self.builds[*build].listing.name.public_version();
         positions.chunk_by(move |first, second| version(first) == version(second))
     }
 
     /// The indexes that a build is placed in.
-    pub(crate) fn indexes_of<'m>(&'m self, build: &'m Build<'_>) -> impl Iterator<Item = &'m Index<'a>> + Clone {
-        build.indexes.iter().map(|position| &self.indexes[*position])
+    pub(crate) fn indexes_of<'m>(
+        &'m self,
+        build: &'m Build<'_>,
+    ) -> impl Iterator<Item = &'m Index<'a>> + Clone {
+        build
+            .indexes
+            .iter()
+            .map(|position| &self.indexes[*position])
     }
 
     /// The targets that have a wheel to install.
@@ -109,7 +134,12 @@ fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>>
         all: &'m mut FxHashMap<&'a ProjectName, Library<'a>>,
         name: &'a ProjectName,
     ) -> &'m mut Library<'a> {
-        all.entry(name).or_insert_with(|| Library { name, builds: Vec::new(), gaps: Vec::new(), kernels: Vec::new() })
+        all.entry(name).or_insert_with(|| Library {
+            name,
+            builds: Vec::new(),
+            gaps: Vec::new(),
+            kernels: Vec::new(),
+        })
     }
     let mut all = FxHashMap::default();
     for (position, listing) in catalog.wheels.iter().enumerate() {
@@ -121,7 +151,10 @@ fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>>
     for kernel in &catalog.kernels {
         named(&mut all, &kernel.name).kernels.push(kernel);
     }
-    let mut libraries = all.into_values().sorted_unstable_by_key(|library| library.name).collect_vec();
+    let mut libraries = all
+        .into_values()
+        .sorted_unstable_by_key(|library| library.name)
+        .collect_vec();
     libraries.par_iter_mut().for_each(|library| {
         library.builds.par_sort_by_cached_key(|position| {
             let name = &builds[*position].listing.name;

@@ -23,7 +23,9 @@ pub(super) struct Aim {
 
 impl Aim {
     pub(super) fn of(facts: &Facts, system: Option<System>) -> Self {
-        let linux_cpu = system.filter(|system| system.os == Os::Linux).map(|system| system.cpu);
+        let linux_cpu = system
+            .filter(|system| system.os == Os::Linux)
+            .map(|system| system.cpu);
         Self {
             accel: facts.accel,
             torch: facts.torch,
@@ -37,7 +39,8 @@ impl Aim {
         let name = &build.listing.name;
         let mut aim = Self::of(&build.facts, name.tags.system());
         if projects::is_torch(&name.project) {
-            aim.torch = Some(Torch::from(&name.version())).filter(|torch| torch.version.minor().is_some());
+            aim.torch =
+                Some(Torch::from(&name.version())).filter(|torch| torch.version.minor().is_some());
         }
         aim
     }
@@ -51,10 +54,14 @@ impl Aim {
             cxx11abi: None,
             variant: Some(self.variant.clone()).filter(|variant| !variant.is_empty()),
         };
-        let Some(torch) = self.torch.filter(|_| self.container.is_none()) else { return vec![own] };
+        let Some(torch) = self.torch.filter(|_| self.container.is_none()) else {
+            return vec![own];
+        };
         let version = self.accel.and_then(|accel| accel.version);
         let is_major_only = version.is_some_and(|version| version.minor().is_none());
-        let published = builds.serving(torch, self.accel).filter(|_| is_major_only || torch.is_floor());
+        let published = builds
+            .serving(torch, self.accel)
+            .filter(|_| is_major_only || torch.is_floor());
         let mut targets = published
             .map(|(minor, build)| Target {
                 torch: Some(minor),
@@ -68,7 +75,10 @@ impl Aim {
         }
         for target in &mut targets {
             let stock = |cpu| TorchBuilds::cxx11abi(target.torch?, target.accel, cpu);
-            target.cxx11abi = self.cxx11abi.filter(|&(built, cpu)| stock(cpu) != Some(built)).map(|(built, _)| built);
+            target.cxx11abi = self
+                .cxx11abi
+                .filter(|&(built, cpu)| stock(cpu) != Some(built))
+                .map(|(built, _)| built);
         }
         targets
     }
@@ -77,15 +87,30 @@ impl Aim {
 /// All that is said of a cell without a file: by the config, its row and its headings.
 pub(super) fn label_of_gap(gap: &Gap, settings: &Settings) -> Label {
     let configured = settings.sources[gap.context.source].claims.clone();
-    [&gap.context.row, &gap.context.heading].into_iter().flatten().fold(configured, |inner, outer| inner.within(outer))
+    [&gap.context.row, &gap.context.heading]
+        .into_iter()
+        .flatten()
+        .fold(configured, |inner, outer| inner.within(outer))
 }
 
 /// With the system that it names, or else the usual one.
 pub(super) fn facts_of_gap(gap: &Gap, settings: &Settings) -> (Facts, System) {
     let (label, builds) = (label_of_gap(gap, settings), &settings.builds);
-    let python = label.python.one().map(|claim| claim.python.tag()).unwrap_or_default();
+    let python = label
+        .python
+        .one()
+        .map(|claim| claim.python.tag())
+        .unwrap_or_default();
     let tags = Tags::parse(python.trim_end_matches('t'), &python, "any");
-    let torch = builds.settle_torch(label.torch, Hints { accel: label.accel.readings().next(), tags: &tags }).one();
+    let torch = builds
+        .settle_torch(
+            label.torch,
+            Hints {
+                accel: label.accel.readings().next(),
+                tags: &tags,
+            },
+        )
+        .one();
     let facts = Facts {
         accel: builds.settle_accel(label.accel, torch).readings().last(),
         torch,

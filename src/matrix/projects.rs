@@ -57,7 +57,9 @@ pub(crate) fn is_torch(project: &ProjectName) -> bool {
 /// Torch pins these itself, so an index or a constraint that moved them would break it.
 pub(crate) fn is_torch_dependency(project: &ProjectName) -> bool {
     let name = project.as_str();
-    TORCH_DEPENDENCIES.contains(&name) || name.starts_with("nvidia-") || name.starts_with("pytorch-triton")
+    TORCH_DEPENDENCIES.contains(&name)
+        || name.starts_with("nvidia-")
+        || name.starts_with("pytorch-triton")
 }
 
 /// Torch, or one of its dependencies.

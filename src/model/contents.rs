@@ -16,7 +16,11 @@ pub(crate) struct MetadataFile {
 
 impl MetadataFile {
     pub(crate) fn parse(bytes: Vec<u8>) -> Result<Self, String> {
-        Ok(Self { fields: Metadata::parse(&bytes)?, sha256: Sha256::of(&bytes), bytes })
+        Ok(Self {
+            fields: Metadata::parse(&bytes)?,
+            sha256: Sha256::of(&bytes),
+            bytes,
+        })
     }
 }
 

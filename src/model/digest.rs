@@ -19,7 +19,9 @@ impl FromStr for Sha256 {
 
     /// Takes 64 hex digits, alone or after `sha256:` or `sha256=`.
     fn from_str(text: &str) -> Result<Self, String> {
-        let named = text.split_once([':', '=']).filter(|(name, _)| name.eq_ignore_ascii_case("sha256"));
+        let named = text
+            .split_once([':', '='])
+            .filter(|(name, _)| name.eq_ignore_ascii_case("sha256"));
         let mut bytes = [0; 32];
         hex::decode_to_slice(named.map_or(text, |(_, digits)| digits), &mut bytes)
             .map_err(|_| format!("`{text}` is not a SHA-256 hash"))?;

@@ -31,20 +31,34 @@ impl Catalog {
         let mut firsts = FxHashMap::with_capacity_and_hasher(self.wheels.len(), FxBuildHasher);
         let firsts: Vec<usize> = (self.wheels.iter().enumerate())
             .map(|(position, listing)| {
-                let Listing { link, local, name, folder, context, .. } = listing;
-                let unlocated =
-                    link.is_none().then(|| Box::new((local, name.as_str(), folder, &context.tag, context.source)));
+                let Listing {
+                    link,
+                    local,
+                    name,
+                    folder,
+                    context,
+                    ..
+                } = listing;
+                let unlocated = link.is_none().then(|| {
+                    Box::new((local, name.as_str(), folder, &context.tag, context.source))
+                });
                 *firsts.entry((link, unlocated)).or_insert(position)
             })
             .collect();
         let mut position = 0..;
         let repeats: Vec<_> = self
             .wheels
-            .extract_if(.., |_| position.next().is_some_and(|position| firsts[position] != position))
+            .extract_if(.., |_| {
+                position
+                    .next()
+                    .is_some_and(|position| firsts[position] != position)
+            })
             .collect();
-        let (kept, repeated): (Vec<_>, Vec<_>) = (0..firsts.len()).partition(|position| firsts[*position] == *position);
+        let (kept, repeated): (Vec<_>, Vec<_>) =
+            (0..firsts.len()).partition(|position| firsts[*position] == *position);
         for (repeat, position) in repeats.into_iter().zip(repeated) {
-            self.wheels[kept.partition_point(|kept| *kept < firsts[position])].absorb(repeat, report);
+            self.wheels[kept.partition_point(|kept| *kept < firsts[position])]
+                .absorb(repeat, report);
         }
     }
 
@@ -74,7 +88,14 @@ pub(crate) struct Context {
 
 impl Context {
     pub(crate) fn new(source: usize, origin: Origin) -> Self {
-        Self { source, origin, tag: None, row: None, heading: None, audit: None }
+        Self {
+            source,
+            origin,
+            tag: None,
+            row: None,
+            heading: None,
+            audit: None,
+        }
     }
 }
 
@@ -102,12 +123,23 @@ pub(crate) struct Listing {
 
 impl Listing {
     pub(crate) fn new(context: Context, name: WheelName, link: Option<Link>) -> Self {
-        Self { context, name, link, folder: None, local: None, file: FileFacts::default() }
+        Self {
+            context,
+            name,
+            link,
+            folder: None,
+            local: None,
+            file: FileFacts::default(),
+        }
     }
 
     /// The folders of its path, or else of its URL.
     pub(crate) fn folders(&self) -> std::borrow::Cow<'_, str> {
-        self.folder.as_deref().map(Into::into).or_else(|| self.link.as_ref().map(Link::folders)).unwrap_or_default()
+        self.folder
+            .as_deref()
+            .map(Into::into)
+            .or_else(|| self.link.as_ref().map(Link::folders))
+            .unwrap_or_default()
     }
 
     /// Takes from a later listing of the same file whatever this one does not say. Where the two
@@ -115,10 +147,18 @@ impl Listing {
     fn absorb(&mut self, later: Self, report: &mut Report) {
         let (context, file) = (&mut self.context, &mut self.file);
         let mut disagree = |what: &str| {
-            let message = format!("{}: its URL is also listed at {}, with another {what}", self.name, context.origin);
+            let message = format!(
+                "{}: its URL is also listed at {}, with another {what}",
+                self.name, context.origin
+            );
             report.push(Code::ClaimsDisagree, &later.context.origin, message);
         };
-        if context.row.as_ref().zip(later.context.row.as_ref()).is_some_and(|(ours, theirs)| ours.contradicts(theirs)) {
+        if context
+            .row
+            .as_ref()
+            .zip(later.context.row.as_ref())
+            .is_some_and(|(ours, theirs)| ours.contradicts(theirs))
+        {
             disagree("torch or accelerator");
         }
         file.sha256 = match (file.sha256, later.file.sha256) {
@@ -129,7 +169,9 @@ impl Listing {
             (ours, theirs) => ours.or(theirs),
         };
         let joined = |ours: Option<Arc<Label>>, theirs: Option<Arc<Label>>| match (ours, theirs) {
-            (Some(ours), Some(theirs)) if ours != theirs => Some(Arc::new(Label::clone(&ours).and(&theirs))),
+            (Some(ours), Some(theirs)) if ours != theirs => {
+                Some(Arc::new(Label::clone(&ours).and(&theirs)))
+            }
             (ours, theirs) => ours.or(theirs),
         };
         context.row = joined(context.row.take(), later.context.row);

@@ -32,7 +32,11 @@ pub(crate) enum Error {
 
 impl Error {
     pub(crate) fn status(&self) -> Option<u16> {
-        if let Self::Status { status, .. } = self { Some(status.as_u16()) } else { None }
+        if let Self::Status { status, .. } = self {
+            Some(status.as_u16())
+        } else {
+            None
+        }
     }
 
     /// The host is up, and says that there is no such file.
@@ -52,7 +56,8 @@ impl Error {
 
     /// Asking again may help.
     pub(super) fn is_transient(&self) -> bool {
-        matches!(self, Self::Unreachable(_)) || matches!(self.status(), Some(408 | 429 | 500 | 502..=504))
+        matches!(self, Self::Unreachable(_))
+            || matches!(self.status(), Some(408 | 429 | 500 | 502..=504))
     }
 }
 
@@ -62,9 +67,15 @@ impl From<reqwest::Error> for Error {
             return Self::Unreachable("the host did not answer in time".to_owned());
         }
         let error = error.without_url();
-        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| {
+            error.source()
+        });
         let cause = causes.last().map(ToString::to_string).unwrap_or_default();
-        let what = if error.is_connect() { "the host cannot be reached" } else { "the connection failed" };
+        let what = if error.is_connect() {
+            "the host cannot be reached"
+        } else {
+            "the connection failed"
+        };
         Self::Unreachable(format!("{what}: {cause}"))
     }
 }

@@ -21,15 +21,28 @@ pub(super) struct Host {
 impl Default for Host {
     fn default() -> Self {
         let slots = Arc::new(Semaphore::new(CONCURRENT_REQUESTS));
-        Self { slots, paused_until: Mutex::new(Instant::now()), failures: AtomicUsize::new(0) }
+        Self {
+            slots,
+            paused_until: Mutex::new(Instant::now()),
+            failures: AtomicUsize::new(0),
+        }
     }
 }
 
 impl Host {
     /// Waits for a free slot and for the end of any pause, unless that is further off than `longest_wait`.
-    pub(super) async fn admit(&self, longest_wait: Duration) -> Result<OwnedSemaphorePermit, Error> {
-        let slot = Arc::clone(&self.slots).acquire_owned().await.map_err(|_| Error::HostDown)?;
-        let until = *self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
+    pub(super) async fn admit(
+        &self,
+        longest_wait: Duration,
+    ) -> Result<OwnedSemaphorePermit, Error> {
+        let slot = Arc::clone(&self.slots)
+            .acquire_owned()
+            .await
+            .map_err(|_| Error::HostDown)?;
+        let until = *self
+            .paused_until
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let wait = until.saturating_duration_since(Instant::now());
         if wait > longest_wait {
             return Err(Error::RateLimited(wait));
@@ -42,7 +55,10 @@ impl Host {
 
     /// Returns whether this began a pause, where others only lengthen it.
     pub(super) fn pause(&self, wait: Duration) -> bool {
-        let mut until = self.paused_until.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut until = self
+            .paused_until
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
         let now = Instant::now();
         let began = *until <= now;
         *until = (now + wait).max(*until);

@@ -19,8 +19,10 @@ pub(crate) fn stream<T: Sync, R: Send, C>(
         let (sender, results) = mpsc::channel();
         for sender in std::iter::repeat_n(sender, workers.min(items.len())) {
             scope.spawn(move || {
-                let mut mine = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|at| *at < items.len());
-                mine.try_for_each(|index| sender.send((index, work(&items[index])))).ok();
+                let mut mine = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                    .take_while(|at| *at < items.len());
+                mine.try_for_each(|index| sender.send((index, work(&items[index]))))
+                    .ok();
             });
         }
         consume(results)
@@ -28,7 +30,11 @@ pub(crate) fn stream<T: Sync, R: Send, C>(
 }
 
 /// The results of `work`, in the order of `items`.
-pub(crate) fn concurrently<T: Sync, R: Send>(items: &[T], workers: usize, work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+pub(crate) fn concurrently<T: Sync, R: Send>(
+    items: &[T],
+    workers: usize,
+    work: impl Fn(&T) -> R + Sync,
+) -> Vec<R> {
     let mut results = stream(items, workers, work, Vec::from_iter);
     results.sort_by_key(|(index, _)| *index);
     results.into_iter().map(|(_, result)| result).collect()

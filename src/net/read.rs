@@ -37,7 +37,11 @@ impl Head {
     fn of(response: &Response) -> Self {
         let headers = response.headers();
         if let Some((sha256, size)) = headers::linked_file(headers) {
-            return Self { size: Some(size), sha256: Some(sha256), ..Self::default() };
+            return Self {
+                size: Some(size),
+                sha256: Some(sha256),
+                ..Self::default()
+            };
         }
         let size = match response.status() {
             StatusCode::PARTIAL_CONTENT => headers::content_range(headers).map(|(_, size)| size),
@@ -45,20 +49,35 @@ impl Head {
             _ => headers::number(headers, "content-length").filter(|size| *size > 0),
         };
         let modified = headers::date(headers, "last-modified");
-        let tag = headers::text(headers, "etag").map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned());
-        let is_web_page = headers::text(headers, "content-type").is_some_and(|kind| kind.starts_with("text/html"));
-        Self { size, validator: tag.or(modified.map(|time| time.to_string())), modified, sha256: None, is_web_page }
+        let tag = headers::text(headers, "etag")
+            .map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned());
+        let is_web_page = headers::text(headers, "content-type")
+            .is_some_and(|kind| kind.starts_with("text/html"));
+        Self {
+            size,
+            validator: tag.or(modified.map(|time| time.to_string())),
+            modified,
+            sha256: None,
+            is_web_page,
+        }
     }
 }
 
 impl Client {
     pub(crate) fn get(&self, request: &Request, limit: u64) -> Result<Document, Error> {
         self.exchange(request, Part::Whole, async |response| {
-            let content_type = headers::text(response.headers(), "content-type").unwrap_or_default();
-            let next_page = headers::next_page(response.headers()).and_then(|next| response.url().join(next).ok());
+            let content_type =
+                headers::text(response.headers(), "content-type").unwrap_or_default();
+            let next_page = headers::next_page(response.headers())
+                .and_then(|next| response.url().join(next).ok());
             let mut document = Document {
                 url: response.url().to_string(),
-                content_type: content_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase(),
+                content_type: content_type
+                    .split(';')
+                    .next()
+                    .unwrap_or_default()
+                    .trim()
+                    .to_ascii_lowercase(),
                 next_page: next_page.map(String::from),
                 bytes: Vec::new(),
             };
@@ -72,33 +91,50 @@ impl Client {
         let ask = |part| self.exchange(request, part, async |response| Ok(Head::of(&response)));
         match ask(Part::Headers) {
             Ok(Head { size: None, .. }) => ask(Part::Bytes(0, 0)),
-            Err(error) if error.status().is_some() && !error.is_transient() => ask(Part::Bytes(0, 0)),
+            Err(error) if error.status().is_some() && !error.is_transient() => {
+                ask(Part::Bytes(0, 0))
+            }
             result => result,
         }
     }
 
     /// Some bytes of a file that has `size` of them.
-    pub(crate) fn range(&self, request: &Request, range: Range<u64>, size: u64) -> Result<Vec<u8>, Error> {
+    pub(crate) fn range(
+        &self,
+        request: &Request,
+        range: Range<u64>,
+        size: u64,
+    ) -> Result<Vec<u8>, Error> {
         let length = range.end - range.start;
-        self.exchange(request, Part::Bytes(range.start, range.end - 1), async |response| {
-            if response.status() != StatusCode::PARTIAL_CONTENT {
-                if length < size {
-                    return Err(Error::NoRanges);
+        self.exchange(
+            request,
+            Part::Bytes(range.start, range.end - 1),
+            async |response| {
+                if response.status() != StatusCode::PARTIAL_CONTENT {
+                    if length < size {
+                        return Err(Error::NoRanges);
+                    }
+                } else if headers::content_range(response.headers()) != Some((range.clone(), size))
+                {
+                    return Err(Error::Unexpected(
+                        "sent another range, or has a file of another size",
+                    ));
                 }
-            } else if headers::content_range(response.headers()) != Some((range.clone(), size)) {
-                return Err(Error::Unexpected("sent another range, or has a file of another size"));
-            }
-            let mut bytes = Vec::new();
-            if response.copy_to(&mut bytes, length).await? < length {
-                return Err(Error::Unreachable("the answer was cut short".to_owned()));
-            }
-            Ok(bytes)
-        })
+                let mut bytes = Vec::new();
+                if response.copy_to(&mut bytes, length).await? < length {
+                    return Err(Error::Unreachable("the answer was cut short".to_owned()));
+                }
+                Ok(bytes)
+            },
+        )
     }
 
     pub(crate) fn download(&self, request: &Request, limit: u64) -> Result<NamedTempFile, Error> {
         self.exchange(request, Part::Whole, async |response| {
-            let mut file = BufWriter::with_capacity(1 << 18, tempfile::Builder::new().prefix("wheelgrid-").tempfile()?);
+            let mut file = BufWriter::with_capacity(
+                1 << 18,
+                tempfile::Builder::new().prefix("wheelgrid-").tempfile()?,
+            );
             response.copy_to(&mut file, limit).await?;
             Ok(file.into_inner().map_err(io::IntoInnerError::into_error)?)
         })

@@ -34,8 +34,14 @@ impl<'a> RemoteFile<'a> {
         size: u64,
         read: impl FnOnce(&Self) -> T,
     ) -> Result<T, Error> {
-        let mut file =
-            Self { client, request, size, read_ahead: size, pieces: RefCell::default(), failure: Cell::new(None) };
+        let mut file = Self {
+            client,
+            request,
+            size,
+            read_ahead: size,
+            pieces: RefCell::default(),
+            failure: Cell::new(None),
+        };
         file.fetch(size.saturating_sub(TAIL), TAIL)?;
         // Whoever touches the directory first gets all of it in one range.
         if let Ok(archive) = ZipLocator::new().max_search_space(TAIL).locate_in_reader(
@@ -53,15 +59,28 @@ impl<'a> RemoteFile<'a> {
     /// Fetches up to `length` bytes from `start`, as far as the first byte that is at hand.
     fn fetch(&self, start: u64, length: u64) -> Result<(), Error> {
         let mut pieces = self.pieces.borrow_mut();
-        let ahead = pieces.iter().filter(|(offset, bytes)| offset + bytes.len() as u64 > start);
-        let end = ahead.map(|(offset, _)| *offset).fold(start.saturating_add(length).min(self.size), u64::min);
+        let ahead = pieces
+            .iter()
+            .filter(|(offset, bytes)| offset + bytes.len() as u64 > start);
+        let end = ahead
+            .map(|(offset, _)| *offset)
+            .fold(start.saturating_add(length).min(self.size), u64::min);
         if end <= start {
             return Ok(());
         }
-        if pieces.iter().map(|(_, bytes)| bytes.len() as u64).sum::<u64>() + (end - start) > MAX_FETCHED {
+        if pieces
+            .iter()
+            .map(|(_, bytes)| bytes.len() as u64)
+            .sum::<u64>()
+            + (end - start)
+            > MAX_FETCHED
+        {
             return Err(Error::TooLarge(MAX_FETCHED));
         }
-        pieces.push((start, self.client.range(self.request, start..end, self.size)?));
+        pieces.push((
+            start,
+            self.client.range(self.request, start..end, self.size)?,
+        ));
         Ok(())
     }
 }
@@ -74,8 +93,12 @@ impl ReaderAt for RemoteFile<'_> {
             copy
         })?;
         let pieces = self.pieces.borrow();
-        let mut rests =
-            pieces.iter().filter_map(|(start, bytes)| bytes.get(usize::try_from(offset.checked_sub(*start)?).ok()?..));
-        io::Read::read(&mut rests.find(|rest| !rest.is_empty()).unwrap_or_default(), buffer)
+        let mut rests = pieces.iter().filter_map(|(start, bytes)| {
+            bytes.get(usize::try_from(offset.checked_sub(*start)?).ok()?..)
+        });
+        io::Read::read(
+            &mut rests.find(|rest| !rest.is_empty()).unwrap_or_default(),
+            buffer,
+        )
     }
 }

@@ -17,11 +17,20 @@ pub(crate) struct Services {
 impl Services {
     pub(super) fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         // Actions sets a secret that does not exist to the empty string.
-        let set = |name: &str| variable(name).map(|value| value.trim().to_owned()).filter(|value| !value.is_empty());
-        let base = |name, default: &str| set(name).map_or(default.to_owned(), |url| url.trim_end_matches('/').into());
-        let (github_api, hub_endpoint) = (base("GITHUB_API_URL", GITHUB_API), base("HF_ENDPOINT", HUB));
+        let set = |name: &str| {
+            variable(name)
+                .map(|value| value.trim().to_owned())
+                .filter(|value| !value.is_empty())
+        };
+        let base = |name, default: &str| {
+            set(name).map_or(default.to_owned(), |url| url.trim_end_matches('/').into())
+        };
+        let (github_api, hub_endpoint) =
+            (base("GITHUB_API_URL", GITHUB_API), base("HF_ENDPOINT", HUB));
         let token = |base: &str, names: [&str; 2]| {
-            let mut value = HeaderValue::try_from(format!("Bearer {}", names.into_iter().find_map(set)?)).ok()?;
+            let mut value =
+                HeaderValue::try_from(format!("Bearer {}", names.into_iter().find_map(set)?))
+                    .ok()?;
             value.set_sensitive(true);
             Some((Url::parse(base).ok()?.origin(), value))
         };
@@ -29,11 +38,18 @@ impl Services {
             token(&github_api, ["GITHUB_TOKEN", "GH_TOKEN"]),
             token(&hub_endpoint, ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]),
         ];
-        Self { github_api, hub_endpoint, tokens: tokens.into_iter().flatten().collect() }
+        Self {
+            github_api,
+            hub_endpoint,
+            tokens: tokens.into_iter().flatten().collect(),
+        }
     }
 
     pub(super) fn token_for(&self, url: &Url) -> Option<&HeaderValue> {
-        self.tokens.iter().find(|(origin, _)| *origin == url.origin()).map(|(_, token)| token)
+        self.tokens
+            .iter()
+            .find(|(origin, _)| *origin == url.origin())
+            .map(|(_, token)| token)
     }
 
     pub(crate) fn has_token_for(&self, url: &str) -> bool {
@@ -42,7 +58,11 @@ impl Services {
 
     /// The URL to ask in place of `url`.
     pub(super) fn route(&self, url: &Url) -> Result<Url, url::ParseError> {
-        match url.as_str().strip_prefix(HUB).filter(|path| path.starts_with('/')) {
+        match url
+            .as_str()
+            .strip_prefix(HUB)
+            .filter(|path| path.starts_with('/'))
+        {
             Some(path) => Url::parse(&format!("{}{path}", self.hub_endpoint)),
             None => Ok(url.clone()),
         }
@@ -54,16 +74,30 @@ mod tests {
     use super::*;
 
     fn services(variables: &[(&str, &str)]) -> Services {
-        Services::from_variables(|name| variables.iter().find(|(key, _)| *key == name).map(|pair| pair.1.to_owned()))
+        Services::from_variables(|name| {
+            variables
+                .iter()
+                .find(|(key, _)| *key == name)
+                .map(|pair| pair.1.to_owned())
+        })
     }
 
     #[test]
     fn a_token_belongs_to_one_scheme_host_and_port() {
-        let services =
-            services(&[("GITHUB_API_URL", "https://git.example/api/v3/"), ("GITHUB_TOKEN", "t"), ("HF_TOKEN", "")]);
+        let services = services(&[
+            ("GITHUB_API_URL", "https://git.example/api/v3/"),
+            ("GITHUB_TOKEN", "t"),
+            ("HF_TOKEN", ""),
+        ]);
         assert_eq!(services.github_api, "https://git.example/api/v3");
         assert!(services.has_token_for("https://git.example/api/v3/repos"));
-        for other in ["http://git.example/", "https://git.example:8443/", "https://git.example.org/", GITHUB_API, HUB] {
+        for other in [
+            "http://git.example/",
+            "https://git.example:8443/",
+            "https://git.example.org/",
+            GITHUB_API,
+            HUB,
+        ] {
             assert!(!services.has_token_for(other), "{other}");
         }
     }
@@ -72,7 +106,13 @@ mod tests {
     fn a_mirror_stands_in_for_the_hub_alone() {
         let services = services(&[("HF_ENDPOINT", "https://mirror.example/hub/")]);
         let route = |url: &str| services.route(&url.parse().unwrap()).unwrap().to_string();
-        assert_eq!(route("https://huggingface.co/o/r/a%2Bb"), "https://mirror.example/hub/o/r/a%2Bb");
-        assert_eq!(route("https://huggingface.co.example/o"), "https://huggingface.co.example/o");
+        assert_eq!(
+            route("https://huggingface.co/o/r/a%2Bb"),
+            "https://mirror.example/hub/o/r/a%2Bb"
+        );
+        assert_eq!(
+            route("https://huggingface.co.example/o"),
+            "https://huggingface.co.example/o"
+        );
     }
 }

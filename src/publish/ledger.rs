@@ -21,7 +21,11 @@ impl Ledger {
             Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Self(String::new())),
             text => text?,
         };
-        match text.lines().next().and_then(|header| header.strip_prefix(HEADER)) {
+        match text
+            .lines()
+            .next()
+            .and_then(|header| header.strip_prefix(HEADER))
+        {
             Some(FORMAT) => Ok(Self(text)),
             Some(_) => Err(Error::Newer(path)),
             None => Err(Error::NotOurs(path)),
@@ -31,14 +35,27 @@ impl Ledger {
     /// A line that would lead out of the site is not one of ours.
     pub(super) fn paths(&self) -> impl Iterator<Item = &str> {
         let is_inside = |line: &&str| {
-            !line.is_empty() && Path::new(line).components().all(|part| matches!(part, Component::Normal(_)))
+            !line.is_empty()
+                && Path::new(line)
+                    .components()
+                    .all(|part| matches!(part, Component::Normal(_)))
         };
         self.0.lines().skip(1).filter(is_inside)
     }
 
-    pub(super) fn write<'p>(site: &Path, scratch: &Path, paths: impl Iterator<Item = &'p str>) -> io::Result<()> {
+    pub(super) fn write<'p>(
+        site: &Path,
+        scratch: &Path,
+        paths: impl Iterator<Item = &'p str>,
+    ) -> io::Result<()> {
         fs_err::create_dir_all(scratch)?;
-        fs_err::write(scratch.join(FILE), format!("{HEADER}{FORMAT}\n{}\n", paths.sorted_unstable().format("\n")))?;
+        fs_err::write(
+            scratch.join(FILE),
+            format!(
+                "{HEADER}{FORMAT}\n{}\n",
+                paths.sorted_unstable().format("\n")
+            ),
+        )?;
         fs_err::rename(scratch.join(FILE), site.join(FILE))
     }
 }

@@ -27,7 +27,9 @@ pub(crate) enum Error {
         "{0} was not written by wheelgrid, and the site needs its place\nhelp: choose another folder with --out, or move the file away"
     )]
     NotOurs(PathBuf),
-    #[error("{0} was written by a newer wheelgrid\nhelp: upgrade wheelgrid, or choose another folder with --out")]
+    #[error(
+        "{0} was written by a newer wheelgrid\nhelp: upgrade wheelgrid, or choose another folder with --out"
+    )]
     Newer(PathBuf),
 }
 
@@ -45,7 +47,9 @@ pub(crate) fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, 
     files.sort_by_key(|file| file.stage);
     let ledger = Ledger::read(site)?;
     let owned: FxHashSet<&str> = ledger.paths().collect();
-    let present: FxHashSet<_> = fs_err::read_dir(site)?.map_ok(|entry| entry.file_name()).try_collect()?;
+    let present: FxHashSet<_> = fs_err::read_dir(site)?
+        .map_ok(|entry| entry.file_name())
+        .try_collect()?;
     let is_fresh = |file: &File<'_>| !present.contains(std::ffi::OsStr::new(top_of(&file.path)));
     files
         .par_iter()
@@ -62,9 +66,15 @@ pub(crate) fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, 
     if planned.len() + stale.len() > owned.len() {
         Ledger::write(site, &scratch, planned.iter().chain(&stale).copied())?;
     }
-    let last_stages: FxHashMap<&str, Stage> =
-        files.iter().filter(|file| is_fresh(file)).map(|file| (top_of(&file.path), file.stage)).collect();
-    let mut changes = Changes { written: 0, removed: stale.len() };
+    let last_stages: FxHashMap<&str, Stage> = files
+        .iter()
+        .filter(|file| is_fresh(file))
+        .map(|file| (top_of(&file.path), file.stage))
+        .collect();
+    let mut changes = Changes {
+        written: 0,
+        removed: stale.len(),
+    };
     for stage in files.chunk_by(|first, second| first.stage == second.stage) {
         let written = stage.par_iter().enumerate().map(|(number, file)| {
             if is_fresh(file) {
@@ -74,7 +84,10 @@ pub(crate) fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, 
             }
         });
         changes.written += written.sum::<io::Result<usize>>()?;
-        for (top, _) in last_stages.iter().filter(|(_, last)| **last == stage[0].stage) {
+        for (top, _) in last_stages
+            .iter()
+            .filter(|(_, last)| **last == stage[0].stage)
+        {
             fs_err::rename(scratch.join(top), site.join(top))?;
         }
     }
@@ -121,7 +134,10 @@ fn ensure_free(site: &Path, file: &File<'_>) -> Result<(), Error> {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
         Ok(_) if file.content()?.is_at(&path) => Ok(()),
         _ => Err(Error::NotOurs(
-            path.ancestors().find(|blocker| blocker.symlink_metadata().is_ok()).unwrap_or(&path).to_owned(),
+            path.ancestors()
+                .find(|blocker| blocker.symlink_metadata().is_ok())
+                .unwrap_or(&path)
+                .to_owned(),
         )),
     }
 }
@@ -160,11 +176,22 @@ fn with_folder(path: &Path, create: impl Fn() -> io::Result<()>) -> io::Result<(
 
 /// Pages go before the wheels that they link to. A folder goes once it is empty.
 fn remove(site: &Path, mut stale: Vec<&str>) -> io::Result<()> {
-    stale.sort_unstable_by_key(|path| (path.starts_with("files/"), path.matches('/').count(), *path));
+    stale.sort_unstable_by_key(|path| {
+        (path.starts_with("files/"), path.matches('/').count(), *path)
+    });
     for relative in stale.into_iter().map(Path::new) {
-        ignore(ErrorKind::NotFound, fs_err::remove_file(site.join(relative)))?;
-        for folder in relative.ancestors().skip(1).filter(|folder| !folder.as_os_str().is_empty()) {
-            if std::fs::remove_dir(site.join(folder)).is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+        ignore(
+            ErrorKind::NotFound,
+            fs_err::remove_file(site.join(relative)),
+        )?;
+        for folder in relative
+            .ancestors()
+            .skip(1)
+            .filter(|folder| !folder.as_os_str().is_empty())
+        {
+            if std::fs::remove_dir(site.join(folder))
+                .is_err_and(|error| error.kind() != ErrorKind::NotFound)
+            {
                 break;
             }
         }
@@ -173,5 +200,11 @@ fn remove(site: &Path, mut stale: Vec<&str>) -> io::Result<()> {
 }
 
 fn ignore(kind: ErrorKind, result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| if error.kind() == kind { Ok(()) } else { Err(error) })
+    result.or_else(|error| {
+        if error.kind() == kind {
+            Ok(())
+        } else {
+            Err(error)
+        }
+    })
 }

@@ -15,7 +15,10 @@ pub(crate) struct Dotted {
 impl Dotted {
     /// Takes the first three of `parts`.
     pub(crate) fn new(parts: &[u16]) -> Self {
-        let mut dotted = Self { parts: [0; 3], len: 0 };
+        let mut dotted = Self {
+            parts: [0; 3],
+            len: 0,
+        };
         for (slot, part) in dotted.parts.iter_mut().zip(parts) {
             *slot = *part;
             dotted.len += 1;

@@ -17,14 +17,28 @@ pub(crate) struct Metadata {
 impl Metadata {
     pub(crate) fn parse(bytes: &[u8]) -> Result<Self, String> {
         let (headers, _) = mailparse::parse_headers(bytes).map_err(|error| error.to_string())?;
-        let field = |name| headers.get_first_value(name).ok_or_else(|| format!("it has no {name}"));
+        let field = |name| {
+            headers
+                .get_first_value(name)
+                .ok_or_else(|| format!("it has no {name}"))
+        };
         let version = field("Version")?;
-        let on_torch = |text: &String| text.get(..5).is_some_and(|name| name.eq_ignore_ascii_case("torch"));
-        let requirements = headers.get_all_values("Requires-Dist").into_iter().filter(on_torch);
+        let on_torch = |text: &String| {
+            text.get(..5)
+                .is_some_and(|name| name.eq_ignore_ascii_case("torch"))
+        };
+        let requirements = headers
+            .get_all_values("Requires-Dist")
+            .into_iter()
+            .filter(on_torch);
         Ok(Self {
             project: field("Name")?.trim().parse()?,
-            version: version.parse().map_err(|_| format!("`{version}` is not a version"))?,
-            requires_python: field("Requires-Python").ok().and_then(|text| text.parse().ok()),
+            version: version
+                .parse()
+                .map_err(|_| format!("`{version}` is not a version"))?,
+            requires_python: field("Requires-Python")
+                .ok()
+                .and_then(|text| text.parse().ok()),
             torch: requirements
                 .filter_map(|text| text.parse::<Requirement>().ok())
                 .filter(|requirement| requirement.project.as_str() == "torch")
@@ -34,6 +48,8 @@ impl Metadata {
 
     /// The requirement on torch that holds everywhere.
     pub(crate) fn required_torch(&self) -> Option<&Requirement> {
-        self.torch.iter().find(|requirement| !requirement.is_conditional)
+        self.torch
+            .iter()
+            .find(|requirement| !requirement.is_conditional)
     }
 }

@@ -16,4 +16,11 @@ pub(crate) use tags::{Python, Tags};
 pub(crate) use version::{Requirement, RequiresPython, Version};
 pub(crate) use wheel_name::WheelName;
 
-serde_as_text!(Dotted, ProjectName, Python, RequiresPython, System, WheelName);
+serde_as_text!(
+    Dotted,
+    ProjectName,
+    Python,
+    RequiresPython,
+    System,
+    WheelName
+);

@@ -41,7 +41,10 @@ impl Cpu {
         match name {
             "amd64" => Some(Self::X86_64),
             "arm64" => Some(Self::Aarch64),
-            _ => CPUS.iter().find(|(known, _)| *known == name).map(|(_, cpu)| *cpu),
+            _ => CPUS
+                .iter()
+                .find(|(known, _)| *known == name)
+                .map(|(_, cpu)| *cpu),
         }
     }
 }
@@ -54,7 +57,10 @@ pub(crate) struct System {
 }
 
 impl System {
-    pub(crate) const LINUX_X86_64: Self = Self { os: Os::Linux, cpu: Cpu::X86_64 };
+    pub(crate) const LINUX_X86_64: Self = Self {
+        os: Os::Linux,
+        cpu: Cpu::X86_64,
+    };
 
     /// The CPU as this system's wheel tags spell it.
     pub(crate) fn cpu_name(self) -> &'static str {
@@ -137,12 +143,19 @@ impl Platform {
         let universal = tag
             .strip_suffix("universal2")
             .map(|start| ["x86_64", "arm64"].map(|cpu| Self::parse(&format!("{start}{cpu}"))));
-        universal.unwrap_or_else(|| [Self::parse(tag), None]).into_iter().flatten()
+        universal
+            .unwrap_or_else(|| [Self::parse(tag), None])
+            .into_iter()
+            .flatten()
     }
 
     fn parse(tag: &str) -> Option<Self> {
         let glibc = |minor| Some(Baseline::Glibc(Dotted::new(&[2, minor])));
-        let (family, rest) = if tag == "win32" { ("win", "i686") } else { tag.split_once('_')? };
+        let (family, rest) = if tag == "win32" {
+            ("win", "i686")
+        } else {
+            tag.split_once('_')?
+        };
         let versioned = |os, baseline: fn(Dotted) -> Baseline| {
             let (major, rest) = rest.split_once('_')?;
             let (minor, cpu) = rest.split_once('_')?;
@@ -161,7 +174,13 @@ impl Platform {
             "macosx" => versioned(Os::Mac, Baseline::Mac).unwrap_or((Os::Mac, None, rest)),
             _ => return None,
         };
-        Some(Self { system: System { os, cpu: Cpu::named(cpu)? }, baseline })
+        Some(Self {
+            system: System {
+                os,
+                cpu: Cpu::named(cpu)?,
+            },
+            baseline,
+        })
     }
 }
 

@@ -23,7 +23,9 @@ impl FromStr for ProjectName {
         let is_valid = text.len() <= 200
             && text.starts_with(is_word)
             && text.ends_with(is_word)
-            && text.chars().all(|c| is_word(c) || matches!(c, '-' | '_' | '.'));
+            && text
+                .chars()
+                .all(|c| is_word(c) || matches!(c, '-' | '_' | '.'));
         if !is_valid {
             return Err(format!("`{text}` is not a project name"));
         }

@@ -20,12 +20,19 @@ pub(crate) struct Python {
 
 impl Python {
     pub(crate) fn regular(minor: u8) -> Self {
-        Self { minor, free_threaded: false }
+        Self {
+            minor,
+            free_threaded: false,
+        }
     }
 
     /// `cp313` or `cp313t`.
     pub(crate) fn tag(self) -> String {
-        format!("cp3{}{}", self.minor, if self.free_threaded { "t" } else { "" })
+        format!(
+            "cp3{}{}",
+            self.minor,
+            if self.free_threaded { "t" } else { "" }
+        )
     }
 }
 
@@ -35,17 +42,27 @@ impl FromStr for Python {
     /// Reads `3.13`, `3.13t`, `3.13.1` and `cp313`.
     fn from_str(text: &str) -> Result<Self, String> {
         let regular = text.strip_suffix('t').unwrap_or(text);
-        let minor = regular.strip_prefix("3.").or_else(|| regular.strip_prefix("cp3"));
+        let minor = regular
+            .strip_prefix("3.")
+            .or_else(|| regular.strip_prefix("cp3"));
         let minor = minor.and_then(|rest| rest.split('.').next()?.parse().ok());
         minor
-            .map(|minor| Self { minor, free_threaded: regular != text })
+            .map(|minor| Self {
+                minor,
+                free_threaded: regular != text,
+            })
             .ok_or_else(|| format!("`{text}` is not a Python version such as 3.12 or 3.13t"))
     }
 }
 
 impl fmt::Display for Python {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "3.{}{}", self.minor, if self.free_threaded { "t" } else { "" })
+        write!(
+            f,
+            "3.{}{}",
+            self.minor,
+            if self.free_threaded { "t" } else { "" }
+        )
     }
 }
 
@@ -65,11 +82,18 @@ enum Interpreters {
 impl Interpreters {
     fn parse(python: &str, abi: &str) -> Option<Self> {
         if let Some(minor) = python.strip_prefix("py3") {
-            let minor = if minor.is_empty() { 0 } else { minor.parse().ok()? };
+            let minor = if minor.is_empty() {
+                0
+            } else {
+                minor.parse().ok()?
+            };
             return (abi == "none").then_some(Self::From(minor));
         }
         let minor = python.strip_prefix("cp3")?.parse().ok()?;
-        let threaded = Python { minor, free_threaded: true };
+        let threaded = Python {
+            minor,
+            free_threaded: true,
+        };
         match (abi, abi.strip_prefix(python)) {
             ("none", _) => Some(Self::Minor(minor)),
             ("abi3", _) => Some(Self::StableFrom(Python::regular(minor))),
@@ -94,7 +118,9 @@ impl Interpreters {
     fn accepts(self, python: Python) -> bool {
         match self {
             Self::Exactly(only) => python == only,
-            Self::StableFrom(floor) => python.free_threaded == floor.free_threaded && python >= floor,
+            Self::StableFrom(floor) => {
+                python.free_threaded == floor.free_threaded && python >= floor
+            }
             Self::Minor(minor) => python.minor == minor,
             Self::From(minor) => python.minor >= minor,
         }
@@ -112,28 +138,39 @@ pub(crate) struct Tags {
 impl Tags {
     /// Each argument may be a compressed set, such as `py2.py3`.
     pub(crate) fn parse(pythons: &str, abis: &str, platforms: &str) -> Self {
-        let pairs = pythons.split('.').flat_map(|python| abis.split('.').map(move |abi| (python, abi)));
+        let pairs = pythons
+            .split('.')
+            .flat_map(|python| abis.split('.').map(move |abi| (python, abi)));
         let mut tags = Self {
-            interpreters: pairs.filter_map(|(python, abi)| Interpreters::parse(python, abi)).collect(),
+            interpreters: pairs
+                .filter_map(|(python, abi)| Interpreters::parse(python, abi))
+                .collect(),
             platforms: platforms.split('.').flat_map(Platform::all_in).collect(),
             any_platform: platforms.split('.').any(|platform| platform == "any"),
         };
         // The most lenient tag for a system is the one that decides.
         tags.platforms.sort_unstable();
-        tags.platforms
-            .dedup_by_key(|platform| (platform.system, platform.baseline.map(|kind| std::mem::discriminant(&kind))));
+        tags.platforms.dedup_by_key(|platform| {
+            (
+                platform.system,
+                platform.baseline.map(|kind| std::mem::discriminant(&kind)),
+            )
+        });
         tags.interpreters.sort_unstable();
         tags
     }
 
     /// How specific the best tag for `python` is, lowest first; none when no tag accepts it.
     pub(crate) fn rank_for(&self, python: Python) -> Option<u8> {
-        self.interpreters.iter().find(|tag| tag.accepts(python)).map(|tag| match tag {
-            Interpreters::Exactly(_) => 0,
-            Interpreters::StableFrom(_) => 1,
-            Interpreters::Minor(_) => 2,
-            Interpreters::From(_) => 3,
-        })
+        self.interpreters
+            .iter()
+            .find(|tag| tag.accepts(python))
+            .map(|tag| match tag {
+                Interpreters::Exactly(_) => 0,
+                Interpreters::StableFrom(_) => 1,
+                Interpreters::Minor(_) => 2,
+                Interpreters::From(_) => 3,
+            })
     }
 
     pub(crate) fn accepts(&self, python: Python) -> bool {
@@ -142,7 +179,9 @@ impl Tags {
 
     /// Each Python that a tag names, and whether later ones will do too.
     pub(crate) fn pythons(&self) -> impl Iterator<Item = (Python, bool)> {
-        self.interpreters.iter().map(|tag| (tag.lowest(), tag.is_open()))
+        self.interpreters
+            .iter()
+            .map(|tag| (tag.lowest(), tag.is_open()))
     }
 
     pub(crate) fn platforms(&self) -> &[Platform] {
@@ -156,7 +195,9 @@ impl Tags {
 
     /// Whether a platform tag names `os`.
     pub(crate) fn is_for(&self, os: Os) -> bool {
-        self.platforms.iter().any(|platform| platform.system.os == os)
+        self.platforms
+            .iter()
+            .any(|platform| platform.system.os == os)
     }
 
     /// Tagged `any`, as a wheel without compiled code is.
@@ -165,7 +206,11 @@ impl Tags {
     }
 
     pub(crate) fn runs_on(&self, system: System) -> bool {
-        self.any_platform || self.platforms.iter().any(|platform| platform.system == system)
+        self.any_platform
+            || self
+                .platforms
+                .iter()
+                .any(|platform| platform.system == system)
     }
 
     /// `3.11`, `3.9+` or `3.10, 3.11`.
@@ -183,12 +228,19 @@ impl Tags {
         if self.any_platform {
             return "any".to_owned();
         }
-        or_other(self.platforms.iter().map(|platform| platform.system.to_string()))
+        or_other(
+            self.platforms
+                .iter()
+                .map(|platform| platform.system.to_string()),
+        )
     }
 }
 
 fn or_other(texts: impl Iterator<Item = String>) -> String {
-    texts.dedup().reduce(|all, next| all + ", " + &next).unwrap_or_else(|| "other".to_owned())
+    texts
+        .dedup()
+        .reduce(|all, next| all + ", " + &next)
+        .unwrap_or_else(|| "other".to_owned())
 }
 
 #[cfg(test)]
@@ -199,7 +251,9 @@ mod tests {
     fn accepted(python: &str, abi: &str) -> String {
         let tags = Tags::parse(python, abi, "any");
         let all = ["3.8", "3.9", "3.10", "3.13", "3.13t", "3.15t"];
-        let accepted = all.into_iter().filter(|python| tags.accepts(python.parse().unwrap()));
+        let accepted = all
+            .into_iter()
+            .filter(|python| tags.accepts(python.parse().unwrap()));
         accepted.collect::<Vec<_>>().join(" ")
     }
 
@@ -222,8 +276,20 @@ mod tests {
         let parse = |platforms| Tags::parse("cp311", "cp311", platforms);
         let tags = parse("manylinux_2_28_x86_64.manylinux2014_x86_64");
         assert_eq!(tags, parse("manylinux_2_17_x86_64.manylinux_2_28_x86_64"));
-        assert_eq!(tags.platforms()[0].baseline, Some(Baseline::Glibc(Dotted::new(&[2, 17]))));
-        assert_eq!(parse("macosx_11_0_universal2").system_text(), "macosx_x86_64, macosx_arm64");
-        assert_eq!(parse("musllinux_1_2_aarch64").platforms()[0].baseline.unwrap().to_string(), "musl 1.2");
+        assert_eq!(
+            tags.platforms()[0].baseline,
+            Some(Baseline::Glibc(Dotted::new(&[2, 17])))
+        );
+        assert_eq!(
+            parse("macosx_11_0_universal2").system_text(),
+            "macosx_x86_64, macosx_arm64"
+        );
+        assert_eq!(
+            parse("musllinux_1_2_aarch64").platforms()[0]
+                .baseline
+                .unwrap()
+                .to_string(),
+            "musl 1.2"
+        );
     }
 }

@@ -28,7 +28,11 @@ impl RequiresPython {
 
     /// The minors at which the answer of `allows` can change.
     pub(crate) fn turning_points(&self) -> impl Iterator<Item = u8> {
-        let named = self.0.0.iter().filter_map(|specifier| u8::try_from(*specifier.version().release().get(1)?).ok());
+        let named = self
+            .0
+            .0
+            .iter()
+            .filter_map(|specifier| u8::try_from(*specifier.version().release().get(1)?).ok());
         named.flat_map(|minor| [minor, minor.saturating_add(1)])
     }
 }
@@ -39,7 +43,9 @@ impl FromStr for RequiresPython {
     fn from_str(text: &str) -> Result<Self, String> {
         let text = text.trim();
         match text.parse::<VersionSpecifiers>() {
-            Ok(specifiers) if !specifiers.is_empty() => Ok(Self(Arc::new((specifiers, text.into())))),
+            Ok(specifiers) if !specifiers.is_empty() => {
+                Ok(Self(Arc::new((specifiers, text.into()))))
+            }
             _ => Err(format!("`{text}` is not a range of Python versions")),
         }
     }
@@ -65,9 +71,13 @@ impl Requirement {
     /// A specifier that names no local version takes any (PEP 440).
     pub(crate) fn allows(&self, version: &Version) -> bool {
         let public = version.clone().without_local();
-        self.specifiers
-            .iter()
-            .all(|specifier| specifier.contains(if specifier.version().is_local() { version } else { &public }))
+        self.specifiers.iter().all(|specifier| {
+            specifier.contains(if specifier.version().is_local() {
+                version
+            } else {
+                &public
+            })
+        })
     }
 
     /// The version that `==` or `~=X.Y.Z` fixes, to the minor at least.
@@ -93,7 +103,12 @@ impl Requirement {
 
 impl From<ProjectName> for Requirement {
     fn from(project: ProjectName) -> Self {
-        Self { project, extras: Vec::new(), is_conditional: false, specifiers: VersionSpecifiers::empty() }
+        Self {
+            project,
+            extras: Vec::new(),
+            is_conditional: false,
+            specifiers: VersionSpecifiers::empty(),
+        }
     }
 }
 
@@ -101,7 +116,8 @@ impl FromStr for Requirement {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let invalid = || format!("`{text}` is not a requirement such as flash-attn or xformers>=0.0.30");
+        let invalid =
+            || format!("`{text}` is not a requirement such as flash-attn or xformers>=0.0.30");
         let parsed: pep508_rs::Requirement<VerbatimUrl> = text.parse().map_err(|_| invalid())?;
         let specifiers = match parsed.version_or_url {
             Some(VersionOrUrl::VersionSpecifier(specifiers)) => specifiers,

@@ -53,7 +53,9 @@ impl WheelName {
 
     /// Parsed on each call: few are ever asked for, and one takes more memory than all the rest.
     pub(crate) fn version(&self) -> Version {
-        self.spelled_version().parse().expect("it parsed when the name did")
+        self.spelled_version()
+            .parse()
+            .expect("it parsed when the name did")
     }
 
     pub(crate) fn spelled_version(&self) -> &str {
@@ -76,13 +78,21 @@ impl WheelName {
     /// The leading number of the build tag, which installers use to break ties.
     pub(crate) fn build_number(&self) -> Option<u64> {
         let rest = &self.spelled[self.offsets()[2] + 1..];
-        rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok().filter(|_| rest.matches('-').count() == 3)
+        rest.split(|c: char| !c.is_ascii_digit())
+            .next()?
+            .parse()
+            .ok()
+            .filter(|_| rest.matches('-').count() == 3)
     }
 
     /// This name with another version in it.
     pub(crate) fn with_version(&self, version: &Version) -> String {
         let [start, _, end] = self.offsets();
-        format!("{}{version}{}", &self.spelled[..start], &self.spelled[end..])
+        format!(
+            "{}{version}{}",
+            &self.spelled[..start],
+            &self.spelled[end..]
+        )
     }
 }
 
@@ -94,36 +104,47 @@ impl FromStr for WheelName {
         if text.len() > MAX_LENGTH {
             return Err(NameError::Length);
         }
-        let allowed = |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '+' | '!' | '-');
+        let allowed =
+            |c: &char| c.is_ascii_alphanumeric() || matches!(c, '.' | '_' | '+' | '!' | '-');
         if let Some(stray) = stem.chars().find(|c| !allowed(c)) {
             return Err(NameError::Character(stray));
         }
         let parts: SmallVec<[&str; 6]> = stem.split('-').collect();
         let is_number = |part: &str| part.starts_with(|c: char| c.is_ascii_digit());
         let (project, version, tags) = match parts[..] {
-            [project, version, python, abi, platform] => (project, version, [python, abi, platform]),
+            [project, version, python, abi, platform] => {
+                (project, version, [python, abi, platform])
+            }
             [project, version, build, python, abi, platform] if is_number(build) => {
                 (project, version, [python, abi, platform])
             }
             [_, version, ..] if parts.len() == 6 && !is_number(version) => {
                 return Err(NameError::Version(version.into()));
             }
-            [_, _, python, _, _, label] if ["cp3", "py3"].iter().any(|tag| python.starts_with(tag)) => {
+            [_, _, python, _, _, label]
+                if ["cp3", "py3"].iter().any(|tag| python.starts_with(tag)) =>
+            {
                 return Err(NameError::VariantLabel(label.into()));
             }
             [_, _, build, _, _, _] => return Err(NameError::BuildTag(build.into())),
             _ => return Err(NameError::Parts),
         };
-        if tags.iter().any(|set| set.contains(['+', '!']) || set.split('.').any(str::is_empty)) {
+        if tags
+            .iter()
+            .any(|set| set.contains(['+', '!']) || set.split('.').any(str::is_empty))
+        {
             return Err(NameError::Parts);
         }
         let name = project.parse().ok().filter(|_| !project.contains("__"));
         let name = name.ok_or_else(|| NameError::Project(project.into()))?;
-        version.parse::<Version>().map_err(|_| NameError::Version(version.into()))?;
+        version
+            .parse::<Version>()
+            .map_err(|_| NameError::Version(version.into()))?;
         let lengths = [0, version.find('+').unwrap_or(version.len()), version.len()];
         Ok(Self {
             project: name,
-            version_at: lengths.map(|length| u8::try_from(project.len() + 1 + length).unwrap_or(u8::MAX)),
+            version_at: lengths
+                .map(|length| u8::try_from(project.len() + 1 + length).unwrap_or(u8::MAX)),
             tags: Tags::parse(tags[0], tags[1], tags[2]),
             spelled: text.into(),
         })
@@ -145,20 +166,43 @@ mod tests {
     #[test]
     fn invalid_names_say_what_is_wrong() {
         let error = |name: &str| name.parse::<WheelName>().unwrap_err();
-        assert_eq!(error("a-1-hopper-cp313-cp313-linux_x86_64.whl"), NameError::BuildTag("hopper".into()));
-        assert_eq!(error("a-b-1-cp313-cp313-linux_x86_64.whl"), NameError::Version("b".into()));
-        assert_eq!(error("a-nightly-py3-none-any.whl"), NameError::Version("nightly".into()));
-        assert_eq!(error("a-1+cu128+torch2.8-py3-none-any.whl"), NameError::Version("1+cu128+torch2.8".into()));
+        assert_eq!(
+            error("a-1-hopper-cp313-cp313-linux_x86_64.whl"),
+            NameError::BuildTag("hopper".into())
+        );
+        assert_eq!(
+            error("a-b-1-cp313-cp313-linux_x86_64.whl"),
+            NameError::Version("b".into())
+        );
+        assert_eq!(
+            error("a-nightly-py3-none-any.whl"),
+            NameError::Version("nightly".into())
+        );
+        assert_eq!(
+            error("a-1+cu128+torch2.8-py3-none-any.whl"),
+            NameError::Version("1+cu128+torch2.8".into())
+        );
         assert_eq!(error("a-1-py3-none-any (1).whl"), NameError::Character(' '));
-        assert_eq!(error("a-1-py3-none-any-cu128.whl"), NameError::VariantLabel("cu128".into()));
+        assert_eq!(
+            error("a-1-py3-none-any-cu128.whl"),
+            NameError::VariantLabel("cu128".into())
+        );
         assert_eq!(error("a-1-py3-any.whl"), NameError::Parts);
-        assert_eq!(error("..-1-py3-none-any.whl"), NameError::Project("..".into()));
+        assert_eq!(
+            error("..-1-py3-none-any.whl"),
+            NameError::Project("..".into())
+        );
     }
 
     #[test]
     fn renaming_keeps_everything_but_the_version() {
-        let name: WheelName = "My_Pkg-2.8+cu12cxx11abiTRUE-7b-cp39-abi3-win_amd64.whl".parse().unwrap();
-        assert_eq!(name.with_version(&"2.8".parse().unwrap()), "My_Pkg-2.8-7b-cp39-abi3-win_amd64.whl");
+        let name: WheelName = "My_Pkg-2.8+cu12cxx11abiTRUE-7b-cp39-abi3-win_amd64.whl"
+            .parse()
+            .unwrap();
+        assert_eq!(
+            name.with_version(&"2.8".parse().unwrap()),
+            "My_Pkg-2.8-7b-cp39-abi3-win_amd64.whl"
+        );
         assert_eq!(name.build_number(), Some(7));
     }
 

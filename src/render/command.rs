@@ -13,10 +13,15 @@ use crate::target::{Accel, Backend, Target, TorchBuilds};
 /// Names, versions and links need no more than double quotes. A path that holds `$` or the like
 /// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
 pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
-    let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%');
+    let is_plain = |byte: u8| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%')
+    };
     if !argument.is_empty() && argument.bytes().all(is_plain) {
         argument.into()
-    } else if !argument.bytes().any(|byte| matches!(byte, b'"' | b'$' | b'`' | b'\\' | b'!')) {
+    } else if !argument
+        .bytes()
+        .any(|byte| matches!(byte, b'"' | b'$' | b'`' | b'\\' | b'!'))
+    {
         ["\"", argument, "\""].concat().into()
     } else {
         format!("'{}'", argument.replace('\'', r"'\''")).into()
@@ -50,35 +55,63 @@ impl TorchPin {
     ) -> Option<Self> {
         let minor = target.torch?;
         let names_a_build = |accel: &Accel| match accel.backend {
-            Backend::Cuda | Backend::Rocm => accel.version.is_some_and(|version| version.minor().is_some()),
+            Backend::Cuda | Backend::Rocm => accel
+                .version
+                .is_some_and(|version| version.minor().is_some()),
             backend => matches!(backend, Backend::Cpu | Backend::Xpu),
         };
-        let Some(accel) = target.accel.filter(names_a_build).filter(|_| target.is_stock()) else {
-            let is_any_build = target.is_stock() && target.accel.is_none_or(|accel| accel.backend == Backend::Metal);
+        let Some(accel) = target
+            .accel
+            .filter(names_a_build)
+            .filter(|_| target.is_stock())
+        else {
+            let is_any_build = target.is_stock()
+                && target
+                    .accel
+                    .is_none_or(|accel| accel.backend == Backend::Metal);
             return Some(Self {
                 version: format!("{minor}.*"),
-                source: if is_any_build { TorchSource::PyPi } else { TorchSource::Elsewhere },
+                source: if is_any_build {
+                    TorchSource::PyPi
+                } else {
+                    TorchSource::Elsewhere
+                },
             });
         };
-        let published =
-            release.and_then(|release| builds.newest(release, accel)).or_else(|| builds.newest(minor, accel));
+        let published = release
+            .and_then(|release| builds.newest(release, accel))
+            .or_else(|| builds.newest(minor, accel));
         let Some((published, build)) = published else {
-            let newest =
-                builds.releases().iter().map(|release| release.version).rfind(|version| minor.covers(*version));
-            let version = release.or(newest).map_or_else(|| format!("{minor}.0"), |version| version.to_string());
+            let newest = builds
+                .releases()
+                .iter()
+                .map(|release| release.version)
+                .rfind(|version| minor.covers(*version));
+            let version = release
+                .or(newest)
+                .map_or_else(|| format!("{minor}.0"), |version| version.to_string());
             return Some(Self {
                 version: format!("{version}+{}", accel.local_version()),
                 source: TorchSource::Elsewhere,
             });
         };
         // PyPI's own build has no local version in its METADATA.
-        Some(if system.is_some_and(|system| builds.on_pypi(published.version, system) == Some(build)) {
-            Self { version: published.version.to_string(), source: TorchSource::PyPi }
-        } else {
-            let build = build.local_version();
-            let index = format!("https://download.pytorch.org/whl/{build}");
-            Self { version: format!("{}+{build}", published.version), source: TorchSource::Index(index) }
-        })
+        Some(
+            if system.is_some_and(|system| builds.on_pypi(published.version, system) == Some(build))
+            {
+                Self {
+                    version: published.version.to_string(),
+                    source: TorchSource::PyPi,
+                }
+            } else {
+                let build = build.local_version();
+                let index = format!("https://download.pytorch.org/whl/{build}");
+                Self {
+                    version: format!("{}+{build}", published.version),
+                    source: TorchSource::Index(index),
+                }
+            },
+        )
     }
 
     pub(crate) fn requirement(&self) -> String {
@@ -113,7 +146,11 @@ pub(crate) fn install(
 }
 
 /// Ends a command that has named its libraries.
-pub(super) fn with_options(mut command: String, torch: Option<&TorchPin>, folder: Option<&str>) -> String {
+pub(super) fn with_options(
+    mut command: String,
+    torch: Option<&TorchPin>,
+    folder: Option<&str>,
+) -> String {
     let options = folder.into_iter().flat_map(|folder| {
         [
             "--extra-index-url".to_owned(),
@@ -136,24 +173,57 @@ pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<St
     };
     let is_for_usual_linux = |index: &Index<'_>| {
         index.stocked().any(|shelf| {
-            matrix.builds_at(&shelf.builds).any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
+            matrix
+                .builds_at(&shelf.builds)
+                .any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
         })
     };
     let index = matrix.stocked_indexes().max_by_key(|index| {
-        (is_published(index), is_for_usual_linux(index), index.target.variant.is_none(), !index.target.is_simple())
+        (
+            is_published(index),
+            is_for_usual_linux(index),
+            index.target.variant.is_none(),
+            !index.target.is_simple(),
+        )
     })?;
-    let tags = matrix.tags(index).into_keys().filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
-    let (tag, project) = tags.sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python))).find_map(|tag| {
-        let mut shelves = index.stocked().filter(|shelf| matrix.pinned(shelf, tag).is_some());
-        Some((
-            tag,
-            shelves
-                .find_map(|shelf| Some(matrix.libraries[shelf.library].name).filter(|name| !comes_with_torch(name)))?,
-        ))
-    })?;
-    let torch = TorchPin::of(&index.target, index.torch_release, tag.system, &matrix.settings.builds);
-    let library = install("pip", &[project.to_string()], torch.as_ref(), Some(&format!("{site}{}", index.folder())));
-    Some((tag.title(), torch.and_then(|torch| torch.install("pip")).into_iter().chain([library]).collect()))
+    let tags = matrix
+        .tags(index)
+        .into_keys()
+        .filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
+    let (tag, project) = tags
+        .sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python)))
+        .find_map(|tag| {
+            let mut shelves = index
+                .stocked()
+                .filter(|shelf| matrix.pinned(shelf, tag).is_some());
+            Some((
+                tag,
+                shelves.find_map(|shelf| {
+                    Some(matrix.libraries[shelf.library].name)
+                        .filter(|name| !comes_with_torch(name))
+                })?,
+            ))
+        })?;
+    let torch = TorchPin::of(
+        &index.target,
+        index.torch_release,
+        tag.system,
+        &matrix.settings.builds,
+    );
+    let library = install(
+        "pip",
+        &[project.to_string()],
+        torch.as_ref(),
+        Some(&format!("{site}{}", index.folder())),
+    );
+    Some((
+        tag.title(),
+        torch
+            .and_then(|torch| torch.install("pip"))
+            .into_iter()
+            .chain([library])
+            .collect(),
+    ))
 }
 
 #[cfg(test)]
@@ -161,8 +231,18 @@ mod tests {
     use super::*;
 
     fn pin(accel: &str, torch: &str, release: &str, system: &str) -> (String, Option<String>) {
-        let target = Target { accel: accel.parse().ok(), torch: torch.parse().ok(), ..Target::default() };
-        let pin = TorchPin::of(&target, release.parse().ok(), system.parse().ok(), &TorchBuilds::default()).unwrap();
+        let target = Target {
+            accel: accel.parse().ok(),
+            torch: torch.parse().ok(),
+            ..Target::default()
+        };
+        let pin = TorchPin::of(
+            &target,
+            release.parse().ok(),
+            system.parse().ok(),
+            &TorchBuilds::default(),
+        )
+        .unwrap();
         (pin.version.clone(), pin.install("pip"))
     }
 
@@ -174,12 +254,22 @@ mod tests {
         );
         assert_eq!(pin("cu128", "2.8", "", "win_amd64").0, "2.8.0+cu128");
         assert_eq!(pin("cu126", "2.9", "", "linux_x86_64").0, "2.9.1+cu126");
-        assert_eq!(pin("cu126", "2.9", "2.9.0", "linux_x86_64").0, "2.9.0+cu126");
+        assert_eq!(
+            pin("cu126", "2.9", "2.9.0", "linux_x86_64").0,
+            "2.9.0+cu126"
+        );
         assert_eq!(pin("cpu", "2.8", "", "macosx_arm64").0, "2.8.0");
-        assert_eq!(pin("cu131", "2.9", "", "linux_x86_64"), ("2.9.1+cu131".into(), None));
+        assert_eq!(
+            pin("cu131", "2.9", "", "linux_x86_64"),
+            ("2.9.1+cu131".into(), None)
+        );
         assert_eq!(pin("", "2.8", "", "linux_x86_64").0, "2.8.*");
         let (version, command) = pin("rocm6.2", "2.7", "", "linux_x86_64");
         assert_eq!(version, "2.7.1+rocm6.2.4");
-        assert!(command.unwrap().ends_with("--index-url https://download.pytorch.org/whl/rocm6.2.4"));
+        assert!(
+            command
+                .unwrap()
+                .ends_with("--index-url https://download.pytorch.org/whl/rocm6.2.4")
+        );
     }
 }

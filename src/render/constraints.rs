@@ -18,14 +18,22 @@ use crate::python::{Cpu, Os, Python, System};
 const ELSEWHERE: Option<System> = None;
 
 pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
-    let guarded: std::sync::Arc<[bool]> = matrix.libraries.iter().map(|library| needs_guard(matrix, library)).collect();
+    let guarded: std::sync::Arc<[bool]> = matrix
+        .libraries
+        .iter()
+        .map(|library| needs_guard(matrix, library))
+        .collect();
     let file = |index: &'a Index<'_>| {
         let guarded = guarded.clone();
-        File::new(format!("{}constraints.txt", index.folder()), Stage::Roots, move || {
-            let mut text = String::new();
-            write_all(&mut text, matrix, index, &guarded).map_err(std::io::Error::other)?;
-            Ok(text.into_bytes())
-        })
+        File::new(
+            format!("{}constraints.txt", index.folder()),
+            Stage::Roots,
+            move || {
+                let mut text = String::new();
+                write_all(&mut text, matrix, index, &guarded).map_err(std::io::Error::other)?;
+                Ok(text.into_bytes())
+            },
+        )
     };
     matrix.stocked_indexes().map(file).collect()
 }
@@ -36,21 +44,41 @@ fn needs_guard(matrix: &Matrix<'_>, library: &Library<'_>) -> bool {
     !library.gaps.is_empty()
         || matrix.builds_at(&library.builds).any(|build| {
             let (facts, name) = (&build.facts, &build.listing.name);
-            let is_targeted = facts.torch.is_some() || facts.accel.is_some() || !facts.gpu_code.is_empty();
-            is_targeted && !(name.tags.is_pure() && name.local_version().is_empty()) || build.is_known_extension()
+            let is_targeted =
+                facts.torch.is_some() || facts.accel.is_some() || !facts.gpu_code.is_empty();
+            is_targeted && !(name.tags.is_pure() && name.local_version().is_empty())
+                || build.is_known_extension()
         })
 }
 
-fn write_all(out: &mut String, matrix: &Matrix<'_>, index: &Index<'_>, guarded: &[bool]) -> std::fmt::Result {
-    writeln!(out, "# Constraints for {}, written by wheelgrid. Pass this file to pip or uv with -c.", index.name)?;
-    writeln!(out, "# A conflict with `name<0` means that there is no build for your Python and platform.")?;
+fn write_all(
+    out: &mut String,
+    matrix: &Matrix<'_>,
+    index: &Index<'_>,
+    guarded: &[bool],
+) -> std::fmt::Result {
+    writeln!(
+        out,
+        "# Constraints for {}, written by wheelgrid. Pass this file to pip or uv with -c.",
+        index.name
+    )?;
+    writeln!(
+        out,
+        "# A conflict with `name<0` means that there is no build for your Python and platform."
+    )?;
     if let Some(torch) = index.target.torch {
         writeln!(out, "torch=={torch}.*")?;
     }
-    for (position, library) in
-        matrix.libraries.iter().enumerate().filter(|(_, library)| !comes_with_torch(library.name))
+    for (position, library) in matrix
+        .libraries
+        .iter()
+        .enumerate()
+        .filter(|(_, library)| !comes_with_torch(library.name))
     {
-        match index.shelf(position).filter(|shelf| !shelf.builds.is_empty()) {
+        match index
+            .shelf(position)
+            .filter(|shelf| !shelf.builds.is_empty())
+        {
             Some(shelf) => write_project(out, matrix, shelf)?,
             None if guarded[position] => writeln!(out, "{}<0", library.name)?,
             None => {}
@@ -61,7 +89,9 @@ fn write_all(out: &mut String, matrix: &Matrix<'_>, index: &Index<'_>, guarded: 
 
 fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> std::fmt::Result {
     let project = matrix.libraries[shelf.library].name;
-    let tags = matrix.builds_at(&shelf.builds).map(|build| &build.listing.name.tags);
+    let tags = matrix
+        .builds_at(&shelf.builds)
+        .map(|build| &build.listing.name.tags);
     let systems = tags
         .flat_map(|tags| tags.platforms().iter().map(|platform| platform.system))
         .dedup()
@@ -71,12 +101,19 @@ fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> st
     let mut uncovered = Vec::new();
     for system in systems.iter().copied().map(Some).chain([ELSEWHERE]) {
         let on_system = system.map_or_else(
-            || systems.iter().map(|system| system_marker(*system, false)).join(" and "),
+            || {
+                systems
+                    .iter()
+                    .map(|system| system_marker(*system, false))
+                    .join(" and ")
+            },
             |system| system_marker(system, true),
         );
         for (minors, build) in python_ranges(matrix, shelf, system) {
-            let marker =
-                [python_marker(&minors), on_system.clone()].into_iter().filter(|part| !part.is_empty()).join(" and ");
+            let marker = [python_marker(&minors), on_system.clone()]
+                .into_iter()
+                .filter(|part| !part.is_empty())
+                .join(" and ");
             let Some(build) = build else {
                 uncovered.push(marker);
                 continue;
@@ -89,7 +126,11 @@ fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> st
                 // Installers refuse a relative URL here.
                 _ => write!(out, "{project}=={}", build.served_version())?,
             }
-            writeln!(out, "{}{marker}", if marker.is_empty() { "" } else { " ; " })?;
+            writeln!(
+                out,
+                "{}{marker}",
+                if marker.is_empty() { "" } else { " ; " }
+            )?;
         }
     }
     match &uncovered[..] {
@@ -109,24 +150,54 @@ fn python_ranges<'m>(
     let mut starts = [false; 256];
     starts[0] = true;
     for build in matrix.builds_at(&shelf.builds) {
-        for python in build.listing.name.tags.pythons().map(|(python, _)| python).chain(build.listed_for) {
+        for python in build
+            .listing
+            .name
+            .tags
+            .pythons()
+            .map(|(python, _)| python)
+            .chain(build.listed_for)
+        {
             starts[usize::from(python.minor)] = true;
             starts[usize::from(python.minor.saturating_add(1))] = true;
         }
     }
-    for range in matrix.builds_at(&shelf.builds).filter_map(|build| build.facts.requires_python.as_ref()).dedup() {
+    for range in matrix
+        .builds_at(&shelf.builds)
+        .filter_map(|build| build.facts.requires_python.as_ref())
+        .dedup()
+    {
         for minor in range.turning_points() {
             starts[usize::from(minor)] = true;
         }
     }
     let starts = (0..=u8::MAX).filter(|minor| starts[usize::from(*minor)]);
-    let choices =
-        starts.map(|minor| (minor, matrix.pinned(shelf, Tag { system, python: Some(Python::regular(minor)) })));
+    let choices = starts.map(|minor| {
+        (
+            minor,
+            matrix.pinned(
+                shelf,
+                Tag {
+                    system,
+                    python: Some(Python::regular(minor)),
+                },
+            ),
+        )
+    });
     let runs = choices
-        .dedup_by(|(_, first), (_, second)| first.map(std::ptr::from_ref) == second.map(std::ptr::from_ref))
+        .dedup_by(|(_, first), (_, second)| {
+            first.map(std::ptr::from_ref) == second.map(std::ptr::from_ref)
+        })
         .collect_vec();
-    let ends = runs.iter().skip(1).map(|(start, _)| start - 1).chain([u8::MAX]);
-    runs.iter().zip(ends).map(|(&(start, build), end)| (start..=end, build)).collect()
+    let ends = runs
+        .iter()
+        .skip(1)
+        .map(|(start, _)| start - 1)
+        .chain([u8::MAX]);
+    runs.iter()
+        .zip(ends)
+        .map(|(&(start, build), end)| (start..=end, build))
+        .collect()
 }
 
 fn python_marker(minors: &RangeInclusive<u8>) -> String {
@@ -135,7 +206,9 @@ fn python_marker(minors: &RangeInclusive<u8>) -> String {
         (0, last) => format!("python_version <= \"3.{last}\""),
         (first, u8::MAX) => format!("python_version >= \"3.{first}\""),
         (first, last) if first == last => format!("python_version == \"3.{first}\""),
-        (first, last) => format!("python_version >= \"3.{first}\" and python_version <= \"3.{last}\""),
+        (first, last) => {
+            format!("python_version >= \"3.{first}\" and python_version <= \"3.{last}\"")
+        }
     }
 }
 
@@ -160,7 +233,9 @@ fn system_marker(system: System, holds: bool) -> String {
 
 #[cfg(test)]
 mod tests {
-    use pep508_rs::{MarkerEnvironment, MarkerEnvironmentBuilder, Requirement, VerbatimUrl, VersionOrUrl};
+    use pep508_rs::{
+        MarkerEnvironment, MarkerEnvironmentBuilder, Requirement, VerbatimUrl, VersionOrUrl,
+    };
     use proptest::prelude::*;
 
     use super::*;
@@ -199,17 +274,27 @@ mod tests {
     fn listing() -> impl Strategy<Value = Listing> {
         let name = "[ab]-[12](rc1)?\\+cpu-(cp39-cp39|cp311-cp311|cp313-cp313t|cp310-abi3|py3-none|py312-none|cp312-none)-\
             (any|linux_x86_64|manylinux_2_28_x86_64|musllinux_1_2_aarch64|linux_aarch64|win_amd64|macosx_11_0_universal2)\\.whl";
-        (name, prop::option::weighted(0.2, ">=3\\.11|<3\\.13|!=3\\.12\\.\\*"), prop::bool::weighted(0.15)).prop_map(
-            |(name, range, is_yanked)| {
-                let link = format!("https://h.example/{}/{is_yanked}/{name}", range.as_ref().map_or(0, String::len))
-                    .parse()
-                    .ok();
-                let mut listing = Listing::new(Context::new(0, Origin::file("a")), name.parse().unwrap(), link);
+        (
+            name,
+            prop::option::weighted(0.2, ">=3\\.11|<3\\.13|!=3\\.12\\.\\*"),
+            prop::bool::weighted(0.15),
+        )
+            .prop_map(|(name, range, is_yanked)| {
+                let link = format!(
+                    "https://h.example/{}/{is_yanked}/{name}",
+                    range.as_ref().map_or(0, String::len)
+                )
+                .parse()
+                .ok();
+                let mut listing = Listing::new(
+                    Context::new(0, Origin::file("a")),
+                    name.parse().unwrap(),
+                    link,
+                );
                 listing.file.requires_python = range.map(|range| range.parse().unwrap());
                 listing.file.yanked = is_yanked.then(|| "".into());
                 listing
-            },
-        )
+            })
     }
 
     proptest! {

@@ -35,7 +35,10 @@ impl Nginx<'_> {
     /// The start of a pattern for an index's path, so that the server's other sites are left alone.
     fn start(&self) -> String {
         let folder = |base: &String| regex::escape(format!("/{base}").trim_end_matches('/'));
-        self.base.as_ref().map(|base| format!("^{}(/[^/]+)?", folder(base))).unwrap_or_default()
+        self.base
+            .as_ref()
+            .map(|base| format!("^{}(/[^/]+)?", folder(base)))
+            .unwrap_or_default()
     }
 }
 
@@ -52,8 +55,14 @@ pub(super) fn files(
     site: &[File<'_>],
     report: &mut Report,
 ) -> Vec<File<'static>> {
-    let redirects = &redirects.iter().sorted_by_key(|redirect| &redirect.path).collect_vec();
-    let base = settings.site_url.as_ref().and_then(|url| url.as_str().splitn(4, '/').nth(3));
+    let redirects = &redirects
+        .iter()
+        .sorted_by_key(|redirect| &redirect.path)
+        .collect_vec();
+    let base = settings
+        .site_url
+        .as_ref()
+        .and_then(|url| url.as_str().splitn(4, '/').nth(3));
     // Before the pages that link to the redirects.
     let file = |path: &str, text: String| File::fixed(path, Stage::Wheels, text);
     let mut files = vec![file(".nojekyll", String::new())];
@@ -61,16 +70,26 @@ pub(super) fn files(
         Host::Pages | Host::S3 => {}
         Host::Nginx => {
             let base = base.map(|base| percent_decode_str(base).decode_utf8_lossy().into_owned());
-            let base = base.filter(|base| !base.contains(|c: char| c.is_control() || "\"\\".contains(c)));
-            files.push(file("nginx.conf", format!("{}\n", Nginx { base, redirects })));
+            let base =
+                base.filter(|base| !base.contains(|c: char| c.is_control() || "\"\\".contains(c)));
+            files.push(file(
+                "nginx.conf",
+                format!("{}\n", Nginx { base, redirects }),
+            ));
         }
         Host::Caddy => files.push(file("Caddyfile", format!("{}\n", Caddy { redirects }))),
         Host::Apache => {
-            files.push(file(".htaccess", include_str!("../../templates/hosts/htaccess.txt").to_owned()));
+            files.push(file(
+                ".htaccess",
+                include_str!("../../templates/hosts/htaccess.txt").to_owned(),
+            ));
             // Apache reads these anew for each request, so each redirect has its own.
             files.extend(redirects.iter().map(|redirect| {
                 let (folder, name) = folder_and_name(&redirect.path);
-                let (name, to) = (regex::escape(name), redirect.to.as_str().replace('%', "\\%"));
+                let (name, to) = (
+                    regex::escape(name),
+                    redirect.to.as_str().replace('%', "\\%"),
+                );
                 file(
                     &format!("{folder}/.htaccess"),
                     format!("RewriteEngine On\nRewriteRule ^{name}$ {to} [R=302,NE,L]\n"),
@@ -80,15 +99,26 @@ pub(super) fn files(
         Host::Netlify | Host::Cloudflare => {
             let rules = redirects.iter().map(|redirect| {
                 let (folder, name) = folder_and_name(&redirect.path);
-                format!("/{}{folder}/{} {} 302\n", base.unwrap_or_default(), Link::segment(name), redirect.to)
+                format!(
+                    "/{}{folder}/{} {} 302\n",
+                    base.unwrap_or_default(),
+                    Link::segment(name),
+                    redirect.to
+                )
             });
             files.push(file("_redirects", rules.collect()));
         }
     }
     if !redirects.is_empty() {
-        let all: BTreeMap<_, _> =
-            redirects.iter().map(|redirect| (redirect.path.clone(), redirect.to.clone())).collect();
-        files.push(File::new(REDIRECTS_FILE.to_owned(), Stage::Wheels, move || Ok(serde_json::to_vec_pretty(&all)?)));
+        let all: BTreeMap<_, _> = redirects
+            .iter()
+            .map(|redirect| (redirect.path.clone(), redirect.to.clone()))
+            .collect();
+        files.push(File::new(
+            REDIRECTS_FILE.to_owned(),
+            Stage::Wheels,
+            move || Ok(serde_json::to_vec_pretty(&all)?),
+        ));
     }
     for (path, excess) in past_limits(settings.host, &site.iter().chain(&files).collect_vec()) {
         report.push(Code::HostLimit, &Origin::file(path), excess);
@@ -102,36 +132,67 @@ fn folder_and_name(path: &str) -> (&str, &str) {
 
 /// Each place at which the site is more than its host takes, and by how much.
 fn past_limits<'a>(host: Host, files: &[&'a File<'_>]) -> Vec<(&'a str, String)> {
-    let wheel_size = |file: &&File| if let Body::Copy(_, size) = file.body { size } else { 0 };
+    let wheel_size = |file: &&File| {
+        if let Body::Copy(_, size) = file.body {
+            size
+        } else {
+            0
+        }
+    };
     match host {
         // Rendering every page twice would cost more than pages add to a gigabyte.
         Host::Pages => match files.iter().map(wheel_size).sum() {
             0..=PAGES_SIZE => Vec::new(),
-            size => vec![("files", format!("the site's wheels take {size} bytes, and GitHub Pages takes 1 GB"))],
+            size => vec![(
+                "files",
+                format!("the site's wheels take {size} bytes, and GitHub Pages takes 1 GB"),
+            )],
         },
         Host::Cloudflare if files.len() > CLOUDFLARE_FILES => {
             vec![(
                 ".",
-                format!("the site has {} files, and Cloudflare's free plan takes {CLOUDFLARE_FILES}", files.len()),
+                format!(
+                    "the site has {} files, and Cloudflare's free plan takes {CLOUDFLARE_FILES}",
+                    files.len()
+                ),
             )]
         }
         Host::Cloudflare => {
             let sizes = files.iter().map(|file| match &file.body {
                 Body::Copy(_, size) => (&*file.path, *size),
-                Body::Bytes(render) => (&*file.path, render().map_or(0, |bytes| bytes.len() as u64)),
+                Body::Bytes(render) => {
+                    (&*file.path, render().map_or(0, |bytes| bytes.len() as u64))
+                }
             });
             let large = sizes.filter(|(_, size)| *size > CLOUDFLARE_FILE_SIZE);
-            large.map(|(path, size)| (path, format!("it has {size} bytes, and Cloudflare takes 25 MiB"))).collect()
+            large
+                .map(|(path, size)| {
+                    (
+                        path,
+                        format!("it has {size} bytes, and Cloudflare takes 25 MiB"),
+                    )
+                })
+                .collect()
         }
         // A folder counts as an entry of its parent.
         Host::Netlify => {
             let entries = files.iter().flat_map(|file| {
-                std::iter::successors(Some(&*file.path), |path| path.rsplit_once('/').map(|(folder, _)| folder))
+                std::iter::successors(Some(&*file.path), |path| {
+                    path.rsplit_once('/').map(|(folder, _)| folder)
+                })
             });
-            let counts = entries.unique().counts_by(|path| folder_and_name(path).0).into_iter();
-            let full = counts.filter(|(_, count)| *count > NETLIFY_FILES_IN_FOLDER).sorted();
+            let counts = entries
+                .unique()
+                .counts_by(|path| folder_and_name(path).0)
+                .into_iter();
+            let full = counts
+                .filter(|(_, count)| *count > NETLIFY_FILES_IN_FOLDER)
+                .sorted();
             full.map(|(folder, count)| {
-                (folder, format!("it has {count} entries, and Netlify takes {NETLIFY_FILES_IN_FOLDER}"))
+                (
+                    folder,
+                    format!("it has {count} entries, and Netlify takes {NETLIFY_FILES_IN_FOLDER}"),
+                )
             })
             .collect()
         }
@@ -153,7 +214,10 @@ mod tests {
             body: Body::Copy(Path::new(""), size),
         };
         let files = (0..count).map(wheel).collect_vec();
-        past_limits(host, &files.iter().collect_vec()).into_iter().map(|(path, _)| path.to_owned()).collect()
+        past_limits(host, &files.iter().collect_vec())
+            .into_iter()
+            .map(|(path, _)| path.to_owned())
+            .collect()
     }
 
     #[test]

@@ -31,14 +31,21 @@ impl<'a> Address<'a> {
             Some(link) if build.true_name.is_none() => return Some(Self::Remote(link)),
             // Named after the URL, so that it does not move when the file's own hash arrives.
             Some(link) => Sha256::of(link.as_str().as_bytes()),
-            None => listing.file.sha256.filter(|_| listing.local.is_some() && build.withheld.is_none())?,
+            None => listing
+                .file
+                .sha256
+                .filter(|_| listing.local.is_some() && build.withheld.is_none())?,
         };
         Some(Self::OnSite(root, folder, build.served_name()))
     }
 
     /// What to give an installer directly. A wheel's own URL does not depend on our host's rules.
     pub(super) fn direct(build: &'a Build<'_>, root: &'a str) -> Option<Self> {
-        let own = build.listing.link.as_ref().filter(|_| build.installs_by_url());
+        let own = build
+            .listing
+            .link
+            .as_ref()
+            .filter(|_| build.installs_by_url());
         own.map(Self::Remote).or_else(|| Self::indexed(build, root))
     }
 
@@ -58,7 +65,9 @@ impl fmt::Display for Address<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Remote(link) => f.write_str(link.as_str()),
-            Self::OnSite(root, folder, name) => write!(f, "{root}files/{folder}/{}", Link::segment(name)),
+            Self::OnSite(root, folder, name) => {
+                write!(f, "{root}files/{folder}/{}", Link::segment(name))
+            }
         }
     }
 }
@@ -88,7 +97,9 @@ impl askama::filters::HtmlSafe for Href<'_> {}
 impl fmt::Display for Href<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.0.0 {
-            Address::Remote(link) if link.has_query() => f.write_str(&self.0.to_string().replace('&', "&amp;")),
+            Address::Remote(link) if link.has_query() => {
+                f.write_str(&self.0.to_string().replace('&', "&amp;"))
+            }
             _ => self.0.fmt(f),
         }
     }
@@ -96,7 +107,10 @@ impl fmt::Display for Href<'_> {
 
 /// The published builds whose address is on the site, each path once.
 fn on_site<'m>(matrix: &'m Matrix<'_>) -> impl Iterator<Item = (String, &'m Build<'m>)> {
-    let published = matrix.builds.iter().filter(|build| build.withheld.is_none());
+    let published = matrix
+        .builds
+        .iter()
+        .filter(|build| build.withheld.is_none());
     published
         .filter_map(|build| Some((Address::indexed(build, "")?.site_path()?, build)))
         .unique_by(|(path, _)| path.clone())
@@ -108,15 +122,31 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
     for (path, build) in on_site(matrix) {
         let listing = build.listing;
         if let Some(metadata) = &listing.file.metadata {
-            files.push(File::fixed(format!("{path}.metadata"), Stage::Wheels, &metadata.bytes));
+            files.push(File::fixed(
+                format!("{path}.metadata"),
+                Stage::Wheels,
+                &metadata.bytes,
+            ));
         }
-        if let (None, Some(local), Some(size)) = (&listing.link, &listing.local, listing.file.size) {
-            files.push(File { path, stage: Stage::Wheels, body: Body::Copy(local, size) });
+        if let (None, Some(local), Some(size)) = (&listing.link, &listing.local, listing.file.size)
+        {
+            files.push(File {
+                path,
+                stage: Stage::Wheels,
+                body: Body::Copy(local, size),
+            });
         }
     }
     files
 }
 
 pub(super) fn redirects<'a>(matrix: &'a Matrix<'_>) -> Vec<Redirect<'a>> {
-    on_site(matrix).filter_map(|(path, build)| Some(Redirect { path, to: build.listing.link.as_ref()? })).collect()
+    on_site(matrix)
+        .filter_map(|(path, build)| {
+            Some(Redirect {
+                path,
+                to: build.listing.link.as_ref()?,
+            })
+        })
+        .collect()
 }

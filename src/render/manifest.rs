@@ -88,7 +88,10 @@ impl Candidate for BuildEntry<'_> {
     }
 
     fn needs(&self) -> Needs<'_> {
-        Needs { tags: &self.filename.tags, facts: &self.needs }
+        Needs {
+            tags: &self.filename.tags,
+            facts: &self.needs,
+        }
     }
 
     fn listed_for(&self) -> Option<Python> {
@@ -99,10 +102,17 @@ impl Candidate for BuildEntry<'_> {
 pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
     let builds = matrix.libraries.iter().map(|library| {
         File::json(builds_path(library), Stage::Projects, move || {
-            matrix.builds_at(&library.builds).filter_map(|build| BuildEntry::new(matrix, build)).collect::<Vec<_>>()
+            matrix
+                .builds_at(&library.builds)
+                .filter_map(|build| BuildEntry::new(matrix, build))
+                .collect::<Vec<_>>()
         })
     });
-    builds.chain([File::json(PATH.to_owned(), Stage::Entry, || Manifest::new(matrix))]).collect()
+    builds
+        .chain([File::json(PATH.to_owned(), Stage::Entry, || {
+            Manifest::new(matrix)
+        })])
+        .collect()
 }
 
 fn builds_path(library: &Library<'_>) -> String {
@@ -124,12 +134,16 @@ impl Manifest {
             builds: builds_path(library),
             kernel: !library.kernels.is_empty(),
         });
-        let releases = settings.builds.releases().iter().map(|release| ReleaseEntry {
-            version: release.version,
-            builds: release.builds.clone(),
-            pypi: release.pypi,
-            python_minors: release.pythons.clone().into_inner(),
-        });
+        let releases = settings
+            .builds
+            .releases()
+            .iter()
+            .map(|release| ReleaseEntry {
+                version: release.version,
+                builds: release.builds.clone(),
+                pypi: release.pypi,
+                python_minors: release.pythons.clone().into_inner(),
+            });
         Self {
             format: FORMAT,
             title: settings.title.clone(),
@@ -169,7 +183,10 @@ impl<'a> BuildEntry<'a> {
             needs: Cow::Borrowed(&build.facts),
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),
-            targets: matrix.indexes_of(build).map(|index| index.name.as_str().into()).collect(),
+            targets: matrix
+                .indexes_of(build)
+                .map(|index| index.name.as_str().into())
+                .collect(),
             source: matrix.source_name(listing.context.source).into(),
         })
     }

@@ -48,22 +48,40 @@ impl<'a> File<'a> {
         stage: Stage,
         render: impl Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'a,
     ) -> Self {
-        Self { path, stage, body: Body::Bytes(Box::new(render)) }
+        Self {
+            path,
+            stage,
+            body: Body::Bytes(Box::new(render)),
+        }
     }
 
-    pub(crate) fn fixed(path: impl Into<String>, stage: Stage, bytes: impl AsRef<[u8]> + Send + Sync + 'a) -> Self {
+    pub(crate) fn fixed(
+        path: impl Into<String>,
+        stage: Stage,
+        bytes: impl AsRef<[u8]> + Send + Sync + 'a,
+    ) -> Self {
         Self::new(path.into(), stage, move || Ok(bytes.as_ref().to_vec()))
     }
 
-    fn html<T: askama::Template>(path: String, stage: Stage, page: impl Fn() -> T + Send + Sync + 'a) -> Self {
+    fn html<T: askama::Template>(
+        path: String,
+        stage: Stage,
+        page: impl Fn() -> T + Send + Sync + 'a,
+    ) -> Self {
         Self::new(path, stage, move || {
             let mut text = String::with_capacity(USUAL_SIZE);
-            page().render_into(&mut text).map_err(askama::Error::into_io_error)?;
+            page()
+                .render_into(&mut text)
+                .map_err(askama::Error::into_io_error)?;
             Ok(text.into_bytes())
         })
     }
 
-    fn json<T: serde::Serialize>(path: String, stage: Stage, value: impl Fn() -> T + Send + Sync + 'a) -> Self {
+    fn json<T: serde::Serialize>(
+        path: String,
+        stage: Stage,
+        value: impl Fn() -> T + Send + Sync + 'a,
+    ) -> Self {
         Self::new(path, stage, move || {
             let mut bytes = Vec::with_capacity(USUAL_SIZE);
             serde_json::to_writer(&mut bytes, &value())?;

@@ -17,14 +17,40 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
         for shelf in index.stocked() {
             let project = matrix.libraries[shelf.library].name;
             let page = move || ProjectPage::new(matrix, index, shelf);
-            files.push(File::html(format!("{folder}/{project}/index.html"), Stage::Projects, page));
-            files.push(File::json(format!("{folder}/{project}/index.json"), Stage::Projects, page));
+            files.push(File::html(
+                format!("{folder}/{project}/index.html"),
+                Stage::Projects,
+                page,
+            ));
+            files.push(File::json(
+                format!("{folder}/{project}/index.json"),
+                Stage::Projects,
+                page,
+            ));
         }
-        let projects =
-            move || index.stocked().map(|shelf| Project { name: matrix.libraries[shelf.library].name }).collect();
-        let root = move || RootPage { meta: Meta { api_version: "1.0" }, target: &index.name, projects: projects() };
-        files.push(File::html(format!("{folder}/index.html"), Stage::Roots, root));
-        files.push(File::json(format!("{folder}/index.json"), Stage::Roots, root));
+        let projects = move || {
+            index
+                .stocked()
+                .map(|shelf| Project {
+                    name: matrix.libraries[shelf.library].name,
+                })
+                .collect()
+        };
+        let root = move || RootPage {
+            meta: Meta { api_version: "1.0" },
+            target: &index.name,
+            projects: projects(),
+        };
+        files.push(File::html(
+            format!("{folder}/index.html"),
+            Stage::Roots,
+            root,
+        ));
+        files.push(File::json(
+            format!("{folder}/index.json"),
+            Stage::Roots,
+            root,
+        ));
     }
     files
 }
@@ -61,15 +87,28 @@ struct ProjectPage<'a> {
 
 impl<'a> ProjectPage<'a> {
     fn new(matrix: &'a Matrix<'_>, index: &Index<'_>, shelf: &'a Shelf<'_>) -> Self {
-        let root = if index.target.is_simple() { "../../" } else { "../../../" };
+        let root = if index.target.is_simple() {
+            "../../"
+        } else {
+            "../../../"
+        };
         let builds = matrix.builds_at(&shelf.listed);
         // Version 1.1 requires the size of every file (PEP 700).
-        let has_sizes = builds.clone().all(|build| build.listing.file.size.is_some());
+        let has_sizes = builds
+            .clone()
+            .all(|build| build.listing.file.size.is_some());
         Self {
-            meta: Meta { api_version: if has_sizes { "1.1" } else { "1.0" } },
+            meta: Meta {
+                api_version: if has_sizes { "1.1" } else { "1.0" },
+            },
             name: matrix.libraries[shelf.library].name,
             versions: has_sizes.then(|| {
-                builds.clone().map(Build::served_version).unique().map(|version| version.to_string()).collect()
+                builds
+                    .clone()
+                    .map(Build::served_version)
+                    .unique()
+                    .map(|version| version.to_string())
+                    .collect()
             }),
             files: builds.filter_map(|build| Entry::new(build, root)).collect(),
         }
@@ -105,7 +144,11 @@ struct Yanked<'a>(&'a str);
 
 impl Serialize for Yanked<'_> {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        if self.0.is_empty() { serializer.serialize_bool(true) } else { serializer.serialize_str(self.0) }
+        if self.0.is_empty() {
+            serializer.serialize_bool(true)
+        } else {
+            serializer.serialize_str(self.0)
+        }
     }
 }
 
@@ -121,13 +164,17 @@ impl<'a> Entry<'a> {
         Some(Self {
             filename: build.served_name(),
             url,
-            hashes: Hashes { sha256: file.sha256 },
+            hashes: Hashes {
+                sha256: file.sha256,
+            },
             requires_python: build.facts.requires_python.as_ref(),
             core_metadata: file
                 .metadata
                 .as_ref()
                 .filter(|_| has_sidecar)
-                .map(|metadata| Hashes { sha256: Some(metadata.sha256) }),
+                .map(|metadata| Hashes {
+                    sha256: Some(metadata.sha256),
+                }),
             size: file.size,
             upload_time: file.uploaded.map(|time| format!("{time:.0}")),
             yanked: build.yanked.map(Yanked),

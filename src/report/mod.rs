@@ -19,11 +19,17 @@ pub(crate) struct Origin {
 
 impl Origin {
     pub(crate) fn file(file: impl Into<Arc<str>>) -> Self {
-        Self { file: file.into(), line: None }
+        Self {
+            file: file.into(),
+            line: None,
+        }
     }
 
     pub(crate) fn at(&self, line: u32) -> Self {
-        Self { file: self.file.clone(), line: Some(line) }
+        Self {
+            file: self.file.clone(),
+            line: Some(line),
+        }
     }
 }
 
@@ -47,7 +53,11 @@ pub(crate) struct Report(Vec<Diagnostic>);
 
 impl Report {
     pub(crate) fn push(&mut self, code: Code, origin: &Origin, message: impl Into<String>) {
-        self.0.push(Diagnostic { code, origin: origin.clone(), message: shorten(message.into()) });
+        self.0.push(Diagnostic {
+            code,
+            origin: origin.clone(),
+            message: shorten(message.into()),
+        });
     }
 
     pub(crate) fn append(&mut self, mut other: Self) {
@@ -59,7 +69,8 @@ impl Report {
     }
 
     pub(crate) fn has(&self, level: Level) -> bool {
-        self.iter().any(|diagnostic| diagnostic.code.level() >= level)
+        self.iter()
+            .any(|diagnostic| diagnostic.code.level() >= level)
     }
 
     /// Grouped, so that repeats of one code can be folded.
@@ -79,5 +90,8 @@ fn shorten(message: String) -> String {
         return message;
     }
     let start = &message[..message.floor_char_boundary(KEPT)];
-    format!("{start} … {}", &message[message.ceil_char_boundary(message.len() - KEPT)..])
+    format!(
+        "{start} … {}",
+        &message[message.ceil_char_boundary(message.len() - KEPT)..]
+    )
 }

@@ -47,21 +47,48 @@ type Entries = BTreeMap<String, (Stamp, Outcome)>;
 /// Reads the wheels of one `input`, which has a cache file of its own.
 pub(super) fn read_all(input: &Path, wheels: &[&Path]) -> io::Result<Vec<Outcome>> {
     let file = location(input).filter(|_| !wheels.is_empty());
-    let known: Entries = file.as_ref().and_then(|file| load(file)).unwrap_or_default();
+    let known: Entries = file
+        .as_ref()
+        .and_then(|file| load(file))
+        .unwrap_or_default();
     let started = SystemTime::now();
     let read = |path: &&Path| {
-        let (key, stamp) = (path.strip_prefix(input).unwrap_or(path).display().to_string(), Stamp::of(path)?);
-        let cached = known.get(&key).filter(|(earlier, _)| *earlier == stamp).map(|(_, outcome)| outcome.clone());
+        let (key, stamp) = (
+            path.strip_prefix(input)
+                .unwrap_or(path)
+                .display()
+                .to_string(),
+            Stamp::of(path)?,
+        );
+        let cached = known
+            .get(&key)
+            .filter(|(earlier, _)| *earlier == stamp)
+            .map(|(_, outcome)| outcome.clone());
         let is_new = cached.is_none();
-        Ok((key, stamp, cached.map_or_else(|| inspected(path), Ok)?, is_new))
+        Ok((
+            key,
+            stamp,
+            cached.map_or_else(|| inspected(path), Ok)?,
+            is_new,
+        ))
     };
-    let results: Vec<_> = wheels.par_iter().with_max_len(1).map(read).collect::<io::Result<_>>()?;
+    let results: Vec<_> = wheels
+        .par_iter()
+        .with_max_len(1)
+        .map(read)
+        .collect::<io::Result<_>>()?;
     if let Some(file) = file.filter(|_| results.iter().any(|(.., is_new)| *is_new)) {
-        let settled = results.iter().filter(|(_, stamp, ..)| stamp.is_settled(started));
-        let entries = settled.map(|(key, stamp, outcome, _)| (key.clone(), (*stamp, outcome.clone())));
+        let settled = results
+            .iter()
+            .filter(|(_, stamp, ..)| stamp.is_settled(started));
+        let entries =
+            settled.map(|(key, stamp, outcome, _)| (key.clone(), (*stamp, outcome.clone())));
         drop(store(&file, &entries.collect()));
     }
-    Ok(results.into_iter().map(|(_, _, outcome, _)| outcome).collect())
+    Ok(results
+        .into_iter()
+        .map(|(_, _, outcome, _)| outcome)
+        .collect())
 }
 
 fn inspected(path: &Path) -> io::Result<Outcome> {
@@ -84,26 +111,45 @@ impl Stamp {
         #[cfg(unix)]
         let inode = {
             use std::os::unix::fs::MetadataExt;
-            let changed = Duration::new(file.ctime().unsigned_abs(), file.ctime_nsec().try_into().unwrap_or(0));
-            SystemTime::UNIX_EPOCH.checked_add(changed).map(|changed| (file.ino(), changed))
+            let changed = Duration::new(
+                file.ctime().unsigned_abs(),
+                file.ctime_nsec().try_into().unwrap_or(0),
+            );
+            SystemTime::UNIX_EPOCH
+                .checked_add(changed)
+                .map(|changed| (file.ino(), changed))
         };
         #[cfg(not(unix))]
         let inode = None;
-        Ok(Self { size: file.len(), modified: file.modified()?, inode })
+        Ok(Self {
+            size: file.len(),
+            modified: file.modified()?,
+            inode,
+        })
     }
 
     /// A file that is written twice within one tick of its file system's clock keeps its stamp.
     fn is_settled(self, now: SystemTime) -> bool {
         let changed = self.inode.map_or(self.modified, |(_, changed)| changed);
-        let is_coarse = changed.duration_since(SystemTime::UNIX_EPOCH).is_ok_and(|time| time.subsec_nanos() == 0);
-        now.duration_since(changed).is_ok_and(|age| age > Duration::from_millis(if is_coarse { 2000 } else { 20 }))
+        let is_coarse = changed
+            .duration_since(SystemTime::UNIX_EPOCH)
+            .is_ok_and(|time| time.subsec_nanos() == 0);
+        now.duration_since(changed)
+            .is_ok_and(|age| age > Duration::from_millis(if is_coarse { 2000 } else { 20 }))
     }
 }
 
 fn location(input: &Path) -> Option<PathBuf> {
     let chosen = std::env::var_os("WHEELGRID_CACHE_DIR").filter(|folder| !folder.is_empty());
-    let folder = chosen.map(PathBuf::from).or_else(|| Some(dirs::cache_dir()?.join("wheelgrid")))?;
-    let name = Sha256::of(fs_err::canonicalize(input).ok()?.as_os_str().as_encoded_bytes());
+    let folder = chosen
+        .map(PathBuf::from)
+        .or_else(|| Some(dirs::cache_dir()?.join("wheelgrid")))?;
+    let name = Sha256::of(
+        fs_err::canonicalize(input)
+            .ok()?
+            .as_os_str()
+            .as_encoded_bytes(),
+    );
     Some(folder.join(VERSION).join(name.to_string()))
 }
 
@@ -111,7 +157,9 @@ fn location(input: &Path) -> Option<PathBuf> {
 fn load(file: &Path) -> Option<Entries> {
     let bytes = fs_err::read(file).ok()?;
     let (hash, json) = bytes.split_first_chunk()?;
-    serde_json::from_slice(json).ok().filter(|_| Sha256::of(json) == Sha256(*hash))
+    serde_json::from_slice(json)
+        .ok()
+        .filter(|_| Sha256::of(json) == Sha256(*hash))
 }
 
 fn store(file: &Path, entries: &Entries) -> io::Result<()> {
@@ -123,11 +171,20 @@ fn store(file: &Path, entries: &Entries) -> io::Result<()> {
     Ok(draft.persist(file).map(drop)?)
 }
 
-fn write_metadata<S: serde::Serializer>(metadata: &MetadataFile, serializer: S) -> Result<S::Ok, S::Error> {
+fn write_metadata<S: serde::Serializer>(
+    metadata: &MetadataFile,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.serialize_str(&BASE64_STANDARD.encode(&metadata.bytes))
 }
 
-fn read_metadata<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Arc<MetadataFile>, D::Error> {
-    let bytes = BASE64_STANDARD.decode(<&str>::deserialize(deserializer)?).map_err(serde::de::Error::custom)?;
-    MetadataFile::parse(bytes).map(Arc::new).map_err(serde::de::Error::custom)
+fn read_metadata<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Arc<MetadataFile>, D::Error> {
+    let bytes = BASE64_STANDARD
+        .decode(<&str>::deserialize(deserializer)?)
+        .map_err(serde::de::Error::custom)?;
+    MetadataFile::parse(bytes)
+        .map(Arc::new)
+        .map_err(serde::de::Error::custom)
 }

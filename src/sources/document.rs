@@ -11,7 +11,12 @@ use crate::formats::{self, Document, Fault};
 use crate::model::Catalog;
 use crate::report::{Origin, Report};
 
-pub(super) fn read(path: &Path, position: usize, source: &Source, report: &mut Report) -> Result<Catalog, Error> {
+pub(super) fn read(
+    path: &Path,
+    position: usize,
+    source: &Source,
+    report: &mut Report,
+) -> Result<Catalog, Error> {
     let origin = Origin::file(path.display().to_string());
     let file = fs_err::File::open(path)?;
     let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
@@ -20,13 +25,25 @@ pub(super) fn read(path: &Path, position: usize, source: &Source, report: &mut R
     }
     // A pipe has no size, so the read is bounded too.
     let mut bytes = Vec::with_capacity(size);
-    file.take(formats::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+    file.take(formats::MAX_BYTES as u64 + 1)
+        .read_to_end(&mut bytes)?;
     if let Some(metadata) = formats::kernel::Metadata::parse(&bytes) {
-        let kernels = kernels::described(path, metadata, position, report)?.into_iter().collect();
-        return Ok(Catalog { kernels, ..Catalog::default() });
+        let kernels = kernels::described(path, metadata, position, report)?
+            .into_iter()
+            .collect();
+        return Ok(Catalog {
+            kernels,
+            ..Catalog::default()
+        });
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let document = Document { source: position, origin, name: &name, base: None, wheel_url: source.wheel_url.as_ref() };
+    let document = Document {
+        source: position,
+        origin,
+        name: &name,
+        base: None,
+        wheel_url: source.wheel_url.as_ref(),
+    };
     let mut catalog = formats::read(&bytes, &document, report)?;
     folder::find_named(&mut catalog.wheels, &path.with_file_name(""), source);
     Ok(catalog)
@@ -41,10 +58,14 @@ pub(super) fn read_all_in(
 ) -> Result<Catalog, Error> {
     let is_catalog = |path: &Path| {
         path.extension().is_some_and(|extension| {
-            ["csv", "tsv", "md", "html", "json", "txt"].iter().any(|known| extension.eq_ignore_ascii_case(known))
+            ["csv", "tsv", "md", "html", "json", "txt"]
+                .iter()
+                .any(|known| extension.eq_ignore_ascii_case(known))
         })
     };
-    let paths: Vec<_> = fs_err::read_dir(folder)?.map_ok(|entry| entry.path()).try_collect()?;
+    let paths: Vec<_> = fs_err::read_dir(folder)?
+        .map_ok(|entry| entry.path())
+        .try_collect()?;
     let mut catalog = Catalog::default();
     for path in paths.iter().filter(|path| is_catalog(path)).sorted() {
         catalog.append(read(path, position, source, report)?);

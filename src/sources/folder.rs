@@ -19,7 +19,12 @@ pub(super) fn is_wheel(path: &Path) -> bool {
 }
 
 /// The kernels and the wheels, not yet opened, under `root`, in the order of their paths.
-pub(super) fn read(root: &Path, position: usize, source: &Source, report: &mut Report) -> io::Result<Catalog> {
+pub(super) fn read(
+    root: &Path,
+    position: usize,
+    source: &Source,
+    report: &mut Report,
+) -> io::Result<Catalog> {
     let mut catalog = Catalog::default();
     let mut walk = WalkDir::new(root).sort_by_file_name().into_iter();
     while let Some(entry) = walk.next() {
@@ -30,8 +35,11 @@ pub(super) fn read(root: &Path, position: usize, source: &Source, report: &mut R
         let is_site = || path.join("wheelgrid.json").exists();
         if !is_root && !entry.file_type().is_dir() {
             if is_wheel(path) && !is_hidden {
-                let folder = Some(relative(path.parent().unwrap_or(root), root)).filter(|folder| !folder.is_empty());
-                catalog.wheels.extend(listing(path, folder, position, source, report));
+                let folder = Some(relative(path.parent().unwrap_or(root), root))
+                    .filter(|folder| !folder.is_empty());
+                catalog
+                    .wheels
+                    .extend(listing(path, folder, position, source, report));
             }
         } else if !is_root && (is_hidden || is_site()) {
             walk.skip_current_dir();
@@ -40,8 +48,14 @@ pub(super) fn read(root: &Path, position: usize, source: &Source, report: &mut R
             walk.skip_current_dir();
         }
     }
-    let own_name = fs_err::canonicalize(root)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let heading = Some(Label::of_heading(&own_name)).filter(|label| !label.is_empty()).map(Arc::new);
+    let own_name = fs_err::canonicalize(root)?
+        .file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned();
+    let heading = Some(Label::of_heading(&own_name))
+        .filter(|label| !label.is_empty())
+        .map(Arc::new);
     for listing in &mut catalog.wheels {
         listing.context.heading.clone_from(&heading);
     }
@@ -56,13 +70,31 @@ pub(super) fn listing(
     source: &Source,
     report: &mut Report,
 ) -> Option<Listing> {
-    let (origin, spelled) = (Origin::file(path.display().to_string()), path.file_name()?.to_string_lossy());
-    let invalid =
-        |reason| report.push(Code::InvalidName, &origin, format!("`{spelled}` is not a valid wheel name: {reason}"));
+    let (origin, spelled) = (
+        Origin::file(path.display().to_string()),
+        path.file_name()?.to_string_lossy(),
+    );
+    let invalid = |reason| {
+        report.push(
+            Code::InvalidName,
+            &origin,
+            format!("`{spelled}` is not a valid wheel name: {reason}"),
+        )
+    };
     let name = spelled.parse().map_err(invalid).ok()?;
-    let link = source.wheel_url.as_ref().and_then(|url| url.expand(&name, folder.as_deref(), folder.as_deref()));
-    let context = Context { tag: folder.as_deref().map(Into::into), ..Context::new(position, origin) };
-    Some(Listing { folder: folder.map(Into::into), local: Some(path.into()), ..Listing::new(context, name, link) })
+    let link = source
+        .wheel_url
+        .as_ref()
+        .and_then(|url| url.expand(&name, folder.as_deref(), folder.as_deref()));
+    let context = Context {
+        tag: folder.as_deref().map(Into::into),
+        ..Context::new(position, origin)
+    };
+    Some(Listing {
+        folder: folder.map(Into::into),
+        local: Some(path.into()),
+        ..Listing::new(context, name, link)
+    })
 }
 
 /// Finds the files that a catalog in `base` names by a relative path.
@@ -72,46 +104,96 @@ pub(super) fn find_named(wheels: &mut [Listing], base: &Path, source: &Source) {
     for listing in wheels {
         let folder = listing.folder.as_deref();
         if !folders.contains_key(&listing.folder) {
-            let files = fs_err::read_dir(Path::new(".").join(base).join(folder.unwrap_or_default()));
-            let names = files.into_iter().flatten().flatten().filter_map(|file| file.file_name().into_string().ok());
+            let files =
+                fs_err::read_dir(Path::new(".").join(base).join(folder.unwrap_or_default()));
+            let names = files
+                .into_iter()
+                .flatten()
+                .flatten()
+                .filter_map(|file| file.file_name().into_string().ok());
             folders.insert(listing.folder.clone(), names.collect());
         }
         // A URL of its own may lead to other bytes under the same name.
-        let templated = || source.wheel_url.as_ref()?.expand(&listing.name, folder, listing.context.tag.as_deref());
+        let templated = || {
+            source
+                .wheel_url
+                .as_ref()?
+                .expand(&listing.name, folder, listing.context.tag.as_deref())
+        };
         if folders[&listing.folder].contains(listing.name.as_str()) && listing.link == templated() {
-            listing.local = Some(base.join(folder.unwrap_or_default()).join(listing.name.as_str()).into());
+            listing.local = Some(
+                base.join(folder.unwrap_or_default())
+                    .join(listing.name.as_str())
+                    .into(),
+            );
         }
     }
 }
 
 /// Gives each local wheel of `input` the facts that its bytes show.
-pub(super) fn look_inside(wheels: &mut [Listing], input: &Path, report: &mut Report) -> io::Result<()> {
-    let paths = wheels.iter().filter_map(|listing| listing.local.as_deref()).collect_vec();
+pub(super) fn look_inside(
+    wheels: &mut [Listing],
+    input: &Path,
+    report: &mut Report,
+) -> io::Result<()> {
+    let paths = wheels
+        .iter()
+        .filter_map(|listing| listing.local.as_deref())
+        .collect_vec();
     let outcomes = cache::read_all(input, &paths)?;
-    for (listing, outcome) in wheels.iter_mut().filter(|listing| listing.local.is_some()).zip(outcomes) {
-        let Listing { name, file, context: Context { origin, .. }, .. } = listing;
+    for (listing, outcome) in wheels
+        .iter_mut()
+        .filter(|listing| listing.local.is_some())
+        .zip(outcomes)
+    {
+        let Listing {
+            name,
+            file,
+            context: Context { origin, .. },
+            ..
+        } = listing;
         let reading = match outcome {
             Ok(reading) => reading,
             Err(reason) => {
-                report.push(Code::CorruptWheel, origin, format!("{name} is withheld: {reason}"));
+                report.push(
+                    Code::CorruptWheel,
+                    origin,
+                    format!("{name} is withheld: {reason}"),
+                );
                 file.is_corrupt = true;
                 continue;
             }
         };
-        if let Some(declared) = file.sha256.replace(reading.sha256).filter(|declared| *declared != reading.sha256) {
-            let message =
-                format!("{name} is withheld: its source declares the hash {declared}, and it has {}", reading.sha256);
+        if let Some(declared) = file
+            .sha256
+            .replace(reading.sha256)
+            .filter(|declared| *declared != reading.sha256)
+        {
+            let message = format!(
+                "{name} is withheld: its source declares the hash {declared}, and it has {}",
+                reading.sha256
+            );
             report.push(Code::WrongHash, origin, message);
             file.is_corrupt = true;
         }
-        reading.problems.into_iter().for_each(|problem| report.push(Code::UnreadBinary, origin, problem));
-        (file.size, file.metadata, file.contents) =
-            (Some(reading.size), Some(reading.metadata), Some(reading.contents));
+        reading
+            .problems
+            .into_iter()
+            .for_each(|problem| report.push(Code::UnreadBinary, origin, problem));
+        (file.size, file.metadata, file.contents) = (
+            Some(reading.size),
+            Some(reading.metadata),
+            Some(reading.contents),
+        );
     }
     Ok(())
 }
 
 /// `path` below `root`, with `/` between its parts on every system.
 pub(super) fn relative(path: &Path, root: &Path) -> String {
-    path.strip_prefix(root).unwrap_or(path).iter().map(|part| part.to_string_lossy()).join("/")
+    path.strip_prefix(root)
+        .unwrap_or(path)
+        .iter()
+        .map(|part| part.to_string_lossy())
+        .join("/")
 }

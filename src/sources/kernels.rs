@@ -16,14 +16,20 @@ use crate::model::{Context, Kernel};
 use crate::report::{Code, Origin, Report};
 
 /// The build in `folder`, if that is a variant folder.
-pub(super) fn in_folder(folder: &Path, source: usize, report: &mut Report) -> io::Result<Option<Kernel>> {
+pub(super) fn in_folder(
+    folder: &Path,
+    source: usize,
+    report: &mut Report,
+) -> io::Result<Option<Kernel>> {
     let path = folder.join(kernel::FILE_NAME);
     let mut bytes = Vec::new();
     if path.is_file() {
-        fs_err::File::open(&path)?.take(kernel::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+        fs_err::File::open(&path)?
+            .take(kernel::MAX_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)?;
     }
-    let is_variant =
-        Variant::parse(&name_of(folder)).is_some() && folder.parent().is_some_and(|up| up.ends_with("build"));
+    let is_variant = Variant::parse(&name_of(folder)).is_some()
+        && folder.parent().is_some_and(|up| up.ends_with("build"));
     let metadata = match Metadata::parse(&bytes) {
         Some(metadata) => metadata,
         // The oldest builds have no such file.
@@ -43,17 +49,26 @@ pub(super) fn described(
 ) -> io::Result<Option<Kernel>> {
     let origin = Origin::file(path.display().to_string());
     let metadata = metadata.map_err(|error| format!("it is not a kernel's metadata: {error}"));
-    let Ok(metadata) = metadata.map_err(|reason| report.push(Code::BadRow, &origin, reason)) else { return Ok(None) };
+    let Ok(metadata) = metadata.map_err(|reason| report.push(Code::BadRow, &origin, reason)) else {
+        return Ok(None);
+    };
     // A copy under another name has left its folder and its files behind.
     let folder = Some(std::path::absolute(path)?).filter(|path| path.ends_with(kernel::FILE_NAME));
     let folder = folder.as_deref().and_then(Path::parent);
     let variant = folder.map(name_of).unwrap_or_default();
-    let repository = name_of(folder.and_then(|folder| folder.ancestors().nth(2)).unwrap_or(&path.with_extension("")));
-    let Some(mut kernel) = metadata.kernel(&variant, &repository, Context::new(source, origin), report) else {
+    let repository = name_of(
+        folder
+            .and_then(|folder| folder.ancestors().nth(2))
+            .unwrap_or(&path.with_extension("")),
+    );
+    let Some(mut kernel) =
+        metadata.kernel(&variant, &repository, Context::new(source, origin), report)
+    else {
         return Ok(None);
     };
     if let (Some(folder), Some(digest)) = (folder, &metadata.digest)
-        && (kernel.context.tag.is_some() || digest.files.keys().any(|file| folder.join(file).is_file()))
+        && (kernel.context.tag.is_some()
+            || digest.files.keys().any(|file| folder.join(file).is_file()))
     {
         let faults = faults(folder, digest)?;
         kernel.verified = Some(faults.is_empty());
@@ -65,17 +80,48 @@ pub(super) fn described(
 }
 
 /// A build that `sync` saw on the Hub.
-pub(super) fn locked(build: &LockedKernel, source: usize, origin: &Origin, report: &mut Report) -> Option<Kernel> {
-    let LockedKernel { repo, variant, url, metadata, .. } = build;
-    let invalid =
-        |error| report.push(Code::BadRow, origin, format!("the metadata of {variant} is not a kernel's: {error}"));
-    let metadata = Option::<Metadata>::deserialize(metadata).map_err(invalid).ok()?.unwrap_or_default();
-    let kernel = metadata.kernel(variant, repo.rsplit('/').next()?, Context::new(source, origin.clone()), report)?;
-    Some(Kernel { repo: Some(repo.clone()), link: Some(url.clone()), ..kernel })
+pub(super) fn locked(
+    build: &LockedKernel,
+    source: usize,
+    origin: &Origin,
+    report: &mut Report,
+) -> Option<Kernel> {
+    let LockedKernel {
+        repo,
+        variant,
+        url,
+        metadata,
+        ..
+    } = build;
+    let invalid = |error| {
+        report.push(
+            Code::BadRow,
+            origin,
+            format!("the metadata of {variant} is not a kernel's: {error}"),
+        )
+    };
+    let metadata = Option::<Metadata>::deserialize(metadata)
+        .map_err(invalid)
+        .ok()?
+        .unwrap_or_default();
+    let kernel = metadata.kernel(
+        variant,
+        repo.rsplit('/').next()?,
+        Context::new(source, origin.clone()),
+        report,
+    )?;
+    Some(Kernel {
+        repo: Some(repo.clone()),
+        link: Some(url.clone()),
+        ..kernel
+    })
 }
 
 fn name_of(path: &Path) -> String {
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+    path.file_name()
+        .unwrap_or_default()
+        .to_string_lossy()
+        .into_owned()
 }
 
 /// Only the files found in `folder` are opened, never a path that the digest names.
@@ -83,11 +129,19 @@ fn faults(folder: &Path, digest: &Digest) -> io::Result<Vec<String>> {
     let hash = match &*digest.algorithm.to_ascii_lowercase() {
         "sha256" => hash::<sha2::Sha256>,
         "sha512" => hash::<sha2::Sha512>,
-        other => return Ok(vec![format!("its digest uses `{other}`, and not sha256 or sha512")]),
+        other => {
+            return Ok(vec![format!(
+                "its digest uses `{other}`, and not sha256 or sha512"
+            )]);
+        }
     };
     let files = digested_files(folder)?;
     let mut faults = Vec::new();
-    for pair in digest.files.iter().merge_join_by(&files, |(listed, _), (found, _)| listed.cmp(found)) {
+    for pair in digest
+        .files
+        .iter()
+        .merge_join_by(&files, |(listed, _), (found, _)| listed.cmp(found))
+    {
         match pair {
             EitherOrBoth::Left((name, _)) => faults.push(format!("{name} is missing")),
             EitherOrBoth::Right((name, _)) => faults.push(format!("{name} is extra")),
@@ -103,7 +157,10 @@ fn faults(folder: &Path, digest: &Digest) -> io::Result<Vec<String>> {
 /// The files that a digest covers. The Hub's cache holds links to them.
 fn digested_files(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
     let mut files = BTreeMap::new();
-    for entry in WalkDir::new(folder).into_iter().filter_entry(|entry| entry.file_name() != "__pycache__") {
+    for entry in WalkDir::new(folder)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "__pycache__")
+    {
         let path = entry?.into_path();
         let name = super::folder::relative(&path, folder);
         let is_exempt = matches!(&*name, "metadata.json" | "metadata.json.sigstore")
@@ -116,6 +173,8 @@ fn digested_files(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
 }
 
 fn hash<Hasher: sha2::Digest>(path: &Path) -> io::Result<String> {
-    Ok(BASE64_STANDARD
-        .encode(crate::inspect::hash::<Hasher>(fs_err::File::open(path)?, fs_err::metadata(path)?.len())?))
+    Ok(BASE64_STANDARD.encode(crate::inspect::hash::<Hasher>(
+        fs_err::File::open(path)?,
+        fs_err::metadata(path)?.len(),
+    )?))
 }

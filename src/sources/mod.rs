@@ -26,12 +26,19 @@ pub(crate) enum Error {
     Lock(#[from] lock::Error),
     #[error("the lock has no wheel of any source\nhelp: run `wheelgrid sync`")]
     NothingLocked,
-    #[error("{0} lists no wheel\nhelp: a catalog needs wheels' URLs or file names; see docs/catalogs.md")]
+    #[error(
+        "{0} lists no wheel\nhelp: a catalog needs wheels' URLs or file names; see docs/catalogs.md"
+    )]
     Empty(Origin),
     #[error(
         "{origin}: there is no way to form a URL for {unlocated} of its file names, such as {example}\nhelp: {help}"
     )]
-    NoUrl { origin: Origin, unlocated: usize, example: String, help: &'static str },
+    NoUrl {
+        origin: Origin,
+        unlocated: usize,
+        example: String,
+        help: &'static str,
+    },
 }
 
 /// Everything that the settings' sources list, with one listing for each URL. Uses no network.
@@ -54,7 +61,9 @@ pub(crate) fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, 
 pub(crate) fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = Catalog::default();
     for (position, source) in settings.sources.iter().enumerate() {
-        let SourceKind::Path(path) = &source.kind else { continue };
+        let SourceKind::Path(path) = &source.kind else {
+            continue;
+        };
         let listed = read_path(path, position, settings, report)?;
         if listed.is_empty() {
             return Err(Error::Empty(Origin::file(path.display().to_string())));
@@ -64,7 +73,12 @@ pub(crate) fn read_local(settings: &Settings, report: &mut Report) -> Result<Cat
     Ok(catalog)
 }
 
-fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
+fn read_path(
+    path: &Path,
+    position: usize,
+    settings: &Settings,
+    report: &mut Report,
+) -> Result<Catalog, Error> {
     let source = &settings.sources[position];
     let mut catalog = Catalog::default();
     if path.is_dir() {
@@ -74,7 +88,9 @@ fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Rep
             catalog = document::read_all_in(path, position, source, report)?;
         }
     } else if folder::is_wheel(path) {
-        catalog.wheels.extend(folder::listing(path, None, position, source, report));
+        catalog
+            .wheels
+            .extend(folder::listing(path, None, position, source, report));
     } else {
         catalog = document::read(path, position, source, report)?;
     }
@@ -84,17 +100,31 @@ fn read_path(path: &Path, position: usize, settings: &Settings, report: &mut Rep
 
 /// A few names without a URL are bad rows. A source that mostly has none would be published hollow.
 pub(crate) fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(), Error> {
-    for listings in catalog.wheels.chunk_by(|first, second| first.context.source == second.context.source) {
-        let mut unlocated = listings.iter().filter(|listing| listing.link.is_none() && listing.local.is_none());
-        let Some(example) = unlocated.next() else { continue };
+    for listings in catalog
+        .wheels
+        .chunk_by(|first, second| first.context.source == second.context.source)
+    {
+        let mut unlocated = listings
+            .iter()
+            .filter(|listing| listing.link.is_none() && listing.local.is_none());
+        let Some(example) = unlocated.next() else {
+            continue;
+        };
         let unlocated = unlocated.count() + 1;
         if 2 * unlocated > listings.len() {
             let help = match &settings.sources[example.context.source].wheel_url {
-                Some(template) if template.needs_tag() => "the URL template needs a {tag}, and these have none",
+                Some(template) if template.needs_tag() => {
+                    "the URL template needs a {tag}, and these have none"
+                }
                 _ => Code::NoUrl.help(),
             };
             let origin = Origin::file(example.context.origin.file.clone());
-            return Err(Error::NoUrl { origin, unlocated, example: example.name.to_string(), help });
+            return Err(Error::NoUrl {
+                origin,
+                unlocated,
+                example: example.name.to_string(),
+                help,
+            });
         }
     }
     Ok(())

@@ -51,10 +51,16 @@ pub(crate) struct Accel {
 }
 
 impl Accel {
-    pub(crate) const CPU: Self = Self { backend: Backend::Cpu, version: None };
+    pub(crate) const CPU: Self = Self {
+        backend: Backend::Cpu,
+        version: None,
+    };
 
     pub(crate) fn cuda(version: Dotted) -> Self {
-        Self { backend: Backend::Cuda, version: Some(version) }
+        Self {
+            backend: Backend::Cuda,
+            version: Some(version),
+        }
     }
 
     /// Reads CUDA's digits without dots: `12` is a major, `92` is 9.2 and `1281` is 12.8.1.
@@ -70,7 +76,10 @@ impl Accel {
     /// As a target names it. Only CUDA's and ROCm's versions split PyTorch's builds.
     pub(crate) fn to_minor(self) -> Self {
         let version = self.version.filter(|_| self.backend != Backend::Xpu);
-        Self { version: version.map(Dotted::to_minor), ..self }
+        Self {
+            version: version.map(Dotted::to_minor),
+            ..self
+        }
     }
 
     /// Whether a wheel with this claim is for `build`: `cuda12` covers 12.8, and 12.6 does not.
@@ -93,7 +102,8 @@ impl Accel {
     /// `CUDA 12.8`.
     pub(crate) fn title(self) -> String {
         let name = Backend::ALL[self.backend as usize].1;
-        self.version.map_or_else(|| name.to_owned(), |version| format!("{name} {version}"))
+        self.version
+            .map_or_else(|| name.to_owned(), |version| format!("{name} {version}"))
     }
 }
 
@@ -102,19 +112,24 @@ impl FromStr for Accel {
 
     /// Reads our own two spellings, `cuda12.8` and `cu128`. Catalogs go through `Label`.
     fn from_str(text: &str) -> Result<Self, String> {
-        let packed = text.strip_prefix("cu").and_then(|digits| Self::packed_cuda(digits.parse().ok()?));
+        let packed = text
+            .strip_prefix("cu")
+            .and_then(|digits| Self::packed_cuda(digits.parse().ok()?));
         let named = Backend::ALL.iter().find_map(|&(name, _, backend)| {
             let version = match text.strip_prefix(name)? {
                 "" => None,
                 version => Some(
-                    version.parse::<Dotted>().ok().filter(|version| version.major() < 30 || backend == Backend::Xpu)?,
+                    version
+                        .parse::<Dotted>()
+                        .ok()
+                        .filter(|version| version.major() < 30 || backend == Backend::Xpu)?,
                 ),
             };
             Some(Self { backend, version })
         });
-        packed
-            .or(named)
-            .ok_or_else(|| format!("`{text}` is not an accelerator such as cu128, cuda12.8, rocm6.4 or cpu"))
+        packed.or(named).ok_or_else(|| {
+            format!("`{text}` is not an accelerator such as cu128, cuda12.8, rocm6.4 or cpu")
+        })
     }
 }
 

@@ -22,14 +22,23 @@ impl Default for TorchBuilds {
 impl TorchBuilds {
     /// A release in `extra` replaces the built-in row of its version.
     pub(crate) fn with(extra: Vec<Release>) -> Self {
-        let built_in = Release::table(include_str!("torch-builds.tsv")).expect("build.rs checked the table");
-        let releases = extra.into_iter().chain(built_in).unique_by(|release| release.version);
-        let releases = releases.sorted_by_key(|release| release.version).collect_vec();
+        let built_in =
+            Release::table(include_str!("torch-builds.tsv")).expect("build.rs checked the table");
+        let releases = extra
+            .into_iter()
+            .chain(built_in)
+            .unique_by(|release| release.version);
+        let releases = releases
+            .sorted_by_key(|release| release.version)
+            .collect_vec();
         let pairs = releases.iter().flat_map(|release| {
             let builds = release.builds.iter().chain([&Accel::CPU]);
             builds.map(|build| (release.version.to_minor(), build.to_minor()))
         });
-        Self { pairs: pairs.sorted().dedup().collect(), releases }
+        Self {
+            pairs: pairs.sorted().dedup().collect(),
+            releases,
+        }
     }
 
     pub(crate) fn releases(&self) -> &[Release] {
@@ -37,19 +46,29 @@ impl TorchBuilds {
     }
 
     /// The published builds that a wheel for `torch` and `accel` serves, as minors.
-    pub(crate) fn serving(&self, torch: Torch, accel: Option<Accel>) -> impl Iterator<Item = (Dotted, Accel)> {
-        self.pairs
-            .iter()
-            .copied()
-            .filter(move |&(minor, build)| torch.covers(minor) && accel.is_none_or(|accel| accel.covers(build)))
+    pub(crate) fn serving(
+        &self,
+        torch: Torch,
+        accel: Option<Accel>,
+    ) -> impl Iterator<Item = (Dotted, Accel)> {
+        self.pairs.iter().copied().filter(move |&(minor, build)| {
+            torch.covers(minor) && accel.is_none_or(|accel| accel.covers(build))
+        })
     }
 
     /// The newest release that `torch` covers and that has this build, with the build's full name.
     pub(crate) fn newest(&self, torch: Dotted, accel: Accel) -> Option<(&Release, Accel)> {
-        self.releases.iter().rev().filter(|release| torch.covers(release.version)).find_map(|release| {
-            let mut builds = release.builds.iter().chain([&Accel::CPU]);
-            Some((release, *builds.find(|build| build.to_minor() == accel.to_minor())?))
-        })
+        self.releases
+            .iter()
+            .rev()
+            .filter(|release| torch.covers(release.version))
+            .find_map(|release| {
+                let mut builds = release.builds.iter().chain([&Accel::CPU]);
+                Some((
+                    release,
+                    *builds.find(|build| build.to_minor() == accel.to_minor())?,
+                ))
+            })
     }
 
     /// What PyPI's torch, which has no local version, is built for on `system`.
@@ -72,7 +91,9 @@ impl TorchBuilds {
                 let accel = accel?.to_minor();
                 match (accel.backend, accel.version.as_ref().map(Dotted::parts)) {
                     (Backend::Cpu, _) | (Backend::Cuda, Some([11, 8] | [12, 4])) => Some(false),
-                    (Backend::Xpu, _) | (Backend::Cuda, Some([12, 6])) | (Backend::Rocm, Some([6, 2])) => Some(true),
+                    (Backend::Xpu, _)
+                    | (Backend::Cuda, Some([12, 6]))
+                    | (Backend::Rocm, Some([6, 2])) => Some(true),
                     _ => None,
                 }
             }

@@ -17,16 +17,21 @@ impl Merge for Cpu {}
 
 impl Merge for Dotted {
     fn merge(self, weaker: Self) -> Option<Self> {
-        if weaker.covers(self) { Some(self) } else { self.covers(weaker).then_some(weaker) }
+        if weaker.covers(self) {
+            Some(self)
+        } else {
+            self.covers(weaker).then_some(weaker)
+        }
     }
 }
 
 impl Merge for Accel {
     fn merge(self, weaker: Self) -> Option<Self> {
         let version = match (self.version, weaker.version) {
-            (Some(ours), Some(theirs)) => {
-                Some(ours.merge(theirs).or_else(|| (ours.to_minor() == theirs.to_minor()).then_some(ours))?)
-            }
+            (Some(ours), Some(theirs)) => Some(
+                ours.merge(theirs)
+                    .or_else(|| (ours.to_minor() == theirs.to_minor()).then_some(ours))?,
+            ),
             (ours, theirs) => ours.or(theirs),
         };
         (self.backend == weaker.backend).then_some(Self { version, ..self })
@@ -46,7 +51,11 @@ pub(crate) enum Claim<T> {
 
 impl<T: Merge> Claim<T> {
     pub(crate) fn one(self) -> Option<T> {
-        if let Self::One(value) = self { Some(value) } else { None }
+        if let Self::One(value) = self {
+            Some(value)
+        } else {
+            None
+        }
     }
 
     pub(crate) fn is_silent(self) -> bool {
@@ -68,7 +77,9 @@ impl<T: Merge> Claim<T> {
         if self.is_silent() || other.is_silent() {
             return if self.is_silent() { other } else { self };
         }
-        let mut shared = self.readings().filter_map(|ours| other.readings().find_map(|theirs| ours.merge(theirs)));
+        let mut shared = self
+            .readings()
+            .filter_map(|ours| other.readings().find_map(|theirs| ours.merge(theirs)));
         match (shared.next(), shared.next()) {
             (Some(first), Some(second)) if first != second => Self::Either(first, second),
             (Some(only), _) => Self::One(only),

@@ -85,10 +85,13 @@ impl Arch {
     pub(crate) fn runs_on(&self, gpu: &Gpu) -> bool {
         match (self, gpu) {
             (&(Self::Sass(built, suffix) | Self::Ptx(built, suffix)), &Gpu::Nvidia(has)) => {
-                let within_major = built / 10 == has / 10 && !TEGRA.contains(&built) && !TEGRA.contains(&has);
+                let within_major =
+                    built / 10 == has / 10 && !TEGRA.contains(&built) && !TEGRA.contains(&has);
                 let reaches_later = match suffix {
                     Suffix::Specific => false,
-                    Suffix::Family => FAMILIES.iter().any(|family| family.contains(&built) && family.contains(&has)),
+                    Suffix::Family => FAMILIES
+                        .iter()
+                        .any(|family| family.contains(&built) && family.contains(&has)),
                     Suffix::None => within_major || matches!(self, Self::Ptx(..)),
                 };
                 has == built || has > built && reaches_later
@@ -102,7 +105,9 @@ impl Arch {
 
     /// Reads one item of torch's list of architectures, in which `9.0+PTX` stands for two.
     pub(crate) fn with_ptx(item: &str) -> Option<Vec<Self>> {
-        let plain = item.strip_suffix("+PTX").or_else(|| item.strip_suffix("+ptx"));
+        let plain = item
+            .strip_suffix("+PTX")
+            .or_else(|| item.strip_suffix("+ptx"));
         Some(match plain.unwrap_or(item).parse().ok()? {
             Self::Sass(number, suffix) if plain.is_some() => {
                 vec![Self::Sass(number, suffix), Self::Ptx(number, suffix)]
@@ -127,19 +132,29 @@ impl FromStr for Arch {
 
     /// Also reads nvcc's `sm_90a` and `compute_90`, and torch's `9.0a`.
     fn from_str(text: &str) -> Result<Self, String> {
-        let invalid = || format!("`{text}` is not a GPU architecture such as sm89, sm90a, ptx80 or gfx1201");
+        let invalid =
+            || format!("`{text}` is not a GPU architecture such as sm89, sm90a, ptx80 or gfx1201");
         let lower = text.to_ascii_lowercase();
         if let Some(name) = lower.strip_prefix("gfx") {
-            let is_valid = (2..=4).contains(&name.len()) && name.chars().all(|c| c.is_ascii_hexdigit() || c == 'x');
+            let is_valid = (2..=4).contains(&name.len())
+                && name.chars().all(|c| c.is_ascii_hexdigit() || c == 'x');
             return is_valid.then(|| Self::Gfx(name.into())).ok_or_else(invalid);
         }
-        let (kind, rest) = lower.split_at(lower.find(|c: char| c.is_ascii_digit()).ok_or_else(invalid)?);
+        let (kind, rest) = lower.split_at(
+            lower
+                .find(|c: char| c.is_ascii_digit())
+                .ok_or_else(invalid)?,
+        );
         let (digits, suffix) = match (rest.strip_suffix('a'), rest.strip_suffix('f')) {
             (Some(digits), _) => (digits, Suffix::Specific),
             (_, Some(digits)) => (digits, Suffix::Family),
             _ => (rest, Suffix::None),
         };
-        let number = digits.replacen('.', "", 1).parse().ok().filter(|number| (20..1000).contains(number));
+        let number = digits
+            .replacen('.', "", 1)
+            .parse()
+            .ok()
+            .filter(|number| (20..1000).contains(number));
         match (kind.trim_end_matches(['_', '-', ' ']), number) {
             ("" | "sm", Some(number)) => Ok(Self::Sass(number, suffix)),
             ("ptx" | "compute", Some(number)) => Ok(Self::Ptx(number, suffix)),
@@ -183,16 +198,28 @@ impl Gpu {
 
     /// The first known GPU that `text` names, as in "NVIDIA GeForce RTX 4090".
     pub(crate) fn named_in(text: &str) -> Option<Self> {
-        let words =
-            |text: &str| format!(" {} ", text.to_ascii_uppercase().replace("RTX ", "RTX").replace(['-', ','], " "));
+        let words = |text: &str| {
+            format!(
+                " {} ",
+                text.to_ascii_uppercase()
+                    .replace("RTX ", "RTX")
+                    .replace(['-', ','], " ")
+            )
+        };
         let text = words(text);
-        let (capability, _) = GPUS.iter().find(|(_, names)| names.iter().any(|name| text.contains(&words(name))))?;
+        let (capability, _) = GPUS
+            .iter()
+            .find(|(_, names)| names.iter().any(|name| text.contains(&words(name))))?;
         Some(Self::Nvidia(*capability))
     }
 
     /// Each piece lists the architectures that it was compiled for.
     pub(crate) fn coverage(&self, pieces: &[Vec<Arch>]) -> Coverage {
-        match pieces.iter().filter(|piece| piece.iter().any(|arch| arch.runs_on(self))).count() {
+        match pieces
+            .iter()
+            .filter(|piece| piece.iter().any(|arch| arch.runs_on(self)))
+            .count()
+        {
             0 => Coverage::None,
             runs if runs < pieces.len() => Coverage::Some,
             _ => Coverage::All,
@@ -207,8 +234,9 @@ impl FromStr for Gpu {
         match text.parse() {
             Ok(Arch::Sass(capability, _)) => Ok(Self::Nvidia(capability)),
             Ok(Arch::Gfx(name)) => Ok(Self::Amd(name)),
-            _ => Self::named_in(text)
-                .ok_or_else(|| format!("`{text}` is not a GPU such as sm89, 8.9, \"RTX 4090\" or gfx1100")),
+            _ => Self::named_in(text).ok_or_else(|| {
+                format!("`{text}` is not a GPU such as sm89, 8.9, \"RTX 4090\" or gfx1100")
+            }),
         }
     }
 }
@@ -228,7 +256,11 @@ mod tests {
 
     fn runs_on(arch: &str) -> String {
         let arch: Arch = arch.parse().unwrap();
-        Gpu::named().filter(|gpu| arch.runs_on(gpu)).map(|gpu| gpu.to_string()).collect::<Vec<_>>().join(" ")
+        Gpu::named()
+            .filter(|gpu| arch.runs_on(gpu))
+            .map(|gpu| gpu.to_string())
+            .collect::<Vec<_>>()
+            .join(" ")
     }
 
     #[test]
@@ -240,15 +272,28 @@ mod tests {
         assert_eq!(runs_on("12.0"), "sm120 sm121");
         assert_eq!(runs_on("compute_103"), "sm103 sm110 sm120 sm121");
         assert_eq!(runs_on("ptx90a"), "sm90");
-        assert!("gfx120x".parse::<Arch>().unwrap().runs_on(&"gfx1201".parse().unwrap()));
-        assert!(!"gfx1200".parse::<Arch>().unwrap().runs_on(&"gfx1201".parse().unwrap()));
+        assert!(
+            "gfx120x"
+                .parse::<Arch>()
+                .unwrap()
+                .runs_on(&"gfx1201".parse().unwrap())
+        );
+        assert!(
+            !"gfx1200"
+                .parse::<Arch>()
+                .unwrap()
+                .runs_on(&"gfx1201".parse().unwrap())
+        );
     }
 
     #[test]
     fn gpus_are_found_by_name() {
-        for (name, gpu) in
-            [("NVIDIA GeForce RTX 4070 Ti", "sm89"), ("a100-sxm4", "sm80"), ("A10", "sm86"), ("rtx5090", "sm120")]
-        {
+        for (name, gpu) in [
+            ("NVIDIA GeForce RTX 4070 Ti", "sm89"),
+            ("a100-sxm4", "sm80"),
+            ("A10", "sm86"),
+            ("rtx5090", "sm120"),
+        ] {
             assert_eq!(name.parse::<Gpu>().unwrap().to_string(), gpu);
         }
     }

@@ -17,7 +17,12 @@ impl Merge for PythonClaim {}
 
 impl std::fmt::Display for PythonClaim {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}{}", self.python, if self.and_later { "+" } else { "" })
+        write!(
+            f,
+            "{}{}",
+            self.python,
+            if self.and_later { "+" } else { "" }
+        )
     }
 }
 
@@ -44,7 +49,12 @@ impl Label {
     /// A tag, a folder or a release tag. A bare `cuda` there would only split an index in two.
     pub(crate) fn of_tag(text: &str) -> Self {
         let mut label = Self::of_version(text);
-        if label.accel.one() == Some(Accel { backend: Backend::Cuda, version: None }) {
+        if label.accel.one()
+            == Some(Accel {
+                backend: Backend::Cuda,
+                version: None,
+            })
+        {
             label.accel = Claim::Silent;
         }
         label
@@ -53,8 +63,10 @@ impl Label {
     /// The folders of a path, of which an inner one wins.
     pub(crate) fn of_path(path: &str) -> Self {
         // In `cuda/12.4/`, two folders make one word.
-        let mut starts =
-            path.match_indices('/').map(|(slash, _)| slash + 1).filter(|start| !is_version(&path[*start..]));
+        let mut starts = path
+            .match_indices('/')
+            .map(|(slash, _)| slash + 1)
+            .filter(|start| !is_version(&path[*start..]));
         let (mut label, mut from) = (Self::default(), 0);
         while from < path.len() {
             let to = starts.next().unwrap_or(path.len());
@@ -69,7 +81,8 @@ impl Label {
         let mut words = Vec::new();
         scan::scan(text, |word| {
             let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
-            let is_counter = ["", "v", "d", "r", "rc", "pr", "post", "dev", "git", "build"].contains(&stem);
+            let is_counter =
+                ["", "v", "d", "r", "rc", "pr", "post", "dev", "git", "build"].contains(&stem);
             let is_hash = scan::is_hash(word.trim_start_matches("git").trim_start_matches('g'));
             if !is_counter && !is_hash {
                 words.push(word.to_owned());
@@ -90,7 +103,14 @@ impl Label {
     /// The system that it names, with the usual CPU where it names none.
     pub(crate) fn system(&self) -> Option<System> {
         let os = self.os.one()?;
-        Some(System { os, cpu: self.cpu.one().unwrap_or(if os == Os::Mac { Cpu::Aarch64 } else { Cpu::X86_64 }) })
+        Some(System {
+            os,
+            cpu: self.cpu.one().unwrap_or(if os == Os::Mac {
+                Cpu::Aarch64
+            } else {
+                Cpu::X86_64
+            }),
+        })
     }
 
     /// Whether the two cannot describe one build.
@@ -124,7 +144,11 @@ impl Label {
             torch: self.torch.within(outer.torch),
             cxx11abi: self.cxx11abi.within(outer.cxx11abi),
             container: self.container.or(outer.container),
-            archs: if self.archs.is_empty() { outer.archs.clone() } else { self.archs },
+            archs: if self.archs.is_empty() {
+                outer.archs.clone()
+            } else {
+                self.archs
+            },
             variant: self.variant.and(&outer.variant),
             python: self.python.within(outer.python),
             os: self.os.within(outer.os),
@@ -134,7 +158,9 @@ impl Label {
 }
 
 fn is_version(path: &str) -> bool {
-    path.split('/').next().is_some_and(|folder| folder.contains('.') && folder.parse::<Dotted>().is_ok())
+    path.split('/')
+        .next()
+        .is_some_and(|folder| folder.contains('.') && folder.parse::<Dotted>().is_ok())
 }
 
 #[cfg(test)]
@@ -144,14 +170,27 @@ mod tests {
     use super::*;
 
     fn said(label: &Label) -> String {
-        let python = |claim: PythonClaim| format!("py{}{}", claim.python, if claim.and_later { "+" } else { "" });
+        let python = |claim: PythonClaim| {
+            format!(
+                "py{}{}",
+                claim.python,
+                if claim.and_later { "+" } else { "" }
+            )
+        };
         let parts = [
             label.accel.readings().join("|"),
             label.torch.readings().join("|"),
             label.cxx11abi.readings().join(""),
-            label.container.map(|release| format!("nv{release}")).unwrap_or_default(),
+            label
+                .container
+                .map(|release| format!("nv{release}"))
+                .unwrap_or_default(),
             label.archs.iter().join(","),
-            label.variant.words().map(|word| format!("[{word}]")).join(""),
+            label
+                .variant
+                .words()
+                .map(|word| format!("[{word}]"))
+                .join(""),
             label.python.readings().map(python).join(""),
             label.os.readings().map(|os| format!("{os:?}")).join(""),
             label.cpu.readings().map(|cpu| format!("{cpu:?}")).join(""),
@@ -167,7 +206,10 @@ mod tests {
             ("cu90", "cuda9.0"),
             ("cu1241", "cuda12.4.1"),
             ("cu.12.6.torch.2.12", "cuda12.6 2.12"),
-            ("cuda11.7.torch2.0.1.dev20230101", "cuda11.7 2.0.1.dev20230101"),
+            (
+                "cuda11.7.torch2.0.1.dev20230101",
+                "cuda11.7 2.0.1.dev20230101",
+            ),
             ("torch2.8c129", "cuda12.9 2.8"),
             ("d20250101cu128torch2.7.1cxx11abi0", "cuda12.8 2.7.1 false"),
             ("abc12dept2.4.1cu121", "cuda12.1 2.4.1"),
@@ -218,13 +260,28 @@ mod tests {
 
     #[test]
     fn folders_release_tags_and_headings() {
-        assert_eq!(said(&Label::of_path("Windows/Torch260")), "2.6.0|2.60 Windows");
+        assert_eq!(
+            said(&Label::of_path("Windows/Torch260")),
+            "2.6.0|2.60 Windows"
+        );
         assert_eq!(said(&Label::of_path("cu118/old/cu121")), "cuda12.1");
-        assert_eq!(said(&Label::of_path("py39_cu113_pyt1110")), "cuda11.3 1.11.0 py3.9");
-        assert_eq!(said(&Label::of_path("1.0/cuda/12.4/torch/2.5/cu124/3.1")), "cuda12.4 2.5");
+        assert_eq!(
+            said(&Label::of_path("py39_cu113_pyt1110")),
+            "cuda11.3 1.11.0 py3.9"
+        );
+        assert_eq!(
+            said(&Label::of_path("1.0/cuda/12.4/torch/2.5/cu124/3.1")),
+            "cuda12.4 2.5"
+        );
         assert_eq!(said(&Label::of_path("rocm-rel-6.2/gpu")), "rocm6.2");
-        assert_eq!(said(&Label::of_tag("torch-2.7.0+cu126.html")), "cuda12.6 2.7.0");
-        assert_eq!(said(&Label::of_tag("torch2.7.0a0+79aa17489c.nv25.04-cu12.9")), "cuda12.9 2.7.0a0 nv25.4");
+        assert_eq!(
+            said(&Label::of_tag("torch-2.7.0+cu126.html")),
+            "cuda12.6 2.7.0"
+        );
+        assert_eq!(
+            said(&Label::of_tag("torch2.7.0a0+79aa17489c.nv25.04-cu12.9")),
+            "cuda12.9 2.7.0a0 nv25.4"
+        );
         assert_eq!(said(&Label::of_tag("v1-hip-radeon")), "rocm");
         for (text, wanted) in [
             ("Python 3.13t / PyTorch 2.9 / Cuda 13", "cuda13 2.9 py3.13t"),
@@ -252,6 +309,9 @@ mod tests {
 
     #[test]
     fn unknown_words_leave_out_hashes_and_dates() {
-        assert_eq!(Label::unknown_words("cu128tensorcores.d20250101.g1a2b3c4.post2"), ["tensorcores"]);
+        assert_eq!(
+            Label::unknown_words("cu128tensorcores.d20250101.g1a2b3c4.post2"),
+            ["tensorcores"]
+        );
     }
 }

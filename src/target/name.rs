@@ -31,18 +31,29 @@ impl Variant {
         let words = || self.words().chain(other.words());
         let has_arch = words().any(|word| arch_in(word).is_some());
         let words = words().filter(|word| !has_arch || archs_of_name(word).is_none());
-        Self(words.sorted_by_key(|word| (arch_in(word), *word)).dedup().join("-").into())
+        Self(
+            words
+                .sorted_by_key(|word| (arch_in(word), *word))
+                .dedup()
+                .join("-")
+                .into(),
+        )
     }
 
     /// The code that a build of this variant holds, as far as its words tell.
     pub(crate) fn archs(&self) -> Vec<Arch> {
-        let named = self.words().filter_map(archs_of_name).flatten().filter_map(|arch| arch_in(arch));
+        let named = self
+            .words()
+            .filter_map(archs_of_name)
+            .flatten()
+            .filter_map(|arch| arch_in(arch));
         self.words().filter_map(arch_in).chain(named).collect()
     }
 
     /// Whether every word names a GPU, so that a machine's GPU is enough to choose it.
     pub(crate) fn is_only_gpus(&self) -> bool {
-        self.words().all(|word| arch_in(word).is_some() || archs_of_name(word).is_some())
+        self.words()
+            .all(|word| arch_in(word).is_some() || archs_of_name(word).is_some())
     }
 
     pub(super) fn word(word: &str) -> Self {
@@ -55,7 +66,10 @@ fn arch_in(word: &str) -> Option<Arch> {
 }
 
 fn archs_of_name(word: &str) -> Option<&'static [&'static str]> {
-    GPU_WORDS.iter().find(|(name, _)| *name == word).map(|(_, archs)| *archs)
+    GPU_WORDS
+        .iter()
+        .find(|(name, _)| *name == word)
+        .map(|(_, archs)| *archs)
 }
 
 impl FromStr for Variant {
@@ -65,12 +79,16 @@ impl FromStr for Variant {
         let is_word = |word: &str| {
             word.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && !word.ends_with('.')
-                && word.chars().all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_'))
+                && word
+                    .chars()
+                    .all(|c| c.is_ascii_alphanumeric() || matches!(c, '.' | '_'))
         };
         if text.len() <= 160 && text.split('-').all(is_word) {
             Ok(Self(text.to_ascii_lowercase().into()))
         } else {
-            Err(format!("`{text}` is not a variant: use letters and digits, as in sm120 or avx512"))
+            Err(format!(
+                "`{text}` is not a variant: use letters and digits, as in sm120 or avx512"
+            ))
         }
     }
 }
@@ -82,7 +100,18 @@ impl fmt::Display for Variant {
 }
 
 /// A PyTorch build, or as much of one as a wheel's evidence names. The default is `simple/`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, serde::Deserialize)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    serde::Serialize,
+    serde::Deserialize,
+)]
 pub(crate) struct Target {
     /// Major and minor.
     pub torch: Option<Dotted>,
@@ -102,7 +131,10 @@ impl Target {
 
     /// The target whose other projects this one also gets.
     pub(crate) fn base(&self) -> Option<Self> {
-        self.variant.is_some().then(|| Self { variant: None, ..self.clone() })
+        self.variant.is_some().then(|| Self {
+            variant: None,
+            ..self.clone()
+        })
     }
 
     /// Whether PyTorch's own wheels are the torch that this target means.
@@ -114,8 +146,15 @@ impl Target {
     pub(crate) fn qualifiers(&self) -> impl Iterator<Item = String> {
         [
             self.nightly.then(|| "nightly".to_owned()),
-            self.container.map(|release| format!("nv{}.{:02}", release.major(), release.minor().unwrap_or_default())),
-            self.cxx11abi.map(|new| if new { "cxx11" } else { "cxx98" }.to_owned()),
+            self.container.map(|release| {
+                format!(
+                    "nv{}.{:02}",
+                    release.major(),
+                    release.minor().unwrap_or_default()
+                )
+            }),
+            self.cxx11abi
+                .map(|new| if new { "cxx11" } else { "cxx98" }.to_owned()),
             self.variant.as_ref().map(ToString::to_string),
         ]
         .into_iter()
@@ -125,8 +164,16 @@ impl Target {
     /// `torch 2.8, CUDA 12.8, sm120`.
     pub(crate) fn title(&self) -> String {
         let torch = self.torch.map(|torch| format!("torch {torch}"));
-        let title = torch.into_iter().chain(self.accel.map(Accel::title)).chain(self.qualifiers()).join(", ");
-        if title.is_empty() { "no stated target".to_owned() } else { title }
+        let title = torch
+            .into_iter()
+            .chain(self.accel.map(Accel::title))
+            .chain(self.qualifiers())
+            .join(", ");
+        if title.is_empty() {
+            "no stated target".to_owned()
+        } else {
+            title
+        }
     }
 }
 
@@ -134,7 +181,19 @@ impl fmt::Display for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         // A bare variant keeps `simple` in front, so it cannot take the name of a folder of ours.
         let unnamed = (self.accel.is_none() && self.torch.is_none()).then(|| "simple".to_owned());
-        let named = [unnamed, self.accel.map(Accel::local_version), self.torch.map(|torch| format!("torch{torch}"))];
-        write!(f, "{}", named.into_iter().flatten().chain(self.qualifiers()).format("-"))
+        let named = [
+            unnamed,
+            self.accel.map(Accel::local_version),
+            self.torch.map(|torch| format!("torch{torch}")),
+        ];
+        write!(
+            f,
+            "{}",
+            named
+                .into_iter()
+                .flatten()
+                .chain(self.qualifiers())
+                .format("-")
+        )
     }
 }

@@ -59,7 +59,10 @@ fn keywords(first: u8) -> &'static [(&'static str, Keyword)] {
 
 fn keywords_at(text: &str) -> impl Iterator<Item = (&'static str, Keyword)> {
     let candidates = text.bytes().next().map_or(&[][..], keywords);
-    candidates.iter().copied().filter(move |(word, _)| text.starts_with(word))
+    candidates
+        .iter()
+        .copied()
+        .filter(move |(word, _)| text.starts_with(word))
 }
 
 pub(super) fn is_hash(word: &str) -> bool {
@@ -83,8 +86,12 @@ pub(super) fn scan(text: &str, mut unknown: impl FnMut(&str)) -> Label {
             continue;
         }
         // A keyword may follow a digit or a commit hash directly, but not the letters of a word.
-        let may_start = |&at: &usize| at == 0 || word.as_bytes()[at - 1].is_ascii_digit() || is_hash(&word[..at]);
-        let token = (0..word.len()).filter(may_start).find_map(|at| Some((at, found.token(&rest[at..])?)));
+        let may_start = |&at: &usize| {
+            at == 0 || word.as_bytes()[at - 1].is_ascii_digit() || is_hash(&word[..at])
+        };
+        let token = (0..word.len())
+            .filter(may_start)
+            .find_map(|at| Some((at, found.token(&rest[at..])?)));
         let (skipped, after) = token.unwrap_or((word.len(), &rest[word.len()..]));
         if skipped > 0 {
             unknown(&word[..skipped]);
@@ -110,13 +117,22 @@ impl Found {
     fn token<'a>(&mut self, text: &'a str) -> Option<&'a str> {
         keywords_at(text).find_map(|(word, keyword)| {
             let rest = &text[word.len()..];
-            let alone = (!rest.starts_with(|c: char| c.is_ascii_alphabetic()) || keywords_at(rest).next().is_some())
-                .then_some(rest);
+            let alone = (!rest.starts_with(|c: char| c.is_ascii_alphabetic())
+                || keywords_at(rest).next().is_some())
+            .then_some(rest);
             let label = &mut self.label;
             match keyword {
                 Keyword::ShortCuda => self.accel(Backend::Cuda, rest),
                 Keyword::Backend(backend) => self.accel(backend, rest).or_else(|| {
-                    alone.inspect(|_| add(&mut self.label.accel, Claim::One(Accel { backend, version: None })))
+                    alone.inspect(|_| {
+                        add(
+                            &mut self.label.accel,
+                            Claim::One(Accel {
+                                backend,
+                                version: None,
+                            }),
+                        )
+                    })
                 }),
                 Keyword::AnyGpu => alone.inspect(|_| self.names_gpu = true),
                 Keyword::Torch => self.torch(rest),
@@ -124,7 +140,9 @@ impl Found {
                 Keyword::Abi => Some(self.abi(rest)),
                 Keyword::OldAbi => alone.inspect(|_| add(&mut label.cxx11abi, Claim::One(false))),
                 Keyword::Arch => self.arch(word, rest),
-                Keyword::Flavour => alone.inspect(|_| label.variant = label.variant.and(&Variant::word(word))),
+                Keyword::Flavour => {
+                    alone.inspect(|_| label.variant = label.variant.and(&Variant::word(word)))
+                }
                 Keyword::Python => self.python(rest),
                 Keyword::Os(os) => alone.inspect(|_| add(&mut label.os, Claim::One(os))),
                 Keyword::Cpu(cpu) => alone.inspect(|_| add(&mut label.cpu, Claim::One(cpu))),
@@ -134,10 +152,14 @@ impl Found {
 
     fn accel<'a>(&mut self, backend: Backend, text: &'a str) -> Option<&'a str> {
         let number = Number::after_keyword(text)?;
-        let of = |parts: &[u16]| Accel { backend, version: Some(Dotted::new(parts)) };
+        let of = |parts: &[u16]| Accel {
+            backend,
+            version: Some(Dotted::new(parts)),
+        };
         let claim = match (backend, number.version.parts()) {
             (Backend::Cuda, &[digits]) => Claim::One(Accel::packed_cuda(digits)?),
-            (Backend::Cuda, [7..30, ..]) | (Backend::Rocm | Backend::Musa | Backend::Cann, [1..10, ..]) => {
+            (Backend::Cuda, [7..30, ..])
+            | (Backend::Rocm | Backend::Musa | Backend::Cann, [1..10, ..]) => {
                 Claim::One(of(number.version.parts()))
             }
             (Backend::Rocm | Backend::Musa | Backend::Cann, &[digits]) => unpack(digits, of)?,
@@ -146,7 +168,10 @@ impl Found {
         };
         // "CUDA 12.3+" is a requirement on the driver, and names no build.
         let is_one = !number.is_floor && !number.is_one_of_several();
-        add(&mut self.label.accel, if is_one { claim } else { Claim::Several });
+        add(
+            &mut self.label.accel,
+            if is_one { claim } else { Claim::Several },
+        );
         Some(number.rest.strip_prefix(".x").unwrap_or(number.rest))
     }
 
@@ -165,10 +190,23 @@ impl Found {
             parts @ [0..10, ..] => Claim::One(of(parts)),
             _ => return None,
         };
-        add(&mut self.label.torch, if number.is_one_of_several() { Claim::Several } else { claim });
+        add(
+            &mut self.label.torch,
+            if number.is_one_of_several() {
+                Claim::Several
+            } else {
+                claim
+            },
+        );
         // `c128` is CUDA only here, since elsewhere it could be part of a hash.
-        let short_cuda = rest.strip_prefix('c').filter(|digits| leading(digits, u8::is_ascii_alphanumeric).len() == 3);
-        Some(short_cuda.and_then(|digits| self.accel(Backend::Cuda, digits)).unwrap_or(rest))
+        let short_cuda = rest
+            .strip_prefix('c')
+            .filter(|digits| leading(digits, u8::is_ascii_alphanumeric).len() == 3);
+        Some(
+            short_cuda
+                .and_then(|digits| self.accel(Backend::Cuda, digits))
+                .unwrap_or(rest),
+        )
     }
 
     /// NVIDIA numbers its containers by year and month.
@@ -181,10 +219,18 @@ impl Found {
 
     fn abi<'a>(&mut self, text: &'a str) -> &'a str {
         let text = skip_joiners(text).strip_prefix("abi").unwrap_or(text);
-        let values = [("true", true), ("false", false), ("1", true), ("0", false), ("yes", true), ("no", false)];
+        let values = [
+            ("true", true),
+            ("false", false),
+            ("1", true),
+            ("0", false),
+            ("yes", true),
+            ("no", false),
+        ];
         let stated = values.iter().find_map(|(word, value)| {
             let rest = skip_joiners(text).strip_prefix(word)?;
-            (word.len() > 3 || !rest.starts_with(|c: char| c.is_ascii_alphanumeric())).then_some((*value, rest))
+            (word.len() > 3 || !rest.starts_with(|c: char| c.is_ascii_alphanumeric()))
+                .then_some((*value, rest))
         });
         let (value, rest) = stated.unwrap_or((true, text));
         add(&mut self.label.cxx11abi, Claim::One(value));
@@ -197,7 +243,10 @@ impl Found {
         // The letter of `sm90a` or `gfx120x` belongs to it; the `c` of `sm90cu128` does not.
         let letters = leading(&text[digits..], u8::is_ascii_alphabetic).len();
         let (number, rest) = text.split_at(digits + usize::from(letters == 1));
-        let arch: Arch = format!("{word}{number}").parse().ok().filter(|_| digits > 0)?;
+        let arch: Arch = format!("{word}{number}")
+            .parse()
+            .ok()
+            .filter(|_| digits > 0)?;
         // "sm80+" sets a floor, and is no list of what was compiled.
         if floor_mark(rest).is_none() {
             self.label.variant = self.label.variant.and(&Variant::word(&arch.to_string()));
@@ -214,13 +263,22 @@ impl Found {
             [digits @ 310..340] => digits - 300,
             _ => return None,
         };
-        let threaded =
-            number.rest.strip_prefix('t').filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()));
-        let python = Python { minor: minor.try_into().ok()?, free_threaded: threaded.is_some() };
+        let threaded = number
+            .rest
+            .strip_prefix('t')
+            .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphabetic()));
+        let python = Python {
+            minor: minor.try_into().ok()?,
+            free_threaded: threaded.is_some(),
+        };
         let rest = threaded.unwrap_or(number.rest);
-        let and_later = number.is_floor || rest.trim_start_matches(['-', ' ', '(']).starts_with("abi3");
-        let claim =
-            if number.is_one_of_several() { Claim::Several } else { Claim::One(PythonClaim { python, and_later }) };
+        let and_later =
+            number.is_floor || rest.trim_start_matches(['-', ' ', '(']).starts_with("abi3");
+        let claim = if number.is_one_of_several() {
+            Claim::Several
+        } else {
+            Claim::One(PythonClaim { python, and_later })
+        };
         add(&mut self.label.python, claim);
         Some(rest)
     }
@@ -236,7 +294,10 @@ fn unpack<T>(digits: u16, of: impl Fn(&[u16]) -> T) -> Option<Claim<T>> {
     Some(match digits {
         10..100 => Claim::One(of(&[tens, ones])),
         100..1000 if tens == 0 => Claim::One(of(&[digits / 100, 0, ones])),
-        100..1000 => Claim::Either(of(&[digits / 100, tens, ones]), of(&[digits / 100, digits % 100])),
+        100..1000 => Claim::Either(
+            of(&[digits / 100, tens, ones]),
+            of(&[digits / 100, digits % 100]),
+        ),
         1000..10000 if digits / 100 % 10 == 1 || digits / 100 % 10 == 2 => {
             Claim::One(of(&[digits / 1000, digits / 10 % 100, ones]))
         }
@@ -245,14 +306,20 @@ fn unpack<T>(digits: u16, of: impl Fn(&[u16]) -> T) -> Option<Claim<T>> {
 }
 
 fn nightly(text: &str) -> Option<(Reach, &str)> {
-    if let Some(rest) = text.strip_prefix("a0").filter(|_| !is_hash(leading(text, u8::is_ascii_alphanumeric))) {
+    if let Some(rest) = text
+        .strip_prefix("a0")
+        .filter(|_| !is_hash(leading(text, u8::is_ascii_alphanumeric)))
+    {
         return Some((Reach::Nightly(None), rest));
     }
     let text = text.trim_start_matches(['.', '_', '-', ' ', '(']);
-    let rest = text.strip_prefix("dev").or_else(|| text.strip_prefix("nightly"))?;
+    let rest = text
+        .strip_prefix("dev")
+        .or_else(|| text.strip_prefix("nightly"))?;
     let date = leading(rest, u8::is_ascii_digit);
-    let is_word =
-        !date.is_empty() || !rest.starts_with(|c: char| c.is_ascii_alphabetic()) || keywords_at(rest).next().is_some();
+    let is_word = !date.is_empty()
+        || !rest.starts_with(|c: char| c.is_ascii_alphabetic())
+        || keywords_at(rest).next().is_some();
     is_word.then(|| (Reach::Nightly(date.parse().ok()), &rest[date.len()..]))
 }
 
@@ -268,19 +335,28 @@ struct Number<'a> {
 impl<'a> Number<'a> {
     fn after_keyword(text: &'a str) -> Option<Self> {
         let text = skip_joiners(text);
-        let below = text.strip_prefix(['<', '≤', '>']).filter(|_| !text.starts_with(">=")).map(skip_joiners);
+        let below = text
+            .strip_prefix(['<', '≤', '>'])
+            .filter(|_| !text.starts_with(">="))
+            .map(skip_joiners);
         let text = below.unwrap_or(text);
-        let after_sign = text.strip_prefix(">=").or_else(|| text.strip_prefix('≥')).map(str::trim_start);
+        let after_sign = text
+            .strip_prefix(">=")
+            .or_else(|| text.strip_prefix('≥'))
+            .map(str::trim_start);
         let text = after_sign.unwrap_or(text);
         let text = text.strip_prefix('v').unwrap_or(text);
         let first = leading(text, u8::is_ascii_digit);
         let mut parts = [first.parse().ok().filter(|_| first.len() <= 4)?, 0, 0];
         let (mut count, mut rest) = (1, &text[first.len()..]);
         while count < 3 && parts[0] < 50 {
-            let Some(next) = rest.strip_prefix('.') else { break };
+            let Some(next) = rest.strip_prefix('.') else {
+                break;
+            };
             let digits = leading(next, u8::is_ascii_digit);
             // In `rocm6.1.4d510c3a44` the 4 starts a commit hash.
-            if !(1..=2).contains(&digits.len()) || is_hash(leading(next, u8::is_ascii_alphanumeric)) {
+            if !(1..=2).contains(&digits.len()) || is_hash(leading(next, u8::is_ascii_alphanumeric))
+            {
                 break;
             }
             parts[count] = digits.parse().ok()?;
@@ -299,19 +375,29 @@ impl<'a> Number<'a> {
     /// Whether it stands for several versions: "12.6, 12.8", "3.9–3.12" or ">=2.4,<2.7".
     fn is_one_of_several(&self) -> bool {
         let after = self.rest.trim_start_matches([' ', ',', ';', '(']);
-        let after = after.strip_prefix("and ").or_else(|| after.strip_prefix("or ")).unwrap_or(after);
-        let ends = ["<", "≤", "!=", "up to", "until", "through", "older", "earlier", "lower", "below"];
+        let after = after
+            .strip_prefix("and ")
+            .or_else(|| after.strip_prefix("or "))
+            .unwrap_or(after);
+        let ends = [
+            "<", "≤", "!=", "up to", "until", "through", "older", "earlier", "lower", "below",
+        ];
         if self.is_bound || ends.iter().any(|end| after.starts_with(end)) {
             return true;
         }
-        let joiners = [",", "/", "&", "-", "–", "—", "~", "to ", "and ", "or ", ";", "\n"];
+        let joiners = [
+            ",", "/", "&", "-", "–", "—", "~", "to ", "and ", "or ", ";", "\n",
+        ];
         let rest = self.rest.trim_start_matches([' ', 't']);
-        let next = joiners
-            .iter()
-            .find_map(|joiner| rest.strip_prefix(joiner).or_else(|| self.rest.trim_start().strip_prefix(joiner)));
+        let next = joiners.iter().find_map(|joiner| {
+            rest.strip_prefix(joiner)
+                .or_else(|| self.rest.trim_start().strip_prefix(joiner))
+        });
         next.map(str::trim_start).is_some_and(|next| {
             let major = leading(next, u8::is_ascii_digit);
-            let is_near = major.parse().is_ok_and(|major: u16| major.abs_diff(self.version.major()) <= 2);
+            let is_near = major
+                .parse()
+                .is_ok_and(|major: u16| major.abs_diff(self.version.major()) <= 2);
             is_near && next[major.len()..].starts_with('.') == self.version.minor().is_some()
         })
     }
@@ -319,11 +405,18 @@ impl<'a> Number<'a> {
 
 /// What follows a mark that makes a version a floor.
 fn floor_mark(text: &str) -> Option<&str> {
-    let plus = text.strip_prefix('+').filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
+    let plus = text
+        .strip_prefix('+')
+        .filter(|rest| !rest.starts_with(|c: char| c.is_ascii_alphanumeric()));
     plus.or_else(|| {
         let rest = skip_joiners(text);
-        let rest = skip_joiners(rest.strip_prefix("and").or_else(|| rest.strip_prefix("or"))?);
-        ["higher", "later", "newer", "above", "up"].iter().find_map(|word| rest.strip_prefix(word))
+        let rest = skip_joiners(
+            rest.strip_prefix("and")
+                .or_else(|| rest.strip_prefix("or"))?,
+        );
+        ["higher", "later", "newer", "above", "up"]
+            .iter()
+            .find_map(|word| rest.strip_prefix(word))
     })
 }
 

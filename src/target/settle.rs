@@ -19,9 +19,19 @@ const HORIZON: u16 = 10;
 impl TorchBuilds {
     pub(crate) fn settle_torch(&self, claim: Claim<Torch>, hints: Hints<'_>) -> Claim<Torch> {
         let release = |torch: Torch| self.stand_in(torch.version);
-        let builds = |torch| release(torch).into_iter().flat_map(|release| &release.builds);
+        let builds = |torch| {
+            release(torch)
+                .into_iter()
+                .flat_map(|release| &release.builds)
+        };
         let has_build = |torch, wanted: fn(Dotted, Dotted) -> bool| {
-            let Some(Accel { backend, version: Some(claimed) }) = hints.accel else { return false };
+            let Some(Accel {
+                backend,
+                version: Some(claimed),
+            }) = hints.accel
+            else {
+                return false;
+            };
             builds(torch)
                 .filter(|build| build.backend == backend)
                 .filter_map(|build| build.version)
@@ -47,17 +57,24 @@ impl TorchBuilds {
     pub(crate) fn settle_accel(&self, claim: Claim<Accel>, torch: Option<Torch>) -> Claim<Accel> {
         let mut published = self.releases().iter().flat_map(|release| &release.builds);
         match claim {
-            Claim::Either(with_patch, long_minor) if !published.any(|build| *build == long_minor) => {
+            Claim::Either(with_patch, long_minor)
+                if !published.any(|build| *build == long_minor) =>
+            {
                 Claim::One(with_patch)
             }
-            _ => {
-                narrow(claim, &[&|accel| torch.is_some_and(|torch| self.serving(torch, Some(accel)).next().is_some())])
-            }
+            _ => narrow(
+                claim,
+                &[&|accel| {
+                    torch.is_some_and(|torch| self.serving(torch, Some(accel)).next().is_some())
+                }],
+            ),
         }
     }
 
     fn is_past(&self, version: Dotted) -> bool {
-        self.releases().last().is_some_and(|newest| newest.version.at_least(version))
+        self.releases()
+            .last()
+            .is_some_and(|newest| newest.version.at_least(version))
     }
 
     /// The row of a release that exists, or the nearest row for one just outside the table.
@@ -67,9 +84,15 @@ impl TorchBuilds {
         if !version.at_least(oldest.version) {
             (version.major() == 1 && minor >= 2 && version.patch() < Some(3)).then_some(oldest)
         } else if self.is_past(version) {
-            self.releases().iter().find(|release| version.covers(release.version))
+            self.releases()
+                .iter()
+                .find(|release| version.covers(release.version))
         } else {
-            let from = newest.version.minor().filter(|_| version.major() == newest.version.major()).unwrap_or(0);
+            let from = newest
+                .version
+                .minor()
+                .filter(|_| version.major() == newest.version.major())
+                .unwrap_or(0);
             (minor <= from + HORIZON).then_some(newest)
         }
     }
@@ -79,16 +102,27 @@ fn supports(release: &Release, tags: &Tags) -> bool {
     let last = (*release.pythons.end()).min(99);
     (*release.pythons.start()..=last)
         .filter_map(|minor| u8::try_from(minor).ok())
-        .any(|minor| [false, true].into_iter().any(|free_threaded| tags.accepts(Python { minor, free_threaded })))
+        .any(|minor| {
+            [false, true].into_iter().any(|free_threaded| {
+                tags.accepts(Python {
+                    minor,
+                    free_threaded,
+                })
+            })
+        })
 }
 
 fn narrow<T: Copy>(claim: Claim<T>, tests: &[&dyn Fn(T) -> bool]) -> Claim<T> {
-    let Claim::Either(first, second) = claim else { return claim };
-    let decided = tests.iter().find_map(|test| match (test(first), test(second)) {
-        (true, false) => Some(first),
-        (false, true) => Some(second),
-        _ => None,
-    });
+    let Claim::Either(first, second) = claim else {
+        return claim;
+    };
+    let decided = tests
+        .iter()
+        .find_map(|test| match (test(first), test(second)) {
+            (true, false) => Some(first),
+            (false, true) => Some(second),
+            _ => None,
+        });
     decided.map_or(claim, Claim::One)
 }
 
@@ -121,7 +155,10 @@ mod tests {
             ("torch217", "cp314", "cp314", "2.17"),
         ] {
             let label = Label::of_version(text);
-            let hints = Hints { accel: label.accel.one(), tags: &Tags::parse(python, abi, "any") };
+            let hints = Hints {
+                accel: label.accel.one(),
+                tags: &Tags::parse(python, abi, "any"),
+            };
             let settled = TorchBuilds::default().settle_torch(label.torch, hints);
             assert_eq!(settled.readings().join("|"), wanted, "{text} {python}");
         }
@@ -131,7 +168,10 @@ mod tests {
     fn packed_rocm_versions_are_settled_by_torch() {
         let settled = |text| {
             let label = Label::of_version(text);
-            TorchBuilds::default().settle_accel(label.accel, label.torch.one()).readings().join("|")
+            TorchBuilds::default()
+                .settle_accel(label.accel, label.torch.one())
+                .readings()
+                .join("|")
         };
         assert_eq!(settled("rocm711"), "rocm7.1.1");
         assert_eq!(settled("rocm714"), "rocm7.1.4|rocm7.14");

@@ -26,16 +26,29 @@ pub(crate) struct Torch {
 
 impl Torch {
     pub(crate) fn release(version: Dotted) -> Self {
-        Self { version, reach: Reach::Release }
+        Self {
+            version,
+            reach: Reach::Release,
+        }
     }
 
     pub(crate) fn nightly(version: Dotted) -> Self {
-        Self { version, reach: Reach::Nightly(None) }
+        Self {
+            version,
+            reach: Reach::Nightly(None),
+        }
     }
 
     pub(crate) fn and_later(floor: Dotted) -> Self {
-        let version = if floor.patch() == Some(0) { floor.to_minor() } else { floor };
-        Self { version, reach: Reach::AndLater }
+        let version = if floor.patch() == Some(0) {
+            floor.to_minor()
+        } else {
+            floor
+        };
+        Self {
+            version,
+            reach: Reach::AndLater,
+        }
     }
 
     pub(crate) fn is_floor(self) -> bool {
@@ -48,15 +61,24 @@ impl Torch {
 
     /// Whether a wheel with this claim is for `torch`. Patch releases share an ABI.
     pub(crate) fn covers(self, torch: Dotted) -> bool {
-        torch.to_minor() == self.version.to_minor() || self.is_floor() && torch.at_least(self.version)
+        torch.to_minor() == self.version.to_minor()
+            || self.is_floor() && torch.at_least(self.version)
     }
 }
 
 impl From<&Version> for Torch {
     fn from(version: &Version) -> Self {
         let date = version.dev().and_then(|date| date.try_into().ok());
-        let is_nightly = version.is_dev() || version.pre().is_some_and(|pre| pre.to_string() == "a0");
-        Self { version: version.into(), reach: if is_nightly { Reach::Nightly(date) } else { Reach::Release } }
+        let is_nightly =
+            version.is_dev() || version.pre().is_some_and(|pre| pre.to_string() == "a0");
+        Self {
+            version: version.into(),
+            reach: if is_nightly {
+                Reach::Nightly(date)
+            } else {
+                Reach::Release
+            },
+        }
     }
 }
 
@@ -68,9 +90,14 @@ impl Merge for Torch {
         if weaker.is_floor() {
             return weaker.covers(self.version).then_some(self);
         }
-        let version =
-            self.version.merge(weaker.version).or_else(|| self.covers(weaker.version).then_some(self.version))?;
-        Some(Self { version, reach: self.reach.max(weaker.reach) })
+        let version = self
+            .version
+            .merge(weaker.version)
+            .or_else(|| self.covers(weaker.version).then_some(self.version))?;
+        Some(Self {
+            version,
+            reach: self.reach.max(weaker.reach),
+        })
     }
 }
 
@@ -80,7 +107,12 @@ impl FromStr for Torch {
     fn from_str(text: &str) -> Result<Self, String> {
         let torch = match text.strip_prefix(">=") {
             Some(floor) => floor.trim().parse().ok().map(Self::and_later),
-            None => text.parse::<Version>().ok().filter(|version| !version.is_local()).as_ref().map(Self::from),
+            None => text
+                .parse::<Version>()
+                .ok()
+                .filter(|version| !version.is_local())
+                .as_ref()
+                .map(Self::from),
         };
         torch
             .filter(|torch| torch.version.minor().is_some())
@@ -120,9 +152,17 @@ impl FromStr for TorchInstall {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let version = text.parse::<Version>().ok().filter(|version| version.release().len() >= 2);
-        let version = version.ok_or_else(|| format!("`{text}` is not a torch version such as 2.8.0+cu128"))?;
+        let version = text
+            .parse::<Version>()
+            .ok()
+            .filter(|version| version.release().len() >= 2);
+        let version = version
+            .ok_or_else(|| format!("`{text}` is not a torch version such as 2.8.0+cu128"))?;
         let label = Label::of_version(text.split_once('+').map_or("", |(_, local)| local));
-        Ok(Self { version, accel: label.accel.readings().next(), container: label.container })
+        Ok(Self {
+            version,
+            accel: label.accel.readings().next(),
+            container: label.container,
+        })
     }
 }

@@ -4,6 +4,7 @@ import { chromium } from "playwright-core";
 
 export function launch() {
   const onPath = "command -v chromium || command -v chromium-browser || command -v google-chrome";
-  const executablePath = process.env.CHROMIUM ?? execFileSync("sh", ["-c", onPath], { encoding: "utf8" }).trim();
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync("sh", ["-c", onPath], { encoding: "utf8" }).trim();
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }

@@ -9,7 +9,9 @@ const browser = await launch();
 async function open(path, options = {}) {
   const page = await (await browser.newContext(options)).newPage();
   page.on("pageerror", (error) => assert.fail(error));
-  page.on("request", (request) => assert.ok(request.url().startsWith(site), `a request to ${request.url()}`));
+  page.on("request", (request) =>
+    assert.ok(request.url().startsWith(site), `a request to ${request.url()}`),
+  );
   await page.goto(site + path);
   return page;
 }
@@ -67,11 +69,17 @@ const scenarios = {
 
   async paste() {
     const page = await open("index.html?library=exact");
-    await page.fill("#paste", "Requirement already satisfied: torch in c:\\py\\Python312\\Lib\\site-packages (from x) (2.9.0+cu128)");
+    await page.fill(
+      "#paste",
+      "Requirement already satisfied: torch in c:\\py\\Python312\\Lib\\site-packages (from x) (2.9.0+cu128)",
+    );
     assert.equal(await heading(page), "torch 2.9, CUDA 12.8 · Python 3.12 · Windows amd64");
     assert.match(await pip(page), /"torch==2.9.0\+cu128"/);
     // PyPI's torch 2.8 for Linux is the CUDA 12.8 build.
-    await page.fill("#paste", "nvidia-nccl-cu12  2.27.3\ntorch             2.8.0\ntorchvision       0.23.0");
+    await page.fill(
+      "#paste",
+      "nvidia-nccl-cu12  2.27.3\ntorch             2.8.0\ntorchvision       0.23.0",
+    );
     assert.equal(await heading(page), "Nothing fits");
     await page.click("text=Change accelerator to CUDA 12.6");
     assert.equal(await heading(page), "torch 2.8, CUDA 12.6 · Python 3.12 · Linux x86_64");
@@ -80,9 +88,14 @@ const scenarios = {
   },
 
   async gpu() {
-    const page = await open("index.html?platform=linux_x86_64&python=3.12&torch=2.8&accel=cu126&library=exact");
+    const page = await open(
+      "index.html?platform=linux_x86_64&python=3.12&torch=2.8&accel=cu126&library=exact",
+    );
     await page.selectOption("[name=gpu]", "RTX 4090");
-    assert.match(await pip(page), /^pip install "exact @ https:\S+exact-1.0-cp312\S+" "torch==2.8.0\+cu126"$/);
+    assert.match(
+      await pip(page),
+      /^pip install "exact @ https:\S+exact-1.0-cp312\S+" "torch==2.8.0\+cu126"$/,
+    );
     assert.match(await page.textContent(".offers"), /runs on RTX 4090/);
     assert.equal(await page.locator("[name=gpu] [value=H100]:disabled").count(), 1);
   },
@@ -91,9 +104,13 @@ const scenarios = {
     const page = await open("index.html", { javaScriptEnabled: false });
     assert.equal(await page.isVisible("#finder"), false);
     const matrix = await page.innerText(".matrix");
-    for (const state of ["failed log", "skipped", "yanked", "never built"]) assert.ok(matrix.includes(state), state);
+    for (const state of ["failed log", "skipped", "yanked", "never built"])
+      assert.ok(matrix.includes(state), state);
     await page.click("text=torch 2.8, CUDA 12.6");
-    assert.match(await page.innerText("main"), /pip install exact stable "torch==2.8.0\+cu126" --extra-index-url/);
+    assert.match(
+      await page.innerText("main"),
+      /pip install exact stable "torch==2.8.0\+cu126" --extra-index-url/,
+    );
     await page.click("a.built:text('1.0')");
     await page.click("details:target summary");
     assert.match(await page.innerText("details:target"), /pip install "\w+ @ https:/);
@@ -107,15 +124,31 @@ const scenarios = {
   },
 
   async accessible() {
-    const finder = "index.html?platform=linux_x86_64&python=3.12&torch=2.8&accel=cu126&library=exact";
-    for (const [colorScheme, width] of [["light", 1280], ["dark", 390]]) {
-      for (const path of [finder, "cu126-torch2.8/index.html", "libraries/exact/index.html#b0", "404.html"]) {
+    const finder =
+      "index.html?platform=linux_x86_64&python=3.12&torch=2.8&accel=cu126&library=exact";
+    for (const [colorScheme, width] of [
+      ["light", 1280],
+      ["dark", 390],
+    ]) {
+      for (const path of [
+        finder,
+        "cu126-torch2.8/index.html",
+        "libraries/exact/index.html#b0",
+        "404.html",
+      ]) {
         const page = await open(path, { colorScheme, viewport: { width, height: 800 } });
         await page.evaluate(axe.source);
         const { violations } = await page.evaluate(() => window.axe.run());
         const serious = violations.filter(({ impact }) => ["serious", "critical"].includes(impact));
-        assert.deepEqual(serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`), [], `${path} in ${colorScheme}`);
-        assert.ok((await page.evaluate(() => document.documentElement.scrollWidth)) <= width, `${path} overflows`);
+        assert.deepEqual(
+          serious.map(({ id, nodes }) => `${id}: ${nodes[0].html}`),
+          [],
+          `${path} in ${colorScheme}`,
+        );
+        assert.ok(
+          (await page.evaluate(() => document.documentElement.scrollWidth)) <= width,
+          `${path} overflows`,
+        );
       }
     }
   },
@@ -123,7 +156,9 @@ const scenarios = {
   /** Prints the commands at a path, for the caller to run. */
   async commands() {
     const page = await open(process.argv[4]);
-    const pairs = await page.$$eval("pre", (all) => all.map((pre) => [pre.closest("details").firstChild.textContent, pre.textContent]));
+    const pairs = await page.$$eval("pre", (all) =>
+      all.map((pre) => [pre.closest("details").firstChild.textContent, pre.textContent]),
+    );
     console.log(JSON.stringify(Object.fromEntries(pairs)));
   },
 };

@@ -32,19 +32,26 @@ fn one_url_with_two_hashes_gets_neither() {
         hash('1'),
         hash('2')
     );
-    Listed::of("a.html", &page).has("sha256", &["-"]).says("with another hash");
+    Listed::of("a.html", &page)
+        .has("sha256", &["-"])
+        .says("with another hash");
 }
 
 #[test]
 fn one_url_under_two_torches_is_believed_for_neither() {
     let csv = "tag,url\npt28-cu128,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\npt29-cu128,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n";
-    Listed::of("a.csv", csv).has("targets", &["cu128"]).says("claims-disagree");
+    Listed::of("a.csv", csv)
+        .has("targets", &["cu128"])
+        .says("claims-disagree");
 }
 
 #[test]
 fn a_post_release_inside_the_label_is_not_the_version_or_the_torch() {
     let table = "| Version | Link |\n|-|-|\n| 2.2.post3 | [x](https://h.example/a-2.2+cu128torch2.9.0.post3-cp312-cp312-linux_x86_64.whl) |";
-    Listed::of("a.md", table).has("version", &["2.2+cu128torch2.9.0.post3"]).has("torch", &["2.9.0"]).says_nothing();
+    Listed::of("a.md", table)
+        .has("version", &["2.2+cu128torch2.9.0.post3"])
+        .has("torch", &["2.9.0"])
+        .says_nothing();
 }
 
 // Links
@@ -64,28 +71,41 @@ fn links_are_spelled_as_downloads() {
 #[test]
 fn the_href_outranks_the_link_text() {
     let page = "<a href='https://h.example/a-1+cu128torch2.11-cp312-cp312-linux_x86_64.whl'>a-1+cu128torch2.7-cp312-cp312-linux_x86_64.whl</a> <a href='https://h.example/b-1-cp312-cp312-linux_x86_64.whl'>b-1+cu130torch2.10-cp312-cp312-linux_x86_64.whl</a> <a href='https://h.example/c-1-cp312-cp312-linux_x86_64.whl'>Link</a>";
-    Listed::of("a.html", page).has("targets", &["cu128-torch2.11", "cu130-torch2.10", "simple"]).says_nothing();
+    Listed::of("a.html", page)
+        .has("targets", &["cu128-torch2.11", "cu130-torch2.10", "simple"])
+        .says_nothing();
 }
 
 #[test]
 fn a_link_that_hides_the_file_name_is_reported() {
     let table = "| torch | Wheel |\n|-|-|\n| 2.8 | [Wheel](https://h.example/file/d/123/view) |\n| 2.9 | [Wheel](https://h.example/a-1-cp312-cp312-linux_x86_64.whl) |";
-    Listed::of("a.md", table).has("targets", &["torch2.9"]).says("invalid-url").says("a.md:3");
+    Listed::of("a.md", table)
+        .has("targets", &["torch2.9"])
+        .says("invalid-url")
+        .says("a.md:3");
 }
 
 #[test]
 fn paths_keep_their_folders_as_evidence_and_in_the_url() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.txt", "wheels\\Linux\\Torch270\\a-1-cp312-cp312-linux_x86_64.whl\n");
+    sandbox.write(
+        "a.txt",
+        "wheels\\Linux\\Torch270\\a-1-cp312-cp312-linux_x86_64.whl\n",
+    );
     Listed::in_sandbox(&sandbox, &["a.txt", "--wheel-url", "https://h.example/"])
-        .has("url", &["https://h.example/wheels/Linux/Torch270/a-1-cp312-cp312-linux_x86_64.whl"])
+        .has(
+            "url",
+            &["https://h.example/wheels/Linux/Torch270/a-1-cp312-cp312-linux_x86_64.whl"],
+        )
         .has("torch", &["2.7.0"]);
 }
 
 #[test]
 fn templates_are_not_wheels() {
     let text = "Names look like `a-<V>+cu130-cp3XX-cp3XX-linux_x86_64.whl`, https://h.example/a-1-cp3XX-cp3XX-any.whl or https://h.example/${V}/a-1-cp312-cp312-linux_x86_64.whl; get a .whl file.\n\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl";
-    Listed::of("a.md", text).has("project", &["b"]).says_nothing();
+    Listed::of("a.md", text)
+        .has("project", &["b"])
+        .says_nothing();
 }
 
 #[test]
@@ -102,7 +122,15 @@ fn a_url_with_a_secret_is_refused_and_not_repeated() {
         "https://me:hunter2@h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl?token=hunter2\nftp://h.example/c-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/d-1-cp312-cp312-linux_x86_64.whl",
     )
     .has("project", &["d"]);
-    assert_eq!(listed.run.never_says("hunter2").stderr.matches("[invalid-url]").count(), 3);
+    assert_eq!(
+        listed
+            .run
+            .never_says("hunter2")
+            .stderr
+            .matches("[invalid-url]")
+            .count(),
+        3
+    );
 }
 
 // Contradictions
@@ -134,9 +162,12 @@ fn an_abi_flag_means_nothing_on_windows_and_sets_a_build_apart_on_linux() {
 
 #[test]
 fn a_pair_that_pytorch_never_published_is_kept_with_a_note() {
-    Listed::of("a.txt", "https://h.example/a-1+cu122torch2.2-cp312-cp312-linux_x86_64.whl")
-        .has("targets", &["cu122-torch2.2"])
-        .says("note[unpublished-torch]");
+    Listed::of(
+        "a.txt",
+        "https://h.example/a-1+cu122torch2.2-cp312-cp312-linux_x86_64.whl",
+    )
+    .has("targets", &["cu122-torch2.2"])
+    .says("note[unpublished-torch]");
 }
 
 #[test]
@@ -154,12 +185,18 @@ fn an_ambiguous_label_is_reported_with_both_readings_until_a_row_or_rule_settles
     Listed::of("a.txt", name)
         .has("torch", &["-"])
         .says("means torch 2.1.0 or 2.10; a [[rule]] with match = \"a-1+torch210cpu-*\"");
-    Listed::of("a.csv", &format!("torch,url\n2.10,{name}")).has("targets", &["cpu-torch2.10"]).says_nothing();
+    Listed::of("a.csv", &format!("torch,url\n2.10,{name}"))
+        .has("targets", &["cpu-torch2.10"])
+        .says_nothing();
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", name);
-    sandbox
-        .write("wheelgrid.toml", "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'");
-    Listed::in_sandbox(&sandbox, &["."]).has("targets", &["cpu-torch2.1"]).says_nothing();
+    sandbox.write(
+        "wheelgrid.toml",
+        "[[source]]\npath = 'a.txt'\n[[rule]]\nmatch = 'a-1+torch210cpu-*'\ntorch = '2.1.0'",
+    );
+    Listed::in_sandbox(&sandbox, &["."])
+        .has("targets", &["cpu-torch2.1"])
+        .says_nothing();
 }
 
 #[test]
@@ -172,10 +209,21 @@ fn builds_that_differ_by_an_unknown_word_are_named_with_the_rule_that_separates_
 
     let sandbox = Sandbox::new();
     let rules = "[[rule]]\nmatch = 'a-*+*tensorcores*'\nvariant = 'tensorcores'\n[[rule]]\nmatch = '*nano*/b-*'\nvariant = 'nano'";
-    sandbox.write("a.txt", text).write("wheelgrid.toml", format!("[[source]]\npath = 'a.txt'\n{rules}"));
+    sandbox.write("a.txt", text).write(
+        "wheelgrid.toml",
+        format!("[[source]]\npath = 'a.txt'\n{rules}"),
+    );
     assert_eq!(
-        Listed::in_sandbox(&sandbox, &["."]).says_nothing().column("targets")[..5],
-        ["cu128", "cu128-tensorcores", "cu128-hopper", "simple-nano", "simple"]
+        Listed::in_sandbox(&sandbox, &["."])
+            .says_nothing()
+            .column("targets")[..5],
+        [
+            "cu128",
+            "cu128-tensorcores",
+            "cu128-hopper",
+            "simple-nano",
+            "simple"
+        ]
     );
 }
 
@@ -192,8 +240,14 @@ fn leading_blanks_repeat_the_row_above_and_other_blanks_do_not() {
 #[test]
 fn lists_in_cells_promise_no_combination() {
     let sandbox = Sandbox::new();
-    sandbox.write("a.md", "| Lib | Python | CUDA |\n|-|-|-|\n| 2.8, 3.0 | 3.10, 3.11 | 12.6, 13.0 |");
-    sandbox.run(&["build", "a.md"]).exits(2).says("lists no wheel");
+    sandbox.write(
+        "a.md",
+        "| Lib | Python | CUDA |\n|-|-|-|\n| 2.8, 3.0 | 3.10, 3.11 | 12.6, 13.0 |",
+    );
+    sandbox
+        .run(&["build", "a.md"])
+        .exits(2)
+        .says("lists no wheel");
     Listed::of("a.md", "| CUDA | torch | File |\n|-|-|-|\n| 12.6, 12.8 | 2.7–2.9 | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |")
         .has("targets", &["simple"]);
 }
@@ -210,8 +264,9 @@ fn a_spreadsheet_that_dropped_a_zero_is_named_as_the_cause() {
         "a.csv",
         "torch,cuda,url\n2.1,12.8,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n2.1,12.8,https://h.example/b-1+torch2.10-cp312-cp312-linux_x86_64.whl\n2.9,13,https://h.example/c-1-cp312-cp312-linux_x86_64.whl\n2.8,12,https://h.example/d-1+cu12-cp312-cp312-linux_x86_64.whl",
     );
-    let listed =
-        listed.has("torch", &["-", "2.10", "2.9", "2.8"]).has("accel", &["cuda12.8", "cuda12.8", "cuda13.0", "cuda12"]);
+    let listed = listed
+        .has("torch", &["-", "2.10", "2.9", "2.8"])
+        .has("accel", &["cuda12.8", "cuda12.8", "cuda13.0", "cuda12"]);
     assert_eq!(listed.run.stderr.matches("[spreadsheet-number]").count(), 3);
 }
 
@@ -279,7 +334,17 @@ fn markdown_takes_context_from_headings_details_and_cells_with_several_links() {
     let text = "# Wheels\n## CUDA 12.8\n<details>\n<summary>torch 2.8</summary>\n\n| Python | package |\n|-|-|\n| 3.12 | [1](https://h.example/2/a-1-cp312-cp312-linux_x86_64.whl), [2](https://h.example/1/a-1-cp312-cp312-linux_x86_64.whl) |\n\n</details>\n\n\
                 - [b](https://h.example/b-1-cp312-cp312-linux_x86_64.whl)\n\n**ROCm 6.4**\n\n- torch 2.9\n  - `https://h.example/c-1-cp312-cp312-linux_x86_64.whl`\n- [d][d]\n\n## Other\n\nSee https://h.example/e-1-cp312-cp312-linux_x86_64.whl.\n\n[d]: https://h.example/d-1-cp312-cp312-linux_x86_64.whl";
     Listed::of("a.md", text)
-        .has("targets", &["cu128-torch2.8", "cu128-torch2.8", "cu128", "rocm6.4-torch2.9", "rocm6.4", "simple"])
+        .has(
+            "targets",
+            &[
+                "cu128-torch2.8",
+                "cu128-torch2.8",
+                "cu128",
+                "rocm6.4-torch2.9",
+                "rocm6.4",
+                "simple",
+            ],
+        )
         .says_nothing();
 }
 
@@ -302,7 +367,10 @@ const BUILD_README: &str = "# Wheels for Ada (sm_89)\n\nFetch from:\n\n```\nhttp
 
 #[test]
 fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_line_breaks() {
-    let flattened = BUILD_README.split_whitespace().collect::<Vec<_>>().join(" ");
+    let flattened = BUILD_README
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     for text in [BUILD_README, &flattened] {
         let listed = Listed::of("README.md", text)
             .has(
@@ -316,10 +384,22 @@ fn a_matrix_its_lists_and_its_csv_join_into_one_listing_each_with_or_without_lin
                 ],
             )
             .has("status", &["built", "built", "built", "failed", "skipped"])
-            .has("targets", &["cu126-torch2.8", "cu130-torch2.10", "cu130-torch2.10", "", ""])
+            .has(
+                "targets",
+                &[
+                    "cu126-torch2.8",
+                    "cu130-torch2.10",
+                    "cu130-torch2.10",
+                    "",
+                    "",
+                ],
+            )
             .says("three pt210-cu130-cp312 is marked as built, and no file is listed");
         assert_eq!(listed.column("archs")[0], "sm89");
-        assert_eq!(listed.run.stderr.contains("lines-restored"), text == flattened);
+        assert_eq!(
+            listed.run.stderr.contains("lines-restored"),
+            text == flattened
+        );
     }
 }
 
@@ -343,7 +423,11 @@ fn bare_names_take_the_one_location_that_install_examples_show() {
 
     let sandbox = Sandbox::new();
     sandbox.write("a.md", readme("pip install https://h.example/x/a-1-cp312-cp312-linux_x86_64.whl\npip install https://h.example/y/b-1-cp312-cp312-linux_x86_64.whl"));
-    sandbox.run(&["build", "a.md"]).exits(2).says("neither is assumed").says("--wheel-url");
+    sandbox
+        .run(&["build", "a.md"])
+        .exits(2)
+        .says("neither is assumed")
+        .says("--wheel-url");
 }
 
 #[test]
@@ -398,7 +482,13 @@ fn the_package_lists_of_dumb_pypi_are_catalogs() {
         ),
     );
     sandbox
-        .run(&["build", "list", "--wheel-url", "https://h.example/pool/", "--strict"])
+        .run(&[
+            "build",
+            "list",
+            "--wheel-url",
+            "https://h.example/pool/",
+            "--strict",
+        ])
         .exits(0)
         .says("sdist-left-out");
     let page = sandbox.read("site/simple/a/index.html");
@@ -416,10 +506,19 @@ fn the_package_lists_of_dumb_pypi_are_catalogs() {
 #[test]
 fn a_checksum_file_is_a_catalog() {
     let sandbox = Sandbox::new();
-    sandbox.write("SHA256SUMS", format!("{} *cu128/a-1-cp312-cp312-linux_x86_64.whl\n", hash('c')));
-    Listed::in_sandbox(&sandbox, &["SHA256SUMS", "--wheel-url", "https://h.example"])
-        .has("url", &["https://h.example/cu128/a-1-cp312-cp312-linux_x86_64.whl"])
-        .has("sha256", &[&hash('c')]);
+    sandbox.write(
+        "SHA256SUMS",
+        format!("{} *cu128/a-1-cp312-cp312-linux_x86_64.whl\n", hash('c')),
+    );
+    Listed::in_sandbox(
+        &sandbox,
+        &["SHA256SUMS", "--wheel-url", "https://h.example"],
+    )
+    .has(
+        "url",
+        &["https://h.example/cu128/a-1-cp312-cp312-linux_x86_64.whl"],
+    )
+    .has("sha256", &[&hash('c')]);
 }
 
 // Files as they are saved
@@ -427,8 +526,13 @@ fn a_checksum_file_is_a_catalog() {
 #[test]
 fn a_csv_reads_alike_however_it_was_saved() {
     let clean = "tag,lib,status,url\npt28-cu128-cp312,a,ok,https://h.example/a-1-cp312-cp312-linux_x86_64.whl\npt29-cu128-cp312,a,failed,\n";
-    let utf16 =
-        |text: &str| [0xfeff].into_iter().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect::<Vec<_>>();
+    let utf16 = |text: &str| {
+        [0xfeff]
+            .into_iter()
+            .chain(text.encode_utf16())
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>()
+    };
     let texts = [
         format!("\u{feff}{clean}"),
         clean.replace('\n', "\r\n"),
@@ -440,10 +544,18 @@ fn a_csv_reads_alike_however_it_was_saved() {
         clean.replace("tag,lib,status,url", "TAG,Library,Build Status,Download URL").replace("ok", "YES").replace("failed", "✗"),
         "Notes,URL,Status,Lib,Tag\n\"fine, \"\"really\"\"\nso\",https://h.example/a-1-cp312-cp312-linux_x86_64.whl,✔️,a,pt28-cu128-cp312\n,,Error,a,pt29-cu128-cp312".to_owned(),
     ];
-    for bytes in texts.iter().map(|text| text.as_bytes().to_vec()).chain([utf16(clean)]) {
-        let listed = Listed::in_sandbox(Sandbox::new().write("a.csv", bytes), &["a.csv"]).says_nothing();
+    for bytes in texts
+        .iter()
+        .map(|text| text.as_bytes().to_vec())
+        .chain([utf16(clean)])
+    {
+        let listed =
+            Listed::in_sandbox(Sandbox::new().write("a.csv", bytes), &["a.csv"]).says_nothing();
         listed
-            .has("url", &["https://h.example/a-1-cp312-cp312-linux_x86_64.whl", "-"])
+            .has(
+                "url",
+                &["https://h.example/a-1-cp312-cp312-linux_x86_64.whl", "-"],
+            )
             .has("status", &["built", "failed"])
             .has("torch", &["2.8", "2.9"]);
     }
@@ -475,12 +587,23 @@ fn input_past_a_limit_is_refused_by_name() {
         ("deep.html", "<table><td>".repeat(200), "nests deeper"),
         ("wide.csv", ",".repeat(5000), "4096 columns"),
         ("long.txt", "\n".repeat(2_000_001), "2000000 rows"),
-        ("values.json", format!("[{}1]", "1,".repeat(8_000_001)), "8000000 values"),
+        (
+            "values.json",
+            format!("[{}1]", "1,".repeat(8_000_001)),
+            "8000000 values",
+        ),
         ("book.csv", "PK\u{3}\u{4}\0\0x".to_owned(), "it is not text"),
     ] {
-        sandbox.write(name, text).run(&["build", name]).exits(2).says(cause);
+        sandbox
+            .write(name, text)
+            .run(&["build", name])
+            .exits(2)
+            .says(cause);
     }
-    std::fs::File::create(sandbox.path("huge.txt")).unwrap().set_len(1 << 33).unwrap();
+    std::fs::File::create(sandbox.path("huge.txt"))
+        .unwrap()
+        .set_len(1 << 33)
+        .unwrap();
     sandbox.run(&["build", "huge.txt"]).exits(2).says("256 MiB");
     assert!(!sandbox.path("site").exists());
 }
@@ -489,7 +612,10 @@ fn input_past_a_limit_is_refused_by_name() {
 fn list_explains_one_wheel() {
     let sandbox = Sandbox::new();
     sandbox.write("a.csv", "cuda,torch,url\n12.8,2.7,https://h.example/a-1+cu12torch2.8-cp312-cp312-linux_x86_64.whl\n12.6,2.8,https://h.example/b-1-cp312-cp312-linux_x86_64.whl");
-    let explanation = sandbox.run(&["list", "a.csv", "--explain", "a-1+cu12"]).exits(0).stdout;
+    let explanation = sandbox
+        .run(&["list", "a.csv", "--explain", "a-1+cu12"])
+        .exits(0)
+        .stdout;
     for part in [
         "accel     cuda12.8, from its table row",
         "file name: cuda12\n",
@@ -500,16 +626,26 @@ fn list_explains_one_wheel() {
         assert!(explanation.contains(part), "{part} in {explanation}");
     }
     sandbox.run(&["list", "a.csv", "--explain", "zzz"]).exits(1);
-    assert!(sandbox.run(&["list", "a.csv"]).stdout.contains("cuda12.8  2.8    table row, file name  cu128-torch2.8"));
+    assert!(
+        sandbox
+            .run(&["list", "a.csv"])
+            .stdout
+            .contains("cuda12.8  2.8    table row, file name  cu128-torch2.8")
+    );
 }
 
 #[test]
 fn an_odd_status_or_separator_loses_no_link() {
     let table = "| Status | Note | File |\n|-|-|-|\n| ✨ | | <a href='https://h.example/a-1-cp312-cp312-linux_x86_64.whl'>a</a>/<a href='https://h.example/b-1-cp312-cp312-linux_x86_64.whl'>b</a> |";
-    Listed::of("a.md", table).has("project", &["a", "b"]).says("[invalid-value]");
-    Listed::of("a.csv", "built,url\n2026-01-02,https://h.example/a-1-cp312-cp312-linux_x86_64.whl")
-        .has("project", &["a"])
-        .says_nothing();
+    Listed::of("a.md", table)
+        .has("project", &["a", "b"])
+        .says("[invalid-value]");
+    Listed::of(
+        "a.csv",
+        "built,url\n2026-01-02,https://h.example/a-1-cp312-cp312-linux_x86_64.whl",
+    )
+    .has("project", &["a"])
+    .says_nothing();
     Listed::of("a.txt", "# python, cuda, torch\n# https://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-1-cp312-cp312-linux_x86_64.whl").has("project", &["b", "a"]);
 }
 
@@ -519,7 +655,15 @@ const HEADING: &str = "## CUDA 12.8, torch 2.8\n\n";
 
 #[test]
 fn a_range_of_torch_versions_is_not_a_floor() {
-    for range in [">=2.4,<2.7", ">=2.6, <=2.7", "2.6+ (up to 2.7)", "<2.5", "2.5 or older", "2.4, 2.5", "nightly"] {
+    for range in [
+        ">=2.4,<2.7",
+        ">=2.6, <=2.7",
+        "2.6+ (up to 2.7)",
+        "<2.5",
+        "2.5 or older",
+        "2.4, 2.5",
+        "nightly",
+    ] {
         Listed::of(
             "a.md",
             &format!(
@@ -577,7 +721,10 @@ fn the_nearest_label_wins_and_a_doubtful_one_blocks_the_heading() {
             "**CUDA 12.6**\n\n- https://h.example/a-1-cp312-cp312-linux_x86_64.whl\n\n---\n\n- https://h.example/b-1-cp312-cp312-linux_x86_64.whl",
             &["cu126-torch2.8", "cu128-torch2.8"],
         ),
-        ("- https://h.example/a-1-cp312-cp312-macosx_11_0_arm64.whl", &["torch2.8"]),
+        (
+            "- https://h.example/a-1-cp312-cp312-macosx_11_0_arm64.whl",
+            &["torch2.8"],
+        ),
     ] {
         Listed::of("a.md", &format!("{HEADING}{text}")).has("targets", targets);
     }
@@ -597,5 +744,7 @@ fn labels_are_found_in_underlined_headings_stacked_headers_and_nested_keys() {
 fn a_crossed_out_wheel_is_yanked_and_a_hidden_name_is_reported() {
     let text = "| File |\n|-|\n| ~~[x](https://h.example/a-1-cp312-cp312-linux_x86_64.whl)~~ |\n| [x](https://h.example/b-1-cp312-cp312-linux_x86_64.whl) ❌ broken |\n| [x](https://h.example/c-1-cp312-cp312-linux_x86_64.whl) |\n\n[d](https://h.example/d-1-cp312-cp312-linux_x86_64.whl/download)";
     let crossed_out = "crossed out in its catalog";
-    Listed::of("a.md", text).has("yanked", &[crossed_out, crossed_out, "-"]).says("[invalid-url]");
+    Listed::of("a.md", text)
+        .has("yanked", &[crossed_out, crossed_out, "-"])
+        .says("[invalid-url]");
 }

@@ -9,7 +9,10 @@ use crate::harness::mock::{Mock, Web};
 use crate::harness::{Sandbox, Server, Wheel};
 
 fn remote(marker: &str) -> Wheel {
-    Wheel::new("remote-1.0+cu128torch2.8-cp312-cp312-linux_x86_64.whl", marker)
+    Wheel::new(
+        "remote-1.0+cu128torch2.8-cp312-cp312-linux_x86_64.whl",
+        marker,
+    )
 }
 
 fn local(marker: &str) -> Wheel {
@@ -20,9 +23,13 @@ fn local(marker: &str) -> Wheel {
 fn site(flags: &[&str]) -> (Sandbox, Mock<Web>) {
     let (sandbox, web) = (Sandbox::new(), Mock::<Web>::start());
     web.edit().upload("w", &remote("first"));
-    sandbox.add_wheel("wheels", &local("first")).write("list.txt", format!("{}/w/{}", web.url, remote("").name));
+    sandbox
+        .add_wheel("wheels", &local("first"))
+        .write("list.txt", format!("{}/w/{}", web.url, remote("").name));
     sandbox.run(&["sync", "list.txt"]).exits(0);
-    sandbox.run(&[&["build", "list.txt", "wheels"], flags].concat()).exits(0);
+    sandbox
+        .run(&[&["build", "list.txt", "wheels"], flags].concat())
+        .exits(0);
     (sandbox, web)
 }
 
@@ -50,11 +57,18 @@ fn a_remote_wheel_that_changed_or_went_is_found() {
     let (sandbox, web) = site(&[]);
     web.edit().upload("w", &remote("tsrif"));
     sandbox.run(&["check"]).exits(0);
-    sandbox.run(&["check", "--budget", "1MB"]).exits(1).says("error[hash-mismatch]");
+    sandbox
+        .run(&["check", "--budget", "1MB"])
+        .exits(1)
+        .says("error[hash-mismatch]");
     web.edit().upload("w", &remote("a longer marker"));
     sandbox.run(&["check"]).exits(1).says("error[wrong-size]");
     web.edit().files.clear();
-    sandbox.run(&["check"]).exits(1).says("error[broken-link]").says("site/cu128-torch2.8/simple/remote");
+    sandbox
+        .run(&["check"])
+        .exits(1)
+        .says("error[broken-link]")
+        .says("site/cu128-torch2.8/simple/remote");
 }
 
 #[test]
@@ -76,21 +90,34 @@ fn files_of_the_site_that_changed_or_went_are_found() {
 fn pages_of_a_type_that_pip_skips_are_found() {
     let (sandbox, _web) = site(&[]);
     let untyped = axum::middleware::map_response(async |mut response: Response| {
-        response.headers_mut().insert("content-type", "binary/octet-stream".parse().unwrap());
+        response
+            .headers_mut()
+            .insert("content-type", "binary/octet-stream".parse().unwrap());
         response
     });
-    let host = Server::start(Router::new().fallback_service(ServeDir::new(sandbox.path("site"))).layer(untyped));
-    sandbox.run(&["check", &host.url]).exits(1).says("error[wrong-content-type]").says("binary/octet-stream");
+    let host = Server::start(
+        Router::new()
+            .fallback_service(ServeDir::new(sandbox.path("site")))
+            .layer(untyped),
+    );
+    sandbox
+        .run(&["check", &host.url])
+        .exits(1)
+        .says("error[wrong-content-type]")
+        .says("binary/octet-stream");
 }
 
 #[test]
 fn any_answer_but_404_for_an_unknown_project_is_found() {
     let (sandbox, _web) = site(&[]);
     for status in [StatusCode::OK, StatusCode::FORBIDDEN] {
-        let files =
-            ServeDir::new(sandbox.path("site")).fallback(axum::routing::any(async move || (status, Html("<p>"))));
+        let files = ServeDir::new(sandbox.path("site"))
+            .fallback(axum::routing::any(async move || (status, Html("<p>"))));
         let host = Server::start(Router::new().fallback_service(files));
-        sandbox.run(&["check", &host.url]).exits(1).says("error[catch-all]");
+        sandbox
+            .run(&["check", &host.url])
+            .exits(1)
+            .says("error[catch-all]");
     }
 }
 
@@ -99,7 +126,13 @@ fn a_site_that_has_moved_is_checked_where_it_now_is() {
     let (sandbox, web) = site(&[]);
     let new = Server::files(&sandbox.path("site"));
     let base = new.url.clone();
-    let old = Server::start(Router::new().fallback(async move |uri: Uri| Redirect::permanent(&format!("{base}{uri}"))));
+    let old = Server::start(
+        Router::new().fallback(async move |uri: Uri| Redirect::permanent(&format!("{base}{uri}"))),
+    );
     web.edit().files.clear();
-    sandbox.run(&["check", &old.url]).exits(1).says("error[broken-link]").says(&web.url);
+    sandbox
+        .run(&["check", &old.url])
+        .exits(1)
+        .says("error[broken-link]")
+        .says(&web.url);
 }

@@ -11,8 +11,12 @@ const VARIANT: &str = "torch29-cxx11-cu128-x86_64-linux";
 
 /// Each file holds its own name.
 fn metadata(files: &[&str]) -> String {
-    let hash = |name: &str| json!(base64::prelude::BASE64_STANDARD.encode(sha2::Sha256::digest(name)));
-    let files: serde_json::Map<_, _> = files.iter().map(|name| ((*name).to_owned(), hash(name))).collect();
+    let hash =
+        |name: &str| json!(base64::prelude::BASE64_STANDARD.encode(sha2::Sha256::digest(name)));
+    let files: serde_json::Map<_, _> = files
+        .iter()
+        .map(|name| ((*name).to_owned(), hash(name)))
+        .collect();
     format!(
         "{:#}",
         json!({
@@ -26,78 +30,174 @@ fn metadata(files: &[&str]) -> String {
 }
 
 fn summary(rows: &Value) -> Vec<String> {
-    let row =
-        |row: &Value| ["kind", "project", "tag", "accel", "torch", "archs"].map(|key| row[key].to_string()).join(" ");
-    rows.as_array().unwrap().iter().map(|one| row(one).replace('"', "")).collect()
+    let row = |row: &Value| {
+        ["kind", "project", "tag", "accel", "torch", "archs"]
+            .map(|key| row[key].to_string())
+            .join(" ")
+    };
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|one| row(one).replace('"', ""))
+        .collect()
 }
 
 #[test]
 fn metadata_copied_from_a_web_page_gets_a_page_and_no_index() {
     let sandbox = Sandbox::new();
-    let wrapped: Vec<_> = metadata(&["__init__.py"]).lines().map(|line| format!("| {} |", line.trim())).collect();
+    let wrapped: Vec<_> = metadata(&["__init__.py"])
+        .lines()
+        .map(|line| format!("| {} |", line.trim()))
+        .collect();
     sandbox.write("copied.json", wrapped.join("\r\n") + "\n|\n|");
-    let rows = sandbox.run(&["list", "copied.json", "--json"]).exits(0).json();
-    assert_eq!(summary(&rows), ["kernel fast-gelu null cuda null [sm80,sm90]"]);
+    let rows = sandbox
+        .run(&["list", "copied.json", "--json"])
+        .exits(0)
+        .json();
+    assert_eq!(
+        summary(&rows),
+        ["kernel fast-gelu null cuda null [sm80,sm90]"]
+    );
     sandbox.run(&["build", "copied.json", "--strict"]).exits(0);
     let page = sandbox.read("site/libraries/fast-gelu/index.html");
-    for part in ["Zlib", "apache-tvm-ffi", "1234567abc", "get_kernel", "not checked"] {
+    for part in [
+        "Zlib",
+        "apache-tvm-ffi",
+        "1234567abc",
+        "get_kernel",
+        "not checked",
+    ] {
         assert!(page.contains(part), "the page lacks {part}");
     }
-    assert!(sandbox.files("site").keys().all(|path| !path.contains("simple/fast-gelu")));
+    assert!(
+        sandbox
+            .files("site")
+            .keys()
+            .all(|path| !path.contains("simple/fast-gelu"))
+    );
 }
 
 #[test]
 fn each_missing_extra_or_changed_file_is_named() {
-    let (sandbox, files) = (Sandbox::new(), ["__init__.py", "_ops.abi3.so", "layers/a.py"]);
-    let write = |name: &str, text: &str| sandbox.write(&format!("repo/build/{VARIANT}/{name}"), text);
-    for name in files.into_iter().chain(["__pycache__/x", "stale.pyc", "metadata.json.sigstore"]) {
+    let (sandbox, files) = (
+        Sandbox::new(),
+        ["__init__.py", "_ops.abi3.so", "layers/a.py"],
+    );
+    let write =
+        |name: &str, text: &str| sandbox.write(&format!("repo/build/{VARIANT}/{name}"), text);
+    for name in files
+        .into_iter()
+        .chain(["__pycache__/x", "stale.pyc", "metadata.json.sigstore"])
+    {
         write(name, name);
     }
     write("metadata.json", &metadata(&files));
-    for input in
-        ["repo", "repo/build", &format!("repo/build/{VARIANT}"), &format!("repo/build/{VARIANT}/metadata.json")]
-    {
-        let rows = sandbox.run(&["list", input, "--json"]).exits(0).never_says("kernel-digest").json();
-        assert_eq!(summary(&rows), [format!("kernel fast-gelu {VARIANT} cuda12.8 2.9 [sm80,sm90]")], "{input}");
+    for input in [
+        "repo",
+        "repo/build",
+        &format!("repo/build/{VARIANT}"),
+        &format!("repo/build/{VARIANT}/metadata.json"),
+    ] {
+        let rows = sandbox
+            .run(&["list", input, "--json"])
+            .exits(0)
+            .never_says("kernel-digest")
+            .json();
+        assert_eq!(
+            summary(&rows),
+            [format!(
+                "kernel fast-gelu {VARIANT} cuda12.8 2.9 [sm80,sm90]"
+            )],
+            "{input}"
+        );
     }
-    write("metadata.json", &metadata(&["__init__.py", "_ops.abi3.so", "../outside.py"]));
+    write(
+        "metadata.json",
+        &metadata(&["__init__.py", "_ops.abi3.so", "../outside.py"]),
+    );
     write("__init__.py", "edited");
     let run = sandbox.run(&["build", "repo", "--strict"]).exits(1);
-    run.says("../outside.py is missing").says("layers/a.py is extra").says("__init__.py is changed").never_says("_ops");
+    run.says("../outside.py is missing")
+        .says("layers/a.py is extra")
+        .says("__init__.py is changed")
+        .never_says("_ops");
 }
 
 #[test]
 fn old_builds_are_named_after_their_repository_and_a_bad_one_stops_nothing() {
     let sandbox = Sandbox::new();
     sandbox.write("rotary/build/torch-universal/rotary/__init__.py", "");
-    sandbox.write("rotary/build/torch-cpu/metadata.json", r#"{"python-depends": [], "backend": {"type": "cpu"}}"#);
-    sandbox.write("rotary/build/torch-cuda/metadata.json", r#"{"python-depends": ["#);
-    let rows = sandbox.run(&["list", "rotary", "--json"]).exits(0).says("not a kernel's metadata").json();
+    sandbox.write(
+        "rotary/build/torch-cpu/metadata.json",
+        r#"{"python-depends": [], "backend": {"type": "cpu"}}"#,
+    );
+    sandbox.write(
+        "rotary/build/torch-cuda/metadata.json",
+        r#"{"python-depends": ["#,
+    );
+    let rows = sandbox
+        .run(&["list", "rotary", "--json"])
+        .exits(0)
+        .says("not a kernel's metadata")
+        .json();
     assert_eq!(
         summary(&rows),
-        ["kernel rotary torch-cpu cpu null null", "kernel rotary torch-universal null null null"]
+        [
+            "kernel rotary torch-cpu cpu null null",
+            "kernel rotary torch-universal null null null"
+        ]
     );
 }
 
 #[test]
 fn a_hub_repository_is_locked_once_and_outlasts_an_outage() {
     let (sandbox, hub) = (Sandbox::new(), Mock::<Hub>::start());
-    sandbox.write("catalogs/wheelgrid.toml", "[[source]]\nhuggingface = \"acme/wheels\"");
-    hub.edit().upload_plain(&format!("build/{VARIANT}/metadata.json"), metadata(&["_ops.abi3.so"]));
-    hub.edit().upload_plain("build/torch-universal/wheels/__init__.py", "");
-    let sync = || Run::of(sandbox.command(&["sync", "--strict"]).env("HF_ENDPOINT", &hub.url));
+    sandbox.write(
+        "catalogs/wheelgrid.toml",
+        "[[source]]\nhuggingface = \"acme/wheels\"",
+    );
+    hub.edit().upload_plain(
+        &format!("build/{VARIANT}/metadata.json"),
+        metadata(&["_ops.abi3.so"]),
+    );
+    hub.edit()
+        .upload_plain("build/torch-universal/wheels/__init__.py", "");
+    let sync = || {
+        Run::of(
+            sandbox
+                .command(&["sync", "--strict"])
+                .env("HF_ENDPOINT", &hub.url),
+        )
+    };
     sync().exits(0);
-    let (lock, rows) = (sandbox.files("catalogs/lock"), sandbox.run(&["list", "--json"]).exits(0).json());
+    let (lock, rows) = (
+        sandbox.files("catalogs/lock"),
+        sandbox.run(&["list", "--json"]).exits(0).json(),
+    );
     let built = format!("kernel fast-gelu {VARIANT} cuda12.8 2.9 [sm80,sm90]");
-    assert_eq!(summary(&rows), ["kernel wheels torch-universal null null null", &built]);
-    assert_eq!(rows[1]["url"], format!("https://huggingface.co/acme/wheels/tree/main/build/{VARIANT}"));
+    assert_eq!(
+        summary(&rows),
+        ["kernel wheels torch-universal null null null", &built]
+    );
+    assert_eq!(
+        rows[1]["url"],
+        format!("https://huggingface.co/acme/wheels/tree/main/build/{VARIANT}")
+    );
     sandbox.run(&["build"]).exits(0);
-    assert!(sandbox.read("site/libraries/fast-gelu/index.html").contains("acme/wheels&#34;, version=2"));
+    assert!(
+        sandbox
+            .read("site/libraries/fast-gelu/index.html")
+            .contains("acme/wheels&#34;, version=2")
+    );
 
     hub.edit().upload_plain("README.md", "");
     hub.take_requests();
     sync().exits(0);
-    assert!(hub.take_requests().iter().all(|request| request.path.starts_with("/api/")));
+    assert!(
+        hub.take_requests()
+            .iter()
+            .all(|request| request.path.starts_with("/api/"))
+    );
     hub.fail("/tree/", 1, Fault::Status(400, &[]));
     sync().exits(1).says("source-failed");
     assert_eq!(sandbox.files("catalogs/lock"), lock);

@@ -17,13 +17,21 @@ pt27-cu126-cp312,exact,ok,,https://h.example/exact-2.0+cxx98-cp312-cp312-linux_x
 ";
 
 fn browse(arguments: &[&str]) -> Run {
-    Run::of(Command::new("node").arg(format!("{REPOSITORY}/tests/browser/pages.js")).args(arguments)).exits(0)
+    Run::of(
+        Command::new("node")
+            .arg(format!("{REPOSITORY}/tests/browser/pages.js"))
+            .args(arguments),
+    )
+    .exits(0)
 }
 
 /// The site has no `site-url`, and lies under a base path.
 fn built() -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("a.csv", CATALOG).run(&["build", "a.csv", "--out", "base/path"]).exits(0);
+    sandbox
+        .write("a.csv", CATALOG)
+        .run(&["build", "a.csv", "--out", "base/path"])
+        .exits(0);
     sandbox
 }
 
@@ -41,7 +49,10 @@ fn choices_narrow_each_other_and_a_shared_url_restores_them() {
 #[test]
 fn the_finder_works_by_keyboard_from_a_file_url() {
     let sandbox = built();
-    browse(&["keyboard", &format!("file://{}/", sandbox.path("base/path").display())]);
+    browse(&[
+        "keyboard",
+        &format!("file://{}/", sandbox.path("base/path").display()),
+    ]);
 }
 
 #[test]
@@ -72,36 +83,60 @@ fn no_page_has_a_serious_accessibility_fault_or_overflows_a_phone() {
 #[test]
 fn the_matrix_is_also_csv_and_markdown_and_dated_by_its_data() {
     let sandbox = built();
-    assert!(sandbox.read("base/path/index.html").contains("<time>2026-03-04</time>"));
+    assert!(
+        sandbox
+            .read("base/path/index.html")
+            .contains("<time>2026-03-04</time>")
+    );
     let csv = sandbox.read("base/path/matrix.csv");
     assert!(
         csv.contains("cu126-torch2.8,cp312,linux_x86_64,pt28-cu126-cp312,\"v2.0, v1.0\",\"v1.0, v1.1 (yanked)\"\n"),
         "{csv}"
     );
     let markdown = sandbox.read("base/path/matrix.md");
-    assert!(markdown.contains("| cu126-torch2.8 | cp311 | linux_x86_64 | ❌ | 1.0, ~~1.1~~ |"), "{markdown}");
+    assert!(
+        markdown.contains("| cu126-torch2.8 | cp311 | linux_x86_64 | ❌ | 1.0, ~~1.1~~ |"),
+        "{markdown}"
+    );
 }
 
 #[test]
 fn a_large_catalog_opens_as_a_coverage_grid_and_keeps_its_pages_small() {
     let sandbox = Sandbox::new();
-    let names = itertools::iproduct!(0..20, 4..13, [118, 126, 128], 10..14).map(|(version, torch, cuda, python)| {
-        format!("a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl\n")
-    });
+    let names = itertools::iproduct!(0..20, 4..13, [118, 126, 128], 10..14).map(
+        |(version, torch, cuda, python)| {
+            format!(
+                "a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl\n"
+            )
+        },
+    );
     sandbox
         .write("a.txt", names.collect::<String>())
         .run(&["build", "a.txt", "--wheel-url", "https://h.example/"])
         .exits(0);
     let files = sandbox.files("site");
     assert!(
-        sandbox.read("site/index.html").contains("href=\"cu118-torch2.4/index.html\" title=\"cu118-torch2.4\">80</a>")
+        sandbox
+            .read("site/index.html")
+            .contains("href=\"cu118-torch2.4/index.html\" title=\"cu118-torch2.4\">80</a>")
     );
     assert!(
-        ["index.html", "wheelgrid.js", "wheelgrid.css"].iter().map(|path| files[*path].len()).sum::<usize>() < 300_000
+        ["index.html", "wheelgrid.js", "wheelgrid.css"]
+            .iter()
+            .map(|path| files[*path].len())
+            .sum::<usize>()
+            < 300_000
     );
-    let pages = files.iter().filter(|(path, _)| path.starts_with("libraries/") && path.strip_suffix(".html").is_some());
+    let pages = files
+        .iter()
+        .filter(|(path, _)| path.starts_with("libraries/") && path.strip_suffix(".html").is_some());
     assert!(pages.clone().all(|(_, page)| page.len() < 1_000_000));
-    assert_eq!(pages.map(|(_, page)| str::from_utf8(page).unwrap().matches("<details").count()).sum::<usize>(), 2160);
+    assert_eq!(
+        pages
+            .map(|(_, page)| str::from_utf8(page).unwrap().matches("<details").count())
+            .sum::<usize>(),
+        2160
+    );
 }
 
 #[test]
@@ -120,9 +155,10 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     let url = &world.server.url;
     let commands_at = |path| {
         let printed = browse(&["commands", &format!("{url}/site/"), path]).stdout;
-        serde_json::from_str::<serde_json::Value>(
-            &printed.replace("https://download.pytorch.org/whl", &format!("{url}/pytorch")),
-        )
+        serde_json::from_str::<serde_json::Value>(&printed.replace(
+            "https://download.pytorch.org/whl",
+            &format!("{url}/pytorch"),
+        ))
         .unwrap()
     };
     let commands = commands_at("index.html?accel=cu126");
@@ -131,9 +167,16 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     let file = |name: &str, text: &str| format!("cat >{name} <<'END'\n{text}\nEND\n");
     let torch = text("First, if you do not have this torch");
     let python = format!("3.{}", Venv::python_minor());
-    let poetry_project = format!("[tool.poetry]\npackage-mode = false\n{}", text("pyproject.toml for Poetry"));
-    let poetry_project = poetry_project.replace("dependencies]", &format!("dependencies]\npython = '~{python}'"))
-        + &format!("\n[[tool.poetry.source]]\nname = 'main'\nurl = '{url}/main/'\npriority = 'primary'");
+    let poetry_project = format!(
+        "[tool.poetry]\npackage-mode = false\n{}",
+        text("pyproject.toml for Poetry")
+    );
+    let poetry_project = poetry_project.replace(
+        "dependencies]",
+        &format!("dependencies]\npython = '~{python}'"),
+    ) + &format!(
+        "\n[[tool.poetry.source]]\nname = 'main'\nurl = '{url}/main/'\npriority = 'primary'"
+    );
     let wrong_build = format!("pip install {url}/w/pt28-cu129/{}", ext("2.0", "").name);
     let library = commands_at("libraries/ext/index.html");
     let older = library
@@ -147,17 +190,33 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
     for (installer, script, marker) in [
         (Installer::Pip, format!("{torch}\n{}", text("pip")), "new"),
         (Installer::Uv, text("uv").to_owned(), "new"),
-        (Installer::Pip, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
-        (Installer::Uv, file("r.txt", text("requirements.txt")) + "pip install -r r.txt", "new"),
-        (Installer::Uv, file("pyproject.toml", text("pyproject.toml for uv")) + "uv sync --active", "new"),
         (
             Installer::Pip,
-            file("pyproject.toml", &poetry_project) + &format!("{} install", tool("poetry/bin/poetry").display()),
+            file("r.txt", text("requirements.txt")) + "pip install -r r.txt",
+            "new",
+        ),
+        (
+            Installer::Uv,
+            file("r.txt", text("requirements.txt")) + "pip install -r r.txt",
+            "new",
+        ),
+        (
+            Installer::Uv,
+            file("pyproject.toml", text("pyproject.toml for uv")) + "uv sync --active",
             "new",
         ),
         (
             Installer::Pip,
-            format!("{torch}\n{wrong_build}\n{}", text("pip, over another build of the same version")),
+            file("pyproject.toml", &poetry_project)
+                + &format!("{} install", tool("poetry/bin/poetry").display()),
+            "new",
+        ),
+        (
+            Installer::Pip,
+            format!(
+                "{torch}\n{wrong_build}\n{}",
+                text("pip, over another build of the same version")
+            ),
             "new",
         ),
         (Installer::Pip, format!("{torch}\n{older}"), "old"),
@@ -165,7 +224,10 @@ fn every_kind_of_command_on_the_pages_installs_the_right_build() {
         let venv = world.venv();
         venv.shell(installer, &script).exits(0);
         assert_eq!(
-            (venv.marker("ext").unwrap().as_str(), venv.marker("torch").unwrap().as_str()),
+            (
+                venv.marker("ext").unwrap().as_str(),
+                venv.marker("torch").unwrap().as_str()
+            ),
             (marker, "pytorch 2.8.0+cu126"),
             "{script}"
         );

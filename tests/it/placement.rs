@@ -4,7 +4,10 @@ use crate::harness::{Listed, REPOSITORY, Sandbox};
 
 fn configured(config: &str, catalog: &str) -> Sandbox {
     let sandbox = Sandbox::new();
-    sandbox.write("catalogs/wheelgrid.toml", format!("[[source]]\npath = 'a.csv'\n{config}"));
+    sandbox.write(
+        "catalogs/wheelgrid.toml",
+        format!("[[source]]\npath = 'a.csv'\n{config}"),
+    );
     sandbox.write("catalogs/a.csv", catalog);
     sandbox
 }
@@ -12,29 +15,77 @@ fn configured(config: &str, catalog: &str) -> Sandbox {
 #[test]
 fn each_label_leads_to_exactly_its_targets() {
     let cases = [
-        ("x-1+cu126torch2.7.1-cp312-cp312-linux_x86_64.whl", "cu126-torch2.7"),
-        ("x-1+rocm6.3.4.torch2.7-cp312-cp312-linux_x86_64.whl", "rocm6.3-torch2.7"),
-        ("x-1+cpu.torch2.7-cp312-cp312-linux_x86_64.whl", "cpu-torch2.7"),
-        ("x-1+cu12torch2.7-cp312-cp312-linux_x86_64.whl", "cu126-torch2.7 cu128-torch2.7"),
-        ("x-1+cu13torch2.7-cp312-cp312-linux_x86_64.whl", "cu13-torch2.7"),
-        ("x-1+cu128torch2.9.0andhigher-cp312-cp312-linux_x86_64.whl", "cu128-torch2.9 cu128-torch2.10 cu128-torch2.11"),
-        ("x-1+cu128torch2.13andhigher-cp312-cp312-linux_x86_64.whl", "cu128-torch2.13"),
-        ("x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu124-torch2.6-cxx11"),
-        ("x-1+cu124torch2.6cxx11abiFALSE-cp312-cp312-linux_x86_64.whl", "cu124-torch2.6"),
-        ("x-1+cu128torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu128-torch2.6-cxx11"),
-        ("x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_aarch64.whl", "cu124-torch2.6"),
+        (
+            "x-1+cu126torch2.7.1-cp312-cp312-linux_x86_64.whl",
+            "cu126-torch2.7",
+        ),
+        (
+            "x-1+rocm6.3.4.torch2.7-cp312-cp312-linux_x86_64.whl",
+            "rocm6.3-torch2.7",
+        ),
+        (
+            "x-1+cpu.torch2.7-cp312-cp312-linux_x86_64.whl",
+            "cpu-torch2.7",
+        ),
+        (
+            "x-1+cu12torch2.7-cp312-cp312-linux_x86_64.whl",
+            "cu126-torch2.7 cu128-torch2.7",
+        ),
+        (
+            "x-1+cu13torch2.7-cp312-cp312-linux_x86_64.whl",
+            "cu13-torch2.7",
+        ),
+        (
+            "x-1+cu128torch2.9.0andhigher-cp312-cp312-linux_x86_64.whl",
+            "cu128-torch2.9 cu128-torch2.10 cu128-torch2.11",
+        ),
+        (
+            "x-1+cu128torch2.13andhigher-cp312-cp312-linux_x86_64.whl",
+            "cu128-torch2.13",
+        ),
+        (
+            "x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl",
+            "cu124-torch2.6-cxx11",
+        ),
+        (
+            "x-1+cu124torch2.6cxx11abiFALSE-cp312-cp312-linux_x86_64.whl",
+            "cu124-torch2.6",
+        ),
+        (
+            "x-1+cu128torch2.6cxx11abiTRUE-cp312-cp312-linux_x86_64.whl",
+            "cu128-torch2.6-cxx11",
+        ),
+        (
+            "x-1+cu124torch2.6cxx11abiTRUE-cp312-cp312-linux_aarch64.whl",
+            "cu124-torch2.6",
+        ),
         ("x-1+cu130.sm89-cp312-cp312-linux_x86_64.whl", "cu130-sm89"),
         ("x-1+cpuavx512-cp312-cp312-linux_x86_64.whl", "cpu-avx512"),
-        ("x-1+cu130torch2.13.0.dev20260101-cp312-cp312-linux_x86_64.whl", "cu130-torch2.13-nightly"),
-        ("x-1+cu13torch25.09cxx11abiTRUE-cp312-cp312-linux_x86_64.whl", "cu13-nv25.09"),
+        (
+            "x-1+cu130torch2.13.0.dev20260101-cp312-cp312-linux_x86_64.whl",
+            "cu130-torch2.13-nightly",
+        ),
+        (
+            "x-1+cu13torch25.09cxx11abiTRUE-cp312-cp312-linux_x86_64.whl",
+            "cu13-nv25.09",
+        ),
         ("x-1+cu13-cp312-cp312-linux_x86_64.whl", "cu13"),
         ("x-1+torch2.7-cp312-cp312-linux_x86_64.whl", "torch2.7"),
         ("x-1+hopper-cp312-cp312-linux_x86_64.whl", "simple-hopper"),
         ("x-1-cp312-cp312-linux_x86_64.whl", "simple"),
         ("x-1-py3-none-any.whl", "simple"),
-        ("torch-2.9.1+cu130-cp312-cp312-linux_x86_64.whl", "cu130-torch2.9"),
-        ("cu128-torch2.8/triton-3.4.0-cp312-cp312-linux_x86_64.whl", "simple"),
-        ("cu128-torch2.8/nvidia_cublas_cu12-12.8-cp312-cp312-linux_x86_64.whl", "cu12"),
+        (
+            "torch-2.9.1+cu130-cp312-cp312-linux_x86_64.whl",
+            "cu130-torch2.9",
+        ),
+        (
+            "cu128-torch2.8/triton-3.4.0-cp312-cp312-linux_x86_64.whl",
+            "simple",
+        ),
+        (
+            "cu128-torch2.8/nvidia_cublas_cu12-12.8-cp312-cp312-linux_x86_64.whl",
+            "cu12",
+        ),
         ("flash_attn-2.8.3+cu128torch2.8-py3-none-any.whl", ""),
     ];
     for (name, targets) in cases {
@@ -48,7 +99,15 @@ fn a_wheel_that_names_no_target_is_reported_when_its_siblings_do() {
         "a.txt",
         "https://h.example/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/a-1-py3-none-any.whl\nhttps://h.example/plain-1-cp312-cp312-linux_x86_64.whl",
     );
-    assert_eq!(listed.says("a.txt:2").run.stderr.matches("[target-unknown]").count(), 1);
+    assert_eq!(
+        listed
+            .says("a.txt:2")
+            .run
+            .stderr
+            .matches("[target-unknown]")
+            .count(),
+        1
+    );
 }
 
 #[test]
@@ -56,7 +115,12 @@ fn a_variant_gets_the_other_projects_of_its_base_that_run_on_its_gpu() {
     let csv = "gpu,url\n,https://h.example/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n,https://h.example/a-1+cu128torch2.8.sm120-cp312-cp312-linux_x86_64.whl\n,https://h.example/b-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n8.0;9.0,https://h.example/c-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl";
     Listed::of("a.csv", csv).has(
         "targets",
-        &["cu128-torch2.8", "cu128-torch2.8-sm120", "cu128-torch2.8 cu128-torch2.8-sm120", "cu128-torch2.8"],
+        &[
+            "cu128-torch2.8",
+            "cu128-torch2.8-sm120",
+            "cu128-torch2.8 cu128-torch2.8-sm120",
+            "cu128-torch2.8",
+        ],
     );
 }
 
@@ -66,7 +130,9 @@ fn the_config_extends_the_table_of_pytorch_builds() {
         "[[torch]]\nversion = '3.0.0'\nbuilds = ['cu140', 'cu142']",
         "url\nhttps://h.example/a-1+cu14torch3.0-cp312-cp312-linux_x86_64.whl",
     );
-    Listed::in_sandbox(&sandbox, &[]).has("targets", &["cu140-torch3.0 cu142-torch3.0"]).says_nothing();
+    Listed::in_sandbox(&sandbox, &[])
+        .has("targets", &["cu140-torch3.0 cu142-torch3.0"])
+        .says_nothing();
 }
 
 #[test]
@@ -87,7 +153,8 @@ fn rules_claim_yank_exclude_and_accept() {
         .says("note[overruled]");
     let summary = sandbox.run(&["build", "--strict"]).exits(0).stdout;
     assert!(
-        summary.contains("Published 2 wheels") && summary.contains("Withheld 1 wheel: no compiled code."),
+        summary.contains("Published 2 wheels")
+            && summary.contains("Withheld 1 wheel: no compiled code."),
         "{summary}"
     );
 }
@@ -99,10 +166,19 @@ fn a_bad_config_stops_the_run_and_names_its_line() {
         ("torch = 2.10", "put the version in quotes"),
         ("variant = '../up'", "is not a variant"),
         ("github = 'o/r'", "exactly one of"),
-        ("[[rule]]\nmatch = '*'\nsource = 'b'\nexclude = true", "wheelgrid.toml:3: there is no source named `b`"),
-        ("[[torch]]\nversion = '3.0'\nbuilds = []", "needs its patch number"),
+        (
+            "[[rule]]\nmatch = '*'\nsource = 'b'\nexclude = true",
+            "wheelgrid.toml:3: there is no source named `b`",
+        ),
+        (
+            "[[torch]]\nversion = '3.0'\nbuilds = []",
+            "needs its patch number",
+        ),
     ] {
-        let sandbox = configured(config, "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl");
+        let sandbox = configured(
+            config,
+            "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl",
+        );
         sandbox.run(&["build"]).exits(2).says(cause);
         assert!(!sandbox.path("site").exists());
     }
@@ -110,10 +186,13 @@ fn a_bad_config_stops_the_run_and_names_its_line() {
 
 #[test]
 fn a_rule_that_matches_nothing_is_a_warning() {
-    configured("[[rule]]\nmatch = 'b-*'\nexclude = true", "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl")
-        .run(&["build", "--strict"])
-        .exits(1)
-        .says("unused-rule");
+    configured(
+        "[[rule]]\nmatch = 'b-*'\nexclude = true",
+        "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl",
+    )
+    .run(&["build", "--strict"])
+    .exits(1)
+    .says("unused-rule");
 }
 
 #[test]
@@ -125,14 +204,31 @@ fn among_files_of_one_name_more_gpus_win_and_then_the_lower_python() {
     );
     let sandbox = configured("", &csv);
     sandbox.run(&["build"]).exits(0);
-    assert!(sandbox.read("site/cu128-torch2.8/simple/a/index.html").contains("/310/"));
-    assert!(sandbox.read("site/cu128-torch2.9/simple/a/index.html").contains("/wide/"));
+    assert!(
+        sandbox
+            .read("site/cu128-torch2.8/simple/a/index.html")
+            .contains("/310/")
+    );
+    assert!(
+        sandbox
+            .read("site/cu128-torch2.9/simple/a/index.html")
+            .contains("/wide/")
+    );
     let constraints = sandbox.read("site/cu128-torch2.8/constraints.txt");
-    assert!(constraints.contains(&format!("/312/{name} ; python_version == \"3.12\"")), "{constraints}");
+    assert!(
+        constraints.contains(&format!("/312/{name} ; python_version == \"3.12\"")),
+        "{constraints}"
+    );
 }
 
 #[test]
 fn the_catalogs_of_this_repository_build_without_a_warning() {
-    let run = Sandbox::new().run(&["build", &format!("{REPOSITORY}/catalogs"), "--strict"]).exits(0);
-    assert!(run.stdout.starts_with("Published 101 wheels"), "{}", run.stdout);
+    let run = Sandbox::new()
+        .run(&["build", &format!("{REPOSITORY}/catalogs"), "--strict"])
+        .exits(0);
+    assert!(
+        run.stdout.starts_with("Published 101 wheels"),
+        "{}",
+        run.stdout
+    );
 }

@@ -18,22 +18,34 @@ fn built_sample() -> Sandbox {
 }
 
 fn transcript(run: &Run) -> String {
-    format!("exit code: {:?}\n--- stdout\n{}--- stderr\n{}", run.code, run.stdout, run.stderr)
+    format!(
+        "exit code: {:?}\n--- stdout\n{}--- stderr\n{}",
+        run.code, run.stdout, run.stderr
+    )
 }
 
 /// The site's files whose paths end in `ending`, each under its path.
 fn files_ending_in(sandbox: &Sandbox, ending: &str) -> String {
     let files = sandbox.files("site");
     let chosen = files.iter().filter(|(path, _)| path.ends_with(ending));
-    chosen.map(|(path, bytes)| format!("--- {path}\n{}", String::from_utf8_lossy(bytes))).join("\n")
+    chosen
+        .map(|(path, bytes)| format!("--- {path}\n{}", String::from_utf8_lossy(bytes)))
+        .join("\n")
 }
 
 /// The text of each `<pre>` of a page, as a user would copy it.
 fn commands_on(sandbox: &Sandbox, page: &str) -> String {
     let html = sandbox.read(&format!("site/{page}"));
     let blocks = regex::Regex::new("(?s)<pre>(.*?)</pre>").unwrap();
-    let escaped = blocks.captures_iter(&html).map(|block| block[1].to_owned()).join("\n---\n");
-    escaped.replace("&#34;", "\"").replace("&#39;", "'").replace("&#60;", "<").replace("&#62;", ">")
+    let escaped = blocks
+        .captures_iter(&html)
+        .map(|block| block[1].to_owned())
+        .join("\n---\n");
+    escaped
+        .replace("&#34;", "\"")
+        .replace("&#39;", "'")
+        .replace("&#60;", "<")
+        .replace("&#62;", ">")
 }
 
 #[test]
@@ -48,12 +60,22 @@ fn list_shows_each_wheel() {
 
 #[test]
 fn list_json_keeps_its_keys() {
-    assert_snapshot!(sample().run(&["list", "wheelgrid.toml", "--json"]).exits(0).stdout);
+    assert_snapshot!(
+        sample()
+            .run(&["list", "wheelgrid.toml", "--json"])
+            .exits(0)
+            .stdout
+    );
 }
 
 #[test]
 fn explain_gives_evidence_and_verdicts() {
-    assert_snapshot!(transcript(&sample().run(&["list", "wheelgrid.toml", "--explain", "scan-1"])));
+    assert_snapshot!(transcript(&sample().run(&[
+        "list",
+        "wheelgrid.toml",
+        "--explain",
+        "scan-1"
+    ])));
 }
 
 #[test]
@@ -65,7 +87,8 @@ fn constraints() {
 fn index_pages() {
     let sandbox = built_sample();
     let pages = ["index.html", "attention/index.html", "attention/index.json"];
-    let texts = pages.map(|page| files_ending_in(&sandbox, &format!("cu128-torch2.8/simple/{page}")));
+    let texts =
+        pages.map(|page| files_ending_in(&sandbox, &format!("cu128-torch2.8/simple/{page}")));
     assert_snapshot!(texts.join("\n"));
 }
 
@@ -76,7 +99,10 @@ fn commands_on_a_targets_page() {
 
 #[test]
 fn commands_on_a_librarys_page() {
-    assert_snapshot!(commands_on(&built_sample(), "libraries/attention/index.html"));
+    assert_snapshot!(commands_on(
+        &built_sample(),
+        "libraries/attention/index.html"
+    ));
 }
 
 #[test]
@@ -91,7 +117,8 @@ fn pick_prints_a_command_or_says_why_not() {
     ];
     let mut answers = Vec::new();
     for question in questions {
-        let line = format!("pick {question} --site site --python-version 3.12 --platform linux_x86_64");
+        let line =
+            format!("pick {question} --site site --python-version 3.12 --platform linux_x86_64");
         let run = sandbox.run(&line.split(' ').collect_vec());
         answers.push(format!("$ wheelgrid {line}\n{}", transcript(&run)));
     }

@@ -28,18 +28,29 @@ struct World {
 impl World {
     /// `WEB` in the config stands for the URL of the plain host.
     fn new(config: &str) -> Self {
-        let world = Self { sandbox: Sandbox::new(), github: Mock::start(), hub: Mock::start(), web: Mock::start() };
+        let world = Self {
+            sandbox: Sandbox::new(),
+            github: Mock::start(),
+            hub: Mock::start(),
+            web: Mock::start(),
+        };
         world.configure(config);
         world
     }
 
     fn configure(&self, config: &str) {
-        self.write("catalogs/wheelgrid.toml", config.replace("WEB", &self.web.url));
+        self.write(
+            "catalogs/wheelgrid.toml",
+            config.replace("WEB", &self.web.url),
+        );
     }
 
     fn sync_command(&self, flags: &[&str]) -> Command {
         let mut command = self.command(&["sync"]);
-        command.args(flags).env("GITHUB_API_URL", &self.github.url).env("HF_ENDPOINT", &self.hub.url);
+        command
+            .args(flags)
+            .env("GITHUB_API_URL", &self.github.url)
+            .env("HF_ENDPOINT", &self.hub.url);
         command
     }
 
@@ -49,16 +60,27 @@ impl World {
 
     fn sync_with_tokens(&self) -> Run {
         let token = crate::harness::mock::TOKEN;
-        Run::of(self.sync_command(&[]).env("GITHUB_TOKEN", token).env("HF_TOKEN", token))
+        Run::of(
+            self.sync_command(&[])
+                .env("GITHUB_TOKEN", token)
+                .env("HF_TOKEN", token),
+        )
     }
 
     fn rows(&self) -> Vec<Value> {
-        self.run(&["list", "--json"]).json().as_array().unwrap().clone()
+        self.run(&["list", "--json"])
+            .json()
+            .as_array()
+            .unwrap()
+            .clone()
     }
 
     #[track_caller]
     fn row(&self, wheel: &Wheel) -> Value {
-        self.rows().into_iter().find(|row| row["filename"] == *wheel.name).expect("it is listed")
+        self.rows()
+            .into_iter()
+            .find(|row| row["filename"] == *wheel.name)
+            .expect("it is listed")
     }
 
     /// The files in the JSON index of `demo`, after a build.
@@ -66,7 +88,10 @@ impl World {
         self.run(&["build"]);
         let page = fs_err::read(self.path("site/cu128-torch2.8/simple/demo/index.json")).ok();
         page.map_or_else(Vec::new, |page| {
-            serde_json::from_slice::<Value>(&page).unwrap()["files"].as_array().unwrap().clone()
+            serde_json::from_slice::<Value>(&page).unwrap()["files"]
+                .as_array()
+                .unwrap()
+                .clone()
         })
     }
 }
@@ -85,11 +110,23 @@ fn demo(number: usize) -> Wheel {
 }
 
 fn rebuilt(number: usize, marker: &str) -> Wheel {
-    Wheel::new(&format!("demo-1.{number}+cu128torch2.8-cp312-cp312-linux_x86_64.whl"), marker)
+    Wheel::new(
+        &format!("demo-1.{number}+cu128torch2.8-cp312-cp312-linux_x86_64.whl"),
+        marker,
+    )
 }
 
 /// Bytes that do not compress.
 fn noise(length: usize) -> Vec<u8> {
-    let step = |state: &u64| Some(state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1));
-    std::iter::successors(Some(1), step).map(|state| state.to_be_bytes()[0]).take(length).collect()
+    let step = |state: &u64| {
+        Some(
+            state
+                .wrapping_mul(6_364_136_223_846_793_005)
+                .wrapping_add(1),
+        )
+    };
+    std::iter::successors(Some(1), step)
+        .map(|state| state.to_be_bytes()[0])
+        .take(length)
+        .collect()
 }

@@ -138,13 +138,20 @@ pub(crate) struct Finding {
     pub(super) is_survived: bool,
 }
 
-fn as_text<S: serde::Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+fn as_text<S: serde::Serializer>(
+    value: &impl fmt::Display,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
     serializer.collect_str(value)
 }
 
 impl Finding {
     /// `predicate` follows the package's name in the message.
-    pub(super) fn new(cause: Cause, package: Option<ProjectName>, predicate: impl fmt::Display) -> Self {
+    pub(super) fn new(
+        cause: Cause,
+        package: Option<ProjectName>,
+        predicate: impl fmt::Display,
+    ) -> Self {
         let name = package.as_ref().map(ProjectName::as_str);
         Self {
             cause,
@@ -164,28 +171,44 @@ impl Finding {
     }
 
     pub(super) fn warning(self) -> Self {
-        Self { level: Level::Warning, ..self }
+        Self {
+            level: Level::Warning,
+            ..self
+        }
     }
 
     pub(super) fn survived(self) -> Self {
-        Self { is_survived: true, ..self }
+        Self {
+            is_survived: true,
+            ..self
+        }
     }
 
     pub(super) fn advising(self, advice: impl Into<String>) -> Self {
-        Self { advice: advice.into(), ..self }
+        Self {
+            advice: advice.into(),
+            ..self
+        }
     }
 
     /// Whether `other` is what follows from this.
     pub(super) fn explains(&self, other: &Self) -> bool {
-        use Cause::{CpuTorch, CudaRuntimeMissing, Cxx11abiMismatch, GlibcTooOld, GpuArchMissing, LoadFailed};
+        use Cause::{
+            CpuTorch, CudaRuntimeMissing, Cxx11abiMismatch, GlibcTooOld, GpuArchMissing, LoadFailed,
+        };
         use Cause::{NoCompiledCode, SourceBuild, TorchAbiMismatch, VersionMismatch};
         let same_package = self.package == other.package || other.package.is_none();
         match (self.cause, other.cause) {
             (CpuTorch, TorchAbiMismatch | CudaRuntimeMissing | GpuArchMissing | LoadFailed) => true,
             // pip discards the wheel and builds the sdist, and a package tries its next extension.
             (VersionMismatch, SourceBuild)
-            | (TorchAbiMismatch | Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing, NoCompiledCode | LoadFailed)
-            | (Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing, TorchAbiMismatch) => same_package,
+            | (
+                TorchAbiMismatch | Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing,
+                NoCompiledCode | LoadFailed,
+            )
+            | (Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing, TorchAbiMismatch) => {
+                same_package
+            }
             _ => false,
         }
     }

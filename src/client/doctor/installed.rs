@@ -19,7 +19,11 @@ use crate::target::TorchBuilds;
 const QUOTED: usize = 8;
 
 pub(crate) fn examine(probe: &Probe, setup: &Setup) -> Vec<Finding> {
-    let torch = probe.torch_folder.as_deref().map(TorchLibraries::read).transpose();
+    let torch = probe
+        .torch_folder
+        .as_deref()
+        .map(TorchLibraries::read)
+        .transpose();
     let unread = torch.as_ref().err().map(|error| {
         Finding::new(
             Cause::LoadFailed,
@@ -30,15 +34,31 @@ pub(crate) fn examine(probe: &Probe, setup: &Setup) -> Vec<Finding> {
         .warning()
     });
     let torch = torch.ok().flatten();
-    let packages = probe.installed.par_iter().filter(|(project, _)| !comes_with_torch(project));
-    let found = packages.flat_map_iter(|(project, info)| examine_package(project, info, torch.as_ref(), setup));
+    let packages = probe
+        .installed
+        .par_iter()
+        .filter(|(project, _)| !comes_with_torch(project));
+    let found = packages
+        .flat_map_iter(|(project, info)| examine_package(project, info, torch.as_ref(), setup));
     let mut findings: Vec<_> = found.chain(unread).collect();
-    findings.sort_by_key(|finding| (finding.level != Level::Error, finding.cause != Cause::CpuTorch));
+    findings.sort_by_key(|finding| {
+        (
+            finding.level != Level::Error,
+            finding.cause != Cause::CpuTorch,
+        )
+    });
     findings
 }
 
-fn examine_package(project: &ProjectName, info: &Path, torch: Option<&TorchLibraries>, setup: &Setup) -> Vec<Finding> {
-    let Some(members) = compiled_files(info) else { return Vec::new() };
+fn examine_package(
+    project: &ProjectName,
+    info: &Path,
+    torch: Option<&TorchLibraries>,
+    setup: &Setup,
+) -> Vec<Finding> {
+    let Some(members) = compiled_files(info) else {
+        return Vec::new();
+    };
     let finding = |cause, predicate: &str| Finding::new(cause, Some(project.clone()), predicate);
     if members.is_empty() {
         return needs_compiled_code(project)
@@ -47,14 +67,26 @@ fn examine_package(project: &ProjectName, info: &Path, torch: Option<&TorchLibra
             .collect();
     }
     let contents = inspect::contents(&members);
-    let facts =
-        Facts { cxx11abi: contents.cxx11abi, glibc: contents.glibc, gpu_code: contents.gpu_code, ..Facts::default() };
+    let facts = Facts {
+        cxx11abi: contents.cxx11abi,
+        glibc: contents.glibc,
+        gpu_code: contents.gpu_code,
+        ..Facts::default()
+    };
     let tags = tags(info);
     let mut environment = setup.environment(&TorchBuilds::default());
     // An installer or a tool such as conda judged the tags, and only the Python can have changed since.
     environment.system = environment.system.filter(|system| tags.runs_on(*system));
-    environment.python = environment.python.filter(|_| tags.pythons().next().is_some());
-    let mismatches = match fit(Needs { tags: &tags, facts: &facts }, &environment) {
+    environment.python = environment
+        .python
+        .filter(|_| tags.pythons().next().is_some());
+    let mismatches = match fit(
+        Needs {
+            tags: &tags,
+            facts: &facts,
+        },
+        &environment,
+    ) {
         Fit::Fails(mismatches) => mismatches,
         _ => Vec::new(),
     };
@@ -68,9 +100,15 @@ fn examine_package(project: &ProjectName, info: &Path, torch: Option<&TorchLibra
         };
         let found = finding(cause, &format!("does not fit: {mismatch}"));
         // Other packages often carry alternatives, of which they load one.
-        findings.push(if contents.links_torch == Some(true) { found } else { found.warning() });
+        findings.push(if contents.links_torch == Some(true) {
+            found
+        } else {
+            found.warning()
+        });
     }
-    let Some(Verdict::WillNotLoad(failing)) = torch.map(|torch| torch.check(&members)) else { return findings };
+    let Some(Verdict::WillNotLoad(failing)) = torch.map(|torch| torch.check(&members)) else {
+        return findings;
+    };
     let obstacles = failing
         .iter()
         .flat_map(|(path, obstacles)| obstacles.iter().map(move |obstacle| (path, obstacle)))
@@ -80,40 +118,81 @@ fn examine_package(project: &ProjectName, info: &Path, torch: Option<&TorchLibra
         Obstacle::System => Cause::WrongPythonOrPlatform,
         Obstacle::Library(_) | Obstacle::Runtime { .. } if setup.has_cpu_torch() => Cause::CpuTorch,
         Obstacle::Runtime { .. } => Cause::CudaRuntimeMissing,
-        _ if findings.iter().any(|found| found.cause == Cause::Cxx11abiMismatch) => Cause::Cxx11abiMismatch,
+        _ if findings
+            .iter()
+            .any(|found| found.cause == Cause::Cxx11abiMismatch) =>
+        {
+            Cause::Cxx11abiMismatch
+        }
         _ => Cause::TorchAbiMismatch,
     };
-    let quotes = obstacles.iter().take(QUOTED).map(|(path, obstacle)| format!("{path} {obstacle}"));
-    let more = obstacles.len().checked_sub(QUOTED).filter(|more| *more > 0).map(|more| format!("and {more} more"));
-    let evidence = quotes.chain(more).map(|text| Quote { line: None, text }).collect();
+    let quotes = obstacles
+        .iter()
+        .take(QUOTED)
+        .map(|(path, obstacle)| format!("{path} {obstacle}"));
+    let more = obstacles
+        .len()
+        .checked_sub(QUOTED)
+        .filter(|more| *more > 0)
+        .map(|more| format!("and {more} more"));
+    let evidence = quotes
+        .chain(more)
+        .map(|text| Quote { line: None, text })
+        .collect();
     findings.retain(|found| found.cause != cause);
     findings.insert(
         0,
-        Finding { evidence, ..finding(cause, &format!("will not load with this torch, starting with {path}")) },
+        Finding {
+            evidence,
+            ..finding(
+                cause,
+                &format!("will not load with this torch, starting with {path}"),
+            )
+        },
     );
     findings
 }
 
 /// None when its files are not listed, as in an editable install.
 fn compiled_files(info: &Path) -> Option<Vec<Member>> {
-    let mut record = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_path(info.join("RECORD")).ok()?;
-    let paths = record.records().flatten().filter_map(|row| row.get(0).map(str::to_owned)).collect_vec();
+    let mut record = csv::ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .from_path(info.join("RECORD"))
+        .ok()?;
+    let paths = record
+        .records()
+        .flatten()
+        .filter_map(|row| row.get(0).map(str::to_owned))
+        .collect_vec();
     let is_library = |path: &&String| {
-        path.rsplit('/')
-            .next()
-            .is_some_and(|name| name.split('.').skip(1).any(|part| ["so", "pyd", "dll", "dylib"].contains(&part)))
+        path.rsplit('/').next().is_some_and(|name| {
+            name.split('.')
+                .skip(1)
+                .any(|part| ["so", "pyd", "dll", "dylib"].contains(&part))
+        })
     };
     let home = info.parent()?;
-    let members: Vec<_> =
-        paths.iter().filter(is_library).filter_map(|path| inspect::library(&home.join(path), path).ok()?).collect();
-    let is_editable =
-        || paths.iter().any(|path| Path::new(path).extension().is_some_and(|extension| extension == "pth"));
+    let members: Vec<_> = paths
+        .iter()
+        .filter(is_library)
+        .filter_map(|path| inspect::library(&home.join(path), path).ok()?)
+        .collect();
+    let is_editable = || {
+        paths.iter().any(|path| {
+            Path::new(path)
+                .extension()
+                .is_some_and(|extension| extension == "pth")
+        })
+    };
     (!members.is_empty() || !is_editable()).then_some(members)
 }
 
 fn tags(info: &Path) -> Tags {
     let wheel = fs_err::read_to_string(info.join("WHEEL")).unwrap_or_default();
-    let tags = wheel.lines().filter_map(|line| line.strip_prefix("Tag:")?.trim().split('-').collect_tuple());
+    let tags = wheel
+        .lines()
+        .filter_map(|line| line.strip_prefix("Tag:")?.trim().split('-').collect_tuple());
     let (pythons, abis, platforms): (Vec<_>, Vec<_>, Vec<_>) = tags.take(16).multiunzip();
     Tags::parse(&pythons.join("."), &abis.join("."), &platforms.join("."))
 }

@@ -32,7 +32,9 @@ pub(super) use pattern;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum LogError {
-    #[error("the log is larger than {MAX_MIB} MiB; give its end, as in `tail -n 2000 LOG | wheelgrid doctor -`")]
+    #[error(
+        "the log is larger than {MAX_MIB} MiB; give its end, as in `tail -n 2000 LOG | wheelgrid doctor -`"
+    )]
     TooLarge,
     #[error("the log is empty; errors go to stderr, so capture them with 2>&1")]
     Empty,
@@ -78,12 +80,18 @@ impl<'a> Hit<'a> {
 
     /// Empty when that group took no part in the match.
     pub(crate) fn group(&self, index: usize) -> &'a str {
-        self.groups.get(index).and_then(|group| self.flat.get(group.range())).unwrap_or_default()
+        self.groups
+            .get(index)
+            .and_then(|group| self.flat.get(group.range()))
+            .unwrap_or_default()
     }
 
     /// The text of whichever alternative matched.
     pub(crate) fn value(&self) -> &'a str {
-        (1..self.groups.len()).map(|index| self.group(index)).find(|text| !text.is_empty()).unwrap_or_default()
+        (1..self.groups.len())
+            .map(|index| self.group(index))
+            .find(|text| !text.is_empty())
+            .unwrap_or_default()
     }
 }
 
@@ -94,7 +102,11 @@ impl Log {
             return Err(LogError::TooLarge);
         }
         let log = Self::new(&encoding_rs::UTF_8.decode(&bytes).0);
-        if log.lines.is_empty() { Err(LogError::Empty) } else { Ok(log) }
+        if log.lines.is_empty() {
+            Err(LogError::Empty)
+        } else {
+            Ok(log)
+        }
     }
 
     fn new(pasted: &str) -> Self {
@@ -113,29 +125,50 @@ impl Log {
             r"\B(?:(?:Collecting|Downloading|Using|Requirement|Successfully|Failed|Running|Traceback|ERROR:) ",
             r"|(?:Import|ModuleNotFound|OS|Runtime)Error: )",
         );
-        let is_gap = |c: char| c.is_whitespace() || c.is_control() || ('\u{2500}'..='\u{25ff}').contains(&c);
+        let is_gap =
+            |c: char| c.is_whitespace() || c.is_control() || ('\u{2500}'..='\u{25ff}').contains(&c);
         let uncoloured = escapes.replace_all(pasted.as_bytes(), b"");
         let spaced = starts.replace_all(&uncoloured, b" $0");
-        let pasted = String::from_utf8_lossy(&spaced).replace("%2B", "+").replace("%2b", "+");
+        let pasted = String::from_utf8_lossy(&spaced)
+            .replace("%2B", "+")
+            .replace("%2b", "+");
         let (mut text, mut lines) = (String::with_capacity(pasted.len()), Vec::new());
         for (index, line) in pasted.lines().enumerate() {
             let start = text.len();
-            let line = &line[prefixes.find(line.as_bytes()).map_or(0, |prefix| prefix.end())..];
-            text.extend(line.split(is_gap).filter(|word| !word.is_empty()).flat_map(|word| [word, " "]));
+            let line = &line[prefixes
+                .find(line.as_bytes())
+                .map_or(0, |prefix| prefix.end())..];
+            text.extend(
+                line.split(is_gap)
+                    .filter(|word| !word.is_empty())
+                    .flat_map(|word| [word, " "]),
+            );
             if text.len() > start {
                 lines.push((start, index + 1));
             }
         }
-        Self { flat: text.replace('\\', "/"), text, lines }
+        Self {
+            flat: text.replace('\\', "/"),
+            text,
+            lines,
+        }
     }
 
     /// Every match, in order.
     pub(super) fn all<'a>(&'a self, pattern: &'a Regex) -> impl Iterator<Item = Hit<'a>> {
-        pattern.captures_iter(self.flat.as_bytes()).map(|groups| Hit { flat: &self.flat, groups })
+        pattern
+            .captures_iter(self.flat.as_bytes())
+            .map(|groups| Hit {
+                flat: &self.flat,
+                groups,
+            })
     }
 
     /// The last matches, in order.
-    pub(super) fn find<'a>(&'a self, pattern: &'a Regex) -> impl DoubleEndedIterator<Item = Hit<'a>> {
+    pub(super) fn find<'a>(
+        &'a self,
+        pattern: &'a Regex,
+    ) -> impl DoubleEndedIterator<Item = Hit<'a>> {
         self.within(0..self.flat.len(), pattern)
     }
 
@@ -155,17 +188,34 @@ impl Log {
     ) -> impl DoubleEndedIterator<Item = Hit<'a>> {
         let bytes = &self.flat.as_bytes()[..span.end.min(self.flat.len())];
         let first = pattern.find_at(bytes, span.start.min(bytes.len()));
-        let matches = std::iter::successors(first, |last| pattern.find_at(bytes, last.end())).tail(MAX_HITS);
-        matches.filter_map(|found| Some(Hit { flat: &self.flat, groups: pattern.captures_at(bytes, found.start())? }))
+        let matches =
+            std::iter::successors(first, |last| pattern.find_at(bytes, last.end())).tail(MAX_HITS);
+        matches.filter_map(|found| {
+            Some(Hit {
+                flat: &self.flat,
+                groups: pattern.captures_at(bytes, found.start())?,
+            })
+        })
     }
 
     /// The nearest match in the `reach` bytes before `at`.
-    pub(super) fn before<'a>(&'a self, at: usize, reach: usize, pattern: &'a Regex) -> Option<Hit<'a>> {
-        self.within(at.saturating_sub(reach)..at, pattern).next_back()
+    pub(super) fn before<'a>(
+        &'a self,
+        at: usize,
+        reach: usize,
+        pattern: &'a Regex,
+    ) -> Option<Hit<'a>> {
+        self.within(at.saturating_sub(reach)..at, pattern)
+            .next_back()
     }
 
     /// The nearest match in the `reach` bytes after `at`.
-    pub(super) fn after<'a>(&'a self, at: usize, reach: usize, pattern: &'a Regex) -> Option<Hit<'a>> {
+    pub(super) fn after<'a>(
+        &'a self,
+        at: usize,
+        reach: usize,
+        pattern: &'a Regex,
+    ) -> Option<Hit<'a>> {
         self.within(at..at.saturating_add(reach), pattern).next()
     }
 
@@ -174,7 +224,9 @@ impl Log {
     }
 
     fn line_index(&self, at: usize) -> usize {
-        self.lines.partition_point(|&(start, _)| start <= at).saturating_sub(1)
+        self.lines
+            .partition_point(|&(start, _)| start <= at)
+            .saturating_sub(1)
     }
 
     /// How many bytes of its line come before `at`.
@@ -186,16 +238,34 @@ impl Log {
     pub(super) fn quote(&self, span: &Range<usize>) -> Vec<Quote> {
         let quote = |index: usize| {
             let (start, line) = self.lines[index];
-            let end = self.lines.get(index + 1).map_or(self.text.len(), |next| next.0);
-            let from = if end - start <= MAX_QUOTE { start } else { span.start.clamp(start, end) };
-            let (from, to) = (self.text.floor_char_boundary(from), self.text.floor_char_boundary(from + MAX_QUOTE));
+            let end = self
+                .lines
+                .get(index + 1)
+                .map_or(self.text.len(), |next| next.0);
+            let from = if end - start <= MAX_QUOTE {
+                start
+            } else {
+                span.start.clamp(start, end)
+            };
+            let (from, to) = (
+                self.text.floor_char_boundary(from),
+                self.text.floor_char_boundary(from + MAX_QUOTE),
+            );
             let cut = |is_cut| if is_cut { "…" } else { "" };
             Quote {
                 line: Some(line),
-                text: [cut(from > start), self.text[from..to.min(end)].trim_end(), cut(to < end)].concat(),
+                text: [
+                    cut(from > start),
+                    self.text[from..to.min(end)].trim_end(),
+                    cut(to < end),
+                ]
+                .concat(),
             }
         };
-        (self.line_index(span.start)..=self.line_index(span.end - 1)).take(4).map(quote).collect()
+        (self.line_index(span.start)..=self.line_index(span.end - 1))
+            .take(4)
+            .map(quote)
+            .collect()
     }
 }
 
@@ -209,7 +279,13 @@ mod tests {
             "#9 1.25 \x1b[1;31mERROR\x1b[0m: a\r\n\n[rank0]:   ╰─▶ ^[[31mb [0m\n2026-01-02T03:04:05.6Z c%2Bd C:\\e",
         );
         assert_eq!(log.flat, "ERROR: a b c+d C:/e ");
-        assert_eq!(log.quote(&(11..12)), [Quote { line: Some(4), text: "c+d C:\\e".into() }]);
+        assert_eq!(
+            log.quote(&(11..12)),
+            [Quote {
+                line: Some(4),
+                text: "c+d C:\\e".into()
+            }]
+        );
     }
 
     #[test]

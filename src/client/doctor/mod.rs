@@ -45,9 +45,21 @@ type Rule = fn(&Case) -> Vec<Finding>;
 
 /// What the log shows to be wrong, the most likely first.
 pub(crate) fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
-    let case = Case { log, setup, packages: Packages::of(log), successes: installing::successes(log) };
-    let found = loading::RULES.iter().chain(installing::RULES).flat_map(|rule| rule(&case)).collect();
-    let quoted = |finding: Finding| Finding { evidence: log.quote(&finding.span), ..finding };
+    let case = Case {
+        log,
+        setup,
+        packages: Packages::of(log),
+        successes: installing::successes(log),
+    };
+    let found = loading::RULES
+        .iter()
+        .chain(installing::RULES)
+        .flat_map(|rule| rule(&case))
+        .collect();
+    let quoted = |finding: Finding| Finding {
+        evidence: log.quote(&finding.span),
+        ..finding
+    };
     ranked(found).into_iter().map(quoted).collect()
 }
 
@@ -55,29 +67,48 @@ pub(crate) fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
 /// unless another finding explains it.
 fn ranked(found: Vec<Finding>) -> Vec<Finding> {
     let weight = |finding: &Finding| (finding.level, !finding.is_survived, finding.span.start);
-    let found = found.into_iter().sorted_by_key(|finding| Reverse(weight(finding)));
-    let found = found.unique_by(|finding| (finding.cause, finding.package.clone())).collect_vec();
+    let found = found
+        .into_iter()
+        .sorted_by_key(|finding| Reverse(weight(finding)));
+    let found = found
+        .unique_by(|finding| (finding.cause, finding.package.clone()))
+        .collect_vec();
     let is_repeat = |finding: &Finding, other: &Finding| {
         let is_vaguer = finding
             .package
             .as_ref()
             .is_none_or(|package| finding.cause == Cause::CpuTorch && package.as_str() == "torch");
-        let is_same = other.cause == finding.cause && other.package != finding.package && other.package.is_some();
+        let is_same = other.cause == finding.cause
+            && other.package != finding.package
+            && other.package.is_some();
         is_vaguer && is_same && other.level >= finding.level
     };
     let rank = |finding: &Finding| {
-        let follows =
-            |other: &&Finding| finding.level == Level::Error && finding.explains(other) || is_repeat(other, finding);
-        let effects = found.iter().filter(follows).map(|effect| (weight(effect), true));
+        let follows = |other: &&Finding| {
+            finding.level == Level::Error && finding.explains(other) || is_repeat(other, finding)
+        };
+        let effects = found
+            .iter()
+            .filter(follows)
+            .map(|effect| (weight(effect), true));
         Reverse(effects.fold((weight(finding), false), Ord::max))
     };
     let is_told = |finding: &Finding| {
         let is_effect = |other: &Finding| {
-            finding.level < other.level && other.package == finding.package && finding.cause != Cause::CachedWheel
+            finding.level < other.level
+                && other.package == finding.package
+                && finding.cause != Cause::CachedWheel
         };
-        found.iter().any(|other| is_repeat(finding, other) || is_effect(other))
+        found
+            .iter()
+            .any(|other| is_repeat(finding, other) || is_effect(other))
     };
-    found.iter().filter(|finding| !is_told(finding)).sorted_by_cached_key(|finding| rank(finding)).cloned().collect()
+    found
+        .iter()
+        .filter(|finding| !is_told(finding))
+        .sorted_by_cached_key(|finding| rank(finding))
+        .cloned()
+        .collect()
 }
 
 impl Case<'_> {
@@ -85,22 +116,39 @@ impl Case<'_> {
     fn each(&self, message: &Regex, explain: impl Fn(&Hit) -> Option<Finding>) -> Vec<Finding> {
         let found = self.log.find(message).filter_map(|hit| {
             let finding = explain(&hit)?.at(hit.span());
-            Some(if self.packages.warning(hit.start()).is_some() { finding.survived() } else { finding })
+            Some(if self.packages.warning(hit.start()).is_some() {
+                finding.survived()
+            } else {
+                finding
+            })
         });
         found.collect()
     }
 
     fn is_installed_after(&self, package: &ProjectName, at: usize) -> bool {
-        self.successes.get(package).is_some_and(|installed| *installed >= at)
+        self.successes
+            .get(package)
+            .is_some_and(|installed| *installed >= at)
     }
 
     /// A GPU build's quarrel with torch. With a CPU-only torch, that is the cause behind it.
-    fn against_torch(&self, cause: Cause, package: Option<ProjectName>, predicate: &str) -> Finding {
+    fn against_torch(
+        &self,
+        cause: Cause,
+        package: Option<ProjectName>,
+        predicate: &str,
+    ) -> Finding {
         match &self.setup.torch {
-            Some(torch) if self.setup.has_cpu_torch() => {
-                Finding::new(Cause::CpuTorch, package, format!("{predicate}, and torch {} is CPU-only", torch.version))
-            }
-            Some(torch) => Finding::new(cause, package, format!("{predicate}, and torch is {}", torch.version)),
+            Some(torch) if self.setup.has_cpu_torch() => Finding::new(
+                Cause::CpuTorch,
+                package,
+                format!("{predicate}, and torch {} is CPU-only", torch.version),
+            ),
+            Some(torch) => Finding::new(
+                cause,
+                package,
+                format!("{predicate}, and torch is {}", torch.version),
+            ),
             None => Finding::new(cause, package, predicate),
         }
     }
@@ -113,19 +161,42 @@ impl Case<'_> {
             accel: label.accel.one().filter(|accel| *accel != Accel::CPU),
             ..Facts::default()
         };
-        let environment = Environment { torch: Some(torch.torch()), accel: torch.accel, ..Environment::default() };
+        let environment = Environment {
+            torch: Some(torch.torch()),
+            accel: torch.accel,
+            ..Environment::default()
+        };
         let tags = Tags::default();
-        let Fit::Fails(mismatches) = fit(Needs { tags: &tags, facts: &facts }, &environment) else { return None };
+        let Fit::Fails(mismatches) = fit(
+            Needs {
+                tags: &tags,
+                facts: &facts,
+            },
+            &environment,
+        ) else {
+            return None;
+        };
         // A neighbouring CUDA minor has the same runtime library, and loads.
         let runtime = |accel: &Accel| (accel.backend, accel.version.map(Dotted::major));
         let findings = mismatches.iter().filter_map(|mismatch| match mismatch {
             Mismatch::Torch(built, _) => {
-                let predicate = format!("was built for torch {built}, and torch is {}", torch.version);
-                Some(Finding::new(Cause::TorchAbiMismatch, Some(package.clone()), predicate))
+                let predicate = format!(
+                    "was built for torch {built}, and torch is {}",
+                    torch.version
+                );
+                Some(Finding::new(
+                    Cause::TorchAbiMismatch,
+                    Some(package.clone()),
+                    predicate,
+                ))
             }
             Mismatch::Accel(built, has) if runtime(built) != runtime(has) => {
                 let predicate = format!("was built for {}", built.title());
-                Some(self.against_torch(Cause::CudaRuntimeMissing, Some(package.clone()), &predicate))
+                Some(self.against_torch(
+                    Cause::CudaRuntimeMissing,
+                    Some(package.clone()),
+                    &predicate,
+                ))
             }
             _ => None,
         });

@@ -20,10 +20,16 @@ pub(super) struct Packages<'a> {
 
 impl<'a> Packages<'a> {
     pub(crate) fn of(log: &'a Log) -> Self {
-        let versioned = pattern!(r"\b([A-Za-z][\w-]*?)(?:==|-| | ?Version: )\d+\.\d[\w.]*(?:\+([\w.]+))?");
-        let satisfied = pattern!(r"satisfied: ([\w-]+)\S* in [^()]*(?:\(from [^()]*\) )?\(\d[\w.]*(?:\+([\w.]+))?\)");
+        let versioned =
+            pattern!(r"\b([A-Za-z][\w-]*?)(?:==|-| | ?Version: )\d+\.\d[\w.]*(?:\+([\w.]+))?");
+        let satisfied = pattern!(
+            r"satisfied: ([\w-]+)\S* in [^()]*(?:\(from [^()]*\) )?\(\d[\w.]*(?:\+([\w.]+))?\)"
+        );
         let folder = pattern!(r"-packages/+(\w+)/|Collecting ([\w-]+)");
-        let versions = log.all(versioned).chain(log.all(satisfied)).map(|hit| (hit.group(1), hit.group(2)));
+        let versions = log
+            .all(versioned)
+            .chain(log.all(satisfied))
+            .map(|hit| (hit.group(1), hit.group(2)));
         let mut known = BTreeMap::new();
         for (name, local) in versions.chain(log.find(folder).map(|hit| (hit.value(), ""))) {
             let Ok(name) = name.parse() else { continue };
@@ -48,19 +54,27 @@ impl<'a> Packages<'a> {
             .known
             .range(&name..)
             .map_while(|(known, _)| Some((known, known.as_str().strip_prefix(name.as_str())?)));
-        Some(longer.find(|(_, rest)| suffix.is_match(rest.as_bytes())).map_or(name, |(known, _)| known.clone()))
+        Some(
+            longer
+                .find(|(_, rest)| suffix.is_match(rest.as_bytes()))
+                .map_or(name, |(known, _)| known.clone()),
+        )
     }
 
     /// The package that holds a binary which the log names at `at`.
     pub(crate) fn of_binary(&self, path: &str, at: usize) -> Option<ProjectName> {
-        let installed = path.rsplit_once("-packages/").map(|(_, inside)| inside.trim_start_matches('/'));
+        let installed = path
+            .rsplit_once("-packages/")
+            .map(|(_, inside)| inside.trim_start_matches('/'));
         if let Some((folder, _)) = installed.and_then(|inside| inside.split_once('/')) {
             return self.of_module(folder.split(['.', '-']).next()?);
         }
         let mut parts = path.rsplit('/');
         match (parts.next()?.split('.').next()?, parts.next()) {
             // A private module in a source checkout.
-            (module, Some(folder)) if module.starts_with('_') && installed.is_none() => self.of_module(folder),
+            (module, Some(folder)) if module.starts_with('_') && installed.is_none() => {
+                self.of_module(folder)
+            }
             (module, _) if module.starts_with("lib") || module.starts_with('_') => self.running(at),
             (module, _) => self.of_extension(module, at),
         }
@@ -70,17 +84,32 @@ impl<'a> Packages<'a> {
     pub(crate) fn of_extension(&self, module: &str, at: usize) -> Option<ProjectName> {
         let suffix = pattern!(r"(?:_(?:\d+|cuda|gpu|ext|cpp|C))+$").find(module.as_bytes());
         let imports_it = |frame: &Hit| self.imported(frame, at) == Some(module);
-        let importer = || self.frames(at).take(2).find(imports_it).and_then(|frame| self.installed_in(&frame));
+        let importer = || {
+            self.frames(at)
+                .take(2)
+                .find(imports_it)
+                .and_then(|frame| self.installed_in(&frame))
+        };
         let stem = suffix.map_or(module, |suffix| &module[..suffix.start()]);
-        self.named_by(module).or_else(|| suffix.and_then(|_| importer())).or_else(|| self.of_module(stem))
+        self.named_by(module)
+            .or_else(|| suffix.and_then(|_| importer()))
+            .or_else(|| self.of_module(stem))
     }
 
     /// The known package with the longest name that starts a module's.
     pub(crate) fn named_by(&self, module: &str) -> Option<ProjectName> {
-        let ends = module.match_indices('_').map(|(end, _)| end).chain([module.len()]);
+        let ends = module
+            .match_indices('_')
+            .map(|(end, _)| end)
+            .chain([module.len()]);
         // Nearly every log names torch, which installs no torch_scatter.
-        let starts = ends.rev().map(|end| &module[..end]).filter(|start| *start != "torch" || module == "torch");
-        starts.filter_map(|start| self.of_module(start)).find(|name| self.known.contains_key(name))
+        let starts = ends
+            .rev()
+            .map(|end| &module[..end])
+            .filter(|start| *start != "torch" || module == "torch");
+        starts
+            .filter_map(|start| self.of_module(start))
+            .find(|name| self.known.contains_key(name))
     }
 
     /// The package whose code was running, or being imported, when the message at `at` was written.
@@ -91,10 +120,15 @@ impl<'a> Packages<'a> {
             1 << 14,
             pattern!(r"(direct cause of the following exception: ?)?Traceback \(most recent"),
         );
-        let at = start.filter(|start| !start.value().is_empty()).map_or(at, |start| start.start());
+        let at = start
+            .filter(|start| !start.value().is_empty())
+            .map_or(at, |start| start.start());
         let named = pattern!(r"(?:import|load) (?:from )?'?([A-Za-z]\w*)\._\w+'? with");
-        if let Some(hit) =
-            self.log.before(at, 100, named).or_else(|| self.warning(at)).filter(|hit| !hit.value().is_empty())
+        if let Some(hit) = self
+            .log
+            .before(at, 100, named)
+            .or_else(|| self.warning(at))
+            .filter(|hit| !hit.value().is_empty())
         {
             return self.of_module(hit.value());
         }
@@ -103,8 +137,15 @@ impl<'a> Packages<'a> {
             r"/(?:importlib|ctypes)/|/torch/(?:_ops|_classes|_compile|_library/|library|_dynamo/|autograd/",
             r"|nn/modules/module|utils/(?:_contextlib|_device|cpp_extension)|amp/)",
         );
-        let Some(frame) = self.frames(at).find(|frame| !relay.is_match(frame.value().as_bytes())) else {
-            let command = self.log.before(at, 400, pattern!(r#"(?:-c ["']|>>> |; ?)(?:import|from) ([A-Za-z]\w*)"#))?;
+        let Some(frame) = self
+            .frames(at)
+            .find(|frame| !relay.is_match(frame.value().as_bytes()))
+        else {
+            let command = self.log.before(
+                at,
+                400,
+                pattern!(r#"(?:-c ["']|>>> |; ?)(?:import|from) ([A-Za-z]\w*)"#),
+            )?;
             return self.of_extension(command.value(), at);
         };
         match (self.imported(&frame, at), self.installed_in(&frame)) {
@@ -122,16 +163,26 @@ impl<'a> Packages<'a> {
         // A repository may spell out what its package shortens: flash-attention and flash-attn.
         let akin = |folder: ProjectName| {
             let start = folder.as_str().get(..folder.as_str().find('-')? + 4)?;
-            self.known.keys().find(|known| known.as_str().starts_with(start)).cloned()
+            self.known
+                .keys()
+                .find(|known| known.as_str().starts_with(start))
+                .cloned()
         };
-        folders().find(|folder| self.known.contains_key(folder)).or_else(|| folders().find_map(akin))
+        folders()
+            .find(|folder| self.known.contains_key(folder))
+            .or_else(|| folders().find_map(akin))
     }
 
     /// The start of the warning that `at` is part of, with the package that gave it.
     pub(crate) fn warning(&self, at: usize) -> Option<Hit<'a>> {
-        let mark = pattern!(r#"(?:-packages/+(\w+)/\S*: )?\w*Warning: |\bWARNING\b|Traceback \(|File "|\$ "#);
+        let mark = pattern!(
+            r#"(?:-packages/+(\w+)/\S*: )?\w*Warning: |\bWARNING\b|Traceback \(|File "|\$ "#
+        );
         let hit = self.log.before(at, self.log.column(at).min(600), mark)?;
-        hit.group(0).to_ascii_lowercase().contains("warning").then_some(hit)
+        hit.group(0)
+            .to_ascii_lowercase()
+            .contains("warning")
+            .then_some(hit)
     }
 
     /// The frames of the traceback that ends at `at`, innermost first.
@@ -155,7 +206,12 @@ impl<'a> Packages<'a> {
             r#"(?:(?:<module> ?|in \w+ |(?:-> |(?u:❱) )\d+ )(?:from|import) |import_module\(["'])"#,
             r#"([A-Za-z]\w*)|File ""#
         );
-        let statements = self.log.within(frame.start()..at.min(frame.end() + FRAME_GAP), statement);
-        statements.map(|hit| hit.value()).take_while(|module| !module.is_empty()).last()
+        let statements = self
+            .log
+            .within(frame.start()..at.min(frame.end() + FRAME_GAP), statement);
+        statements
+            .map(|hit| hit.value())
+            .take_while(|module| !module.is_empty())
+            .last()
     }
 }

@@ -11,18 +11,39 @@ use crate::render::manifest::BuildEntry;
 use crate::report::Level;
 
 /// None when no finding is one that another build would cure.
-pub(crate) fn remedy(site: &Site, findings: &[Finding], setup: &Setup) -> Result<Option<Choice>, SiteError> {
-    let curable =
-        findings.iter().filter(|finding| finding.level == Level::Error || finding.cause == Cause::CachedWheel);
-    let projects =
-        curable.clone().filter_map(|finding| finding.package.as_ref()).filter(|project| !comes_with_torch(project));
-    let is_listed = |project: &&_| site.manifest.libraries.iter().any(|library| library.name == **project);
+pub(crate) fn remedy(
+    site: &Site,
+    findings: &[Finding],
+    setup: &Setup,
+) -> Result<Option<Choice>, SiteError> {
+    let curable = findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error || finding.cause == Cause::CachedWheel);
+    let projects = curable
+        .clone()
+        .filter_map(|finding| finding.package.as_ref())
+        .filter(|project| !comes_with_torch(project));
+    let is_listed = |project: &&_| {
+        site.manifest
+            .libraries
+            .iter()
+            .any(|library| library.name == **project)
+    };
     let (listed, unlisted): (Vec<_>, Vec<_>) = projects.unique().partition(is_listed);
-    let replaces_torch = curable.clone().any(|finding| finding.cause == Cause::CpuTorch);
+    let replaces_torch = curable
+        .clone()
+        .any(|finding| finding.cause == Cause::CpuTorch);
     let mut wishes = Vec::new();
-    for project in if listed.is_empty() && !replaces_torch { unlisted } else { listed } {
+    for project in if listed.is_empty() && !replaces_torch {
+        unlisted
+    } else {
+        listed
+    } {
         let mut wish = Wish::new(site, project.clone().into())?;
-        for finding in curable.clone().filter(|finding| finding.package.as_ref() == Some(project)) {
+        for finding in curable
+            .clone()
+            .filter(|finding| finding.package.as_ref() == Some(project))
+        {
             wish.retain(|build| is_known_to_differ(build, finding, setup));
         }
         wishes.push(wish);
@@ -40,7 +61,11 @@ fn is_known_to_differ(build: &BuildEntry<'_>, finding: &Finding, setup: &Setup) 
         (Cause::GpuArchMissing, _) => !build.needs().gpu_code().is_empty(),
         (Cause::GlibcTooOld, Some(system)) => {
             let mut floors = build.needs().floors(system).flatten();
-            floors.any(|floor| finding.glibc.is_none_or(|failed| floor < Baseline::Glibc(failed)))
+            floors.any(|floor| {
+                finding
+                    .glibc
+                    .is_none_or(|failed| floor < Baseline::Glibc(failed))
+            })
         }
         _ => true,
     }

@@ -21,13 +21,24 @@ pub(super) const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
 pub(crate) fn setup_shown(log: &Log) -> Setup {
     let wheels = accepted_wheels(log);
-    let platform = log.last(pattern!(r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"));
+    let platform = log.last(pattern!(
+        r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"
+    ));
     let platform = platform.and_then(|hit| hit.value().parse::<Platform>().ok());
-    let tagged = wheels.iter().rev().find_map(|wheel| wheel.tags.platforms().first());
+    let tagged = wheels
+        .iter()
+        .rev()
+        .find_map(|wheel| wheel.tags.platforms().first());
     let system = platform.as_ref().or(tagged).map(|platform| platform.system);
-    let glibc = log.last(pattern!(r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)"));
-    let glibc = glibc.and_then(|hit| hit.value().parse().ok()).map(Baseline::Glibc);
-    let abi = pattern!(r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#);
+    let glibc = log.last(pattern!(
+        r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)"
+    ));
+    let glibc = glibc
+        .and_then(|hit| hit.value().parse().ok())
+        .map(Baseline::Glibc);
+    let abi = pattern!(
+        r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#
+    );
     Setup {
         python: python(log).or_else(|| wheels.iter().rev().find_map(only_python)),
         torch: torch(log),
@@ -36,7 +47,9 @@ pub(crate) fn setup_shown(log: &Log) -> Setup {
         baseline: glibc.or(platform.and_then(|platform| platform.baseline)),
         gpu: gpu(log),
         cxx11abi: log.last(abi).map(|hit| hit.value() == "True"),
-        uses_uv: log.has(pattern!(r"\buv (?:pip|sync|add|run)\b|Resolved \d+ packages? in|environment at: ")),
+        uses_uv: log.has(pattern!(
+            r"\buv (?:pip|sync|add|run)\b|Resolved \d+ packages? in|environment at: "
+        )),
         ..Setup::default()
     }
 }
@@ -47,8 +60,11 @@ fn accepted_wheels(log: &Log) -> Vec<WheelName> {
         r"(?:Downloading |Using cached |Processing |pip install |filename=|wheel URL: |from (?:https?|file):)(?:\S*/)?",
         WHEEL
     );
-    let refusal =
-        pattern!(WHEEL, r"\S* (?:is not a supported|dependency is incompatible)|current platform: (?:\S*/)?", WHEEL);
+    let refusal = pattern!(
+        WHEEL,
+        r"\S* (?:is not a supported|dependency is incompatible)|current platform: (?:\S*/)?",
+        WHEEL
+    );
     let refused = log.find(refusal).map(|hit| hit.value()).collect_vec();
     log.find(taken)
         .map(|hit| hit.value())
@@ -78,7 +94,8 @@ fn python(log: &Log) -> Option<Python> {
         r"|Python [\d.]+ \(you have 3\.(\d+)|different Python: 3\.(\d+)|interpreter version is incompatible: 3\.(\d+)",
         r"|matching Python [\w ]+ tag \(e\.g\., `cp3(\d+t?)`|(?i:python(?:[ _]version)?)\** ?[:=]\** ?`?3\.(\d+)",
     );
-    let listed = pattern!(r"(?:(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(\d+)(?:\.\d|\b[^+])");
+    let listed =
+        pattern!(r"(?:(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(\d+)(?:\.\d|\b[^+])");
     commonest(pattern!(r#"File "?[^" ]*"#, HOME))
         .or_else(|| {
             latest(pattern!(
@@ -93,7 +110,10 @@ fn python(log: &Log) -> Option<Python> {
 }
 
 fn torch(log: &Log) -> Option<TorchInstall> {
-    let installed = pattern!(r"(?:Successfully installed (?:[\w.-]+-\d\S* )*torch-|[+~] torch==)", TORCH_VERSION);
+    let installed = pattern!(
+        r"(?:Successfully installed (?:[\w.-]+-\d\S* )*torch-|[+~] torch==)",
+        TORCH_VERSION
+    );
     let reported = pattern!(
         r"(?:PyTorch \S+ with CUDA \w+ \(you have |you have torch |Name: torch ?Version: ",
         r"|satisfied: torch(?:[=<>~!]\S*)? in [^()]*(?:\(from [^()]*(?:\([^()]*\)[^()]*)*\) )?\(",
@@ -102,22 +122,40 @@ fn torch(log: &Log) -> Option<TorchInstall> {
         r#"(?:[ _](?i:version))?[*"']* ?[:=|][*"']* ?[`"']?v?)"#,
         TORCH_VERSION
     );
-    let listed = log.find(pattern!(TORCH, r"(?:==| |-)", TORCH_VERSION)).filter(|hit| is_listing(log, hit));
+    let listed = log
+        .find(pattern!(TORCH, r"(?:==| |-)", TORCH_VERSION))
+        .filter(|hit| is_listing(log, hit));
     // An install ends whatever was true before it.
     let install = log.last(installed);
     let since = install.as_ref().map_or(0, Hit::start);
-    let mentions = listed.chain(install).chain(log.find(reported)).filter(|hit| hit.start() >= since);
-    let mentions = mentions.filter_map(|hit| hit.value().parse::<TorchInstall>().ok()).collect_vec();
+    let mentions = listed
+        .chain(install)
+        .chain(log.find(reported))
+        .filter(|hit| hit.start() >= since);
+    let mentions = mentions
+        .filter_map(|hit| hit.value().parse::<TorchInstall>().ok())
+        .collect_vec();
     // pip lists PyPI's torch without the local version that torch itself reports.
     let last = mentions.last()?;
-    let precise = mentions.iter().rev().find(|other| other.torch() == last.torch() && other.accel.is_some());
+    let precise = mentions
+        .iter()
+        .rev()
+        .find(|other| other.torch() == last.torch() && other.accel.is_some());
     let torch = precise.unwrap_or(last).clone();
-    Some(TorchInstall { accel: torch.accel.or_else(|| torch_accel(log)), ..torch })
+    Some(TorchInstall {
+        accel: torch.accel.or_else(|| torch_accel(log)),
+        ..torch
+    })
 }
 
 /// Whether `torch 2.8.0` or `torch==2.8.0` here lists what is installed, and is no wish or requirement.
 fn is_listing(log: &Log, hit: &Hit) -> bool {
-    let name = hit.start() + hit.group(0).to_ascii_lowercase().find("torch").unwrap_or_default();
+    let name = hit.start()
+        + hit
+            .group(0)
+            .to_ascii_lowercase()
+            .find("torch")
+            .unwrap_or_default();
     let wish = pattern!(
         r"(?i)(?:\b(?:requires?d?|requirement|needs?|depends on|for|to|in|since|than|before|after|from|because|only",
         r"|against|collecting|satisfied|downloading|download|cached|uninstalling|uninstalled|installation|requested",
@@ -125,12 +163,18 @@ fn is_listing(log: &Log, hit: &Hit) -> bool {
     );
     let arguments = pattern!(r"\b(?:install|add|download)(?: [^ $]+)* \W?(?:py)?$");
     let command = log.before(name, log.column(name).min(300), arguments);
-    let is_argument =
-        command.is_some_and(|command| !["freeze", " list"].iter().any(|word| command.group(0).contains(word)));
+    let is_argument = command.is_some_and(|command| {
+        !["freeze", " list"]
+            .iter()
+            .any(|word| command.group(0).contains(word))
+    });
     // A dash before `torch==` is uv's mark for a removal; before `torch 2.8.0` it is a bullet.
-    let is_bullet = |wish: &Hit| wish.group(0).trim_start().starts_with('-') && !hit.group(0).contains("==");
+    let is_bullet =
+        |wish: &Hit| wish.group(0).trim_start().starts_with('-') && !hit.group(0).contains("==");
     let is_file = hit.group(0).contains('-') && !log.rest(hit.end()).starts_with(" CUDA:");
-    let is_wish = log.before(name, 30, wish).is_some_and(|wish| !is_bullet(&wish));
+    let is_wish = log
+        .before(name, 30, wish)
+        .is_some_and(|wish| !is_bullet(&wish));
     !(is_wish || is_argument || is_file || log.rest(hit.end()).starts_with(" with CUDA 1"))
 }
 
@@ -147,7 +191,16 @@ fn torch_accel(log: &Log) -> Option<Accel> {
     );
     let named = |prefix: &str, hit: Hit| format!("{prefix}{}", hit.value()).parse().ok();
     log.last(cuda)
-        .and_then(|hit| named(if hit.value().contains('.') { "cuda" } else { "cu" }, hit))
+        .and_then(|hit| {
+            named(
+                if hit.value().contains('.') {
+                    "cuda"
+                } else {
+                    "cu"
+                },
+                hit,
+            )
+        })
         .or_else(|| named("rocm", log.last(rocm)?))
         .or_else(|| log.has(cpu).then_some(Accel::CPU))
 }
@@ -157,19 +210,36 @@ fn os(log: &Log) -> Option<Os> {
     let signs = [
         (
             Os::Windows,
-            pattern!(r#"File "[A-Za-z]:/|(?:\bin|PS) [A-Za-z]:/|/Lib/site-packages|DLL load|\[MSC v|OS ?: Microsoft"#),
+            pattern!(
+                r#"File "[A-Za-z]:/|(?:\bin|PS) [A-Za-z]:/|/Lib/site-packages|DLL load|\[MSC v|OS ?: Microsoft"#
+            ),
         ),
-        (Os::Mac, pattern!(r"-darwin\.so|\.dylib\b|OS ?: macOS|/Users/\w+/\S*lib/python3")),
-        (Os::Linux, pattern!(r"-linux-gnu|\.so\b|platform ?: Linux|/lib(?:64)?/python3")),
+        (
+            Os::Mac,
+            pattern!(r"-darwin\.so|\.dylib\b|OS ?: macOS|/Users/\w+/\S*lib/python3"),
+        ),
+        (
+            Os::Linux,
+            pattern!(r"-linux-gnu|\.so\b|platform ?: Linux|/lib(?:64)?/python3"),
+        ),
     ];
-    signs.into_iter().find(|(_, sign)| log.has(sign)).map(|(os, _)| os)
+    signs
+        .into_iter()
+        .find(|(_, sign)| log.has(sign))
+        .map(|(os, _)| os)
 }
 
 fn cpu(log: &Log) -> Option<Cpu> {
     let named = pattern!(
         r"(x86_64|aarch64)-(?:linux-gnu|with-glibc)|(?:Architecture: |\(|linux-|win-)(x86_64|aarch64|arm64|(?i:amd64))"
     );
-    log.last(named).map(|hit| if matches!(hit.value(), "aarch64" | "arm64") { Cpu::Aarch64 } else { Cpu::X86_64 })
+    log.last(named).map(|hit| {
+        if matches!(hit.value(), "aarch64" | "arm64") {
+            Cpu::Aarch64
+        } else {
+            Cpu::X86_64
+        }
+    })
 }
 
 fn gpu(log: &Log) -> Option<Gpu> {
@@ -177,6 +247,10 @@ fn gpu(log: &Log) -> Option<Gpu> {
         r"with CUDA capability (sm_\d+)|(?i:(?:compute|cuda) capability):? (\d+\.\d)\b|NVIDIA [\w -]+, (\d+\.\d) "
     );
     let named = pattern!(r"(?:NVIDIA|GeForce|Tesla|GPU:) [\w -]{2,40}");
-    let stated = log.find(capability).find_map(|hit| hit.value().parse().ok());
-    log.find(named).find_map(|hit| Gpu::named_in(hit.group(0))).or(stated)
+    let stated = log
+        .find(capability)
+        .find_map(|hit| hit.value().parse().ok());
+    log.find(named)
+        .find_map(|hit| Gpu::named_in(hit.group(0)))
+        .or(stated)
 }

@@ -51,33 +51,50 @@ pub(crate) struct Choice {
 
 impl Wish {
     pub(crate) fn new(site: &Site, requirement: Requirement) -> Result<Self, SiteError> {
-        let library = site.manifest.libraries.iter().find(|library| library.name == requirement.project);
-        let mut wish = Self { builds: library.map(|library| site.builds(library)).transpose()?, requirement };
+        let library = site
+            .manifest
+            .libraries
+            .iter()
+            .find(|library| library.name == requirement.project);
+        let mut wish = Self {
+            builds: library.map(|library| site.builds(library)).transpose()?,
+            requirement,
+        };
         let project = wish.requirement.project.clone();
         wish.retain(|build| build.filename.project == project);
         Ok(wish)
     }
 
     pub(crate) fn retain(&mut self, keep: impl Fn(&BuildEntry<'_>) -> bool) {
-        self.builds.iter_mut().for_each(|builds| builds.retain(&keep));
+        self.builds
+            .iter_mut()
+            .for_each(|builds| builds.retain(&keep));
     }
 
     /// The builds of the versions that will do, in the site's order.
     fn allowed(&self) -> impl Iterator<Item = &Build> {
-        self.builds.iter().flatten().filter(|build| self.requirement.allows(&build.filename.version()))
+        self.builds
+            .iter()
+            .flatten()
+            .filter(|build| self.requirement.allows(&build.filename.version()))
     }
 
     /// Proof counts before version: the newest of the builds that are surest to fit.
     fn best(&self, environment: &Environment) -> Option<(&Build, Certainty)> {
         let usable = self.allowed().filter(|build| build.yanked.is_none());
         // With no torch, the target says which accelerator is meant.
-        let stands_alone =
-            |build: &Build| !needs_torch(build) && (environment.accel.is_some() || build.needs.accel.is_none());
+        let stands_alone = |build: &Build| {
+            !needs_torch(build) && (environment.accel.is_some() || build.needs.accel.is_none())
+        };
         let usable = usable.filter(|build| environment.torch.is_some() || stands_alone(build));
         let judged = usable.filter_map(|build| Some((build, Certainty::of(build, environment)?)));
-        let is_asked_for = |build: &Build| environment.variant.as_ref() == Some(&build.needs.variant);
+        let is_asked_for =
+            |build: &Build| environment.variant.as_ref() == Some(&build.needs.variant);
         let surest = judged.min_set_by_key(|(build, certainty)| (!is_asked_for(build), *certainty));
-        Some((choose(surest.iter().map(|(build, _)| *build), environment)?, surest.first()?.1))
+        Some((
+            choose(surest.iter().map(|(build, _)| *build), environment)?,
+            surest.first()?.1,
+        ))
     }
 }
 
@@ -97,16 +114,20 @@ impl Certainty {
     /// None for a build that must not be chosen.
     fn of(build: &Build, environment: &Environment) -> Option<Self> {
         let doubts = match fit(build.needs(), environment) {
-            Fit::Fits if environment.gpu.is_some() && build.filename.tags.is_pure() => return Some(Self::ButForGpu),
+            Fit::Fits if environment.gpu.is_some() && build.filename.tags.is_pure() => {
+                return Some(Self::ButForGpu);
+            }
             Fit::Fits => return Some(Self::Proven),
             Fit::Unproven(doubts) => doubts,
             Fit::Fails(_) => return None,
         };
-        doubts.iter().try_fold(Self::ButForGpu, |worst, doubt| match doubt {
-            Doubt::Variant(_) => None,
-            Doubt::GpusUnknown | Doubt::PartOfGpuCode(_) => Some(worst),
-            _ => Some(Self::Doubtful),
-        })
+        doubts
+            .iter()
+            .try_fold(Self::ButForGpu, |worst, doubt| match doubt {
+                Doubt::Variant(_) => None,
+                Doubt::GpusUnknown | Doubt::PartOfGpuCode(_) => Some(worst),
+                _ => Some(Self::Doubtful),
+            })
     }
 }
 
@@ -120,11 +141,28 @@ pub(crate) fn pick(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice
 }
 
 /// Proposes a GPU build of torch in place of the CPU-only one that `setup` has.
-pub(crate) fn pick_with_gpu_torch(site: &Site, wishes: &[Wish], setup: &Setup) -> Result<Choice, SiteError> {
-    propose::with_new_torch(site, wishes, &Setup { torch: None, cxx11abi: None, ..setup.clone() }, true)
+pub(crate) fn pick_with_gpu_torch(
+    site: &Site,
+    wishes: &[Wish],
+    setup: &Setup,
+) -> Result<Choice, SiteError> {
+    propose::with_new_torch(
+        site,
+        wishes,
+        &Setup {
+            torch: None,
+            cxx11abi: None,
+            ..setup.clone()
+        },
+        true,
+    )
 }
 
-fn choose_for(site: &Site, wishes: &[Wish], environment: &Environment) -> Result<Choice, SiteError> {
+fn choose_for(
+    site: &Site,
+    wishes: &[Wish],
+    environment: &Environment,
+) -> Result<Choice, SiteError> {
     let mut choice = Choice::default();
     for wish in wishes {
         let Some((build, _)) = wish.best(environment) else {
@@ -139,7 +177,11 @@ fn choose_for(site: &Site, wishes: &[Wish], environment: &Environment) -> Result
             sha256: build.sha256,
             size: build.size,
             source: build.source.to_string(),
-            fit: if reasons.is_empty() { "fits" } else { "unproven" },
+            fit: if reasons.is_empty() {
+                "fits"
+            } else {
+                "unproven"
+            },
             reasons,
             extras: wish.requirement.extras.clone(),
         });
@@ -155,14 +197,27 @@ fn reasons(build: &Build, environment: &Environment) -> Vec<String> {
         Fit::Fails(mismatches) => mismatches.iter().map(ToString::to_string).collect(),
     };
     // `fit` does not judge what the environment leaves open.
-    if environment.torch.is_none() && build.needs().open_questions().contains(&Doubt::TorchUnknown) {
+    if environment.torch.is_none()
+        && build
+            .needs()
+            .open_questions()
+            .contains(&Doubt::TorchUnknown)
+    {
         reasons.push("nothing says whether it needs torch".to_owned());
     }
-    let is_open = environment.accel.is_none() && environment.system.is_some_and(|system| system.os != Os::Mac);
-    if let Some(accel) =
-        build.needs.accel.filter(|_| is_open && environment.torch.is_some() && environment.container.is_none())
+    let is_open = environment.accel.is_none()
+        && environment
+            .system
+            .is_some_and(|system| system.os != Os::Mac);
+    if let Some(accel) = build
+        .needs
+        .accel
+        .filter(|_| is_open && environment.torch.is_some() && environment.container.is_none())
     {
-        reasons.push(format!("built for {}, and nothing says what your torch is built for", accel.title()));
+        reasons.push(format!(
+            "built for {}, and nothing says what your torch is built for",
+            accel.title()
+        ));
     }
     reasons
 }

@@ -27,25 +27,41 @@ pub(super) fn with_new_torch(
     replaces_cpu_torch: bool,
 ) -> Result<Choice, SiteError> {
     let builds = site.manifest.torch_builds();
-    let prospects =
-        site.manifest.targets.iter().filter_map(|entry| Prospect::new(entry, setup, &builds, replaces_cpu_torch));
+    let prospects = site
+        .manifest
+        .targets
+        .iter()
+        .filter_map(|entry| Prospect::new(entry, setup, &builds, replaces_cpu_torch));
     let prospects = prospects
         .sorted_by_key(|prospect| Reverse(prospect.appeal()))
         .unique_by(|prospect| prospect.target.clone())
         .collect_vec();
     // A library that names no torch is no reason to install one.
     let is_doubtful = |prospect: &Prospect| {
-        let chosen: Vec<_> = wishes.iter().map(|wish| wish.best(&prospect.environment)).collect::<Option<_>>()?;
+        let chosen: Vec<_> = wishes
+            .iter()
+            .map(|wish| wish.best(&prospect.environment))
+            .collect::<Option<_>>()?;
         let uses_torch = replaces_cpu_torch || chosen.iter().any(|(build, _)| needs_torch(build));
-        (uses_torch == prospect.torch.is_some())
-            .then(|| chosen.iter().any(|(_, certainty)| *certainty == Certainty::Doubtful))
+        (uses_torch == prospect.torch.is_some()).then(|| {
+            chosen
+                .iter()
+                .any(|(_, certainty)| *certainty == Certainty::Doubtful)
+        })
     };
-    let complete = prospects.iter().filter_map(|prospect| Some((is_doubtful(prospect)?, prospect)));
+    let complete = prospects
+        .iter()
+        .filter_map(|prospect| Some((is_doubtful(prospect)?, prospect)));
     if let Some((_, prospect)) = complete.min_by_key(|(is_doubtful, _)| *is_doubtful) {
-        return Ok(Choice { new_torch: prospect.torch.clone(), ..choose_for(site, wishes, &prospect.environment)? });
+        return Ok(Choice {
+            new_torch: prospect.torch.clone(),
+            ..choose_for(site, wishes, &prospect.environment)?
+        });
     }
     let homes = |wish: &Wish| {
-        let stocked = prospects.iter().filter(|prospect| wish.best(&prospect.environment).is_some());
+        let stocked = prospects
+            .iter()
+            .filter(|prospect| wish.best(&prospect.environment).is_some());
         listed(stocked.take(6).map(|prospect| prospect.target.to_string()))
     };
     let all_have_homes = wishes.iter().all(|wish| homes(wish).is_some());
@@ -62,9 +78,10 @@ pub(super) fn with_new_torch(
             None => {
                 let mut missing = Missing::new(site, wish, &setup.environment(&builds))?;
                 if missing.reasons.is_empty() {
-                    missing
-                        .reasons
-                        .push("built only for a torch that PyTorch does not publish for this machine".to_owned());
+                    missing.reasons.push(
+                        "built only for a torch that PyTorch does not publish for this machine"
+                            .to_owned(),
+                    );
                 }
                 choice.missing.push(missing);
             }
@@ -75,9 +92,18 @@ pub(super) fn with_new_torch(
 
 impl Prospect {
     /// None when this machine could not install or run that torch.
-    fn new(entry: &TargetEntry, setup: &Setup, builds: &TorchBuilds, replaces_cpu_torch: bool) -> Option<Self> {
-        let target = Target { variant: None, ..entry.target.clone() };
-        let is_gpu_torch = target.torch.is_some() && target.accel.is_some_and(|accel| accel != Accel::CPU);
+    fn new(
+        entry: &TargetEntry,
+        setup: &Setup,
+        builds: &TorchBuilds,
+        replaces_cpu_torch: bool,
+    ) -> Option<Self> {
+        let target = Target {
+            variant: None,
+            ..entry.target.clone()
+        };
+        let is_gpu_torch =
+            target.torch.is_some() && target.accel.is_some_and(|accel| accel != Accel::CPU);
         if !target.is_stock()
             || target.accel.is_some_and(|accel| !runs(accel, setup))
             || replaces_cpu_torch && !is_gpu_torch
@@ -87,14 +113,35 @@ impl Prospect {
         // `torch==2.8.0` would leave 2.8.0+cpu in place, so a replacement names its build.
         let system = setup.system().filter(|_| !replaces_cpu_torch);
         let Some(pin) = TorchPin::of(&target, entry.torch_release, system, builds) else {
-            let environment = Environment { accel: target.accel, ..setup.environment(builds) };
-            return Some(Self { target, torch: None, environment });
+            let environment = Environment {
+                accel: target.accel,
+                ..setup.environment(builds)
+            };
+            return Some(Self {
+                target,
+                torch: None,
+                environment,
+            });
         };
         let torch: TorchInstall = pin.version.trim_end_matches(".*").parse().ok()?;
-        let release = builds.releases().iter().rfind(|release| torch.torch().version.covers(release.version))?;
-        let has_python = setup.python.is_none_or(|python| release.pythons.contains(&python.minor.into()));
-        let environment = Setup { torch: Some(torch), cxx11abi: None, ..setup.clone() }.environment(builds);
-        (has_python && pin.source != TorchSource::Elsewhere).then_some(Self { target, torch: Some(pin), environment })
+        let release = builds
+            .releases()
+            .iter()
+            .rfind(|release| torch.torch().version.covers(release.version))?;
+        let has_python = setup
+            .python
+            .is_none_or(|python| release.pythons.contains(&python.minor.into()));
+        let environment = Setup {
+            torch: Some(torch),
+            cxx11abi: None,
+            ..setup.clone()
+        }
+        .environment(builds);
+        (has_python && pin.source != TorchSource::Elsewhere).then_some(Self {
+            target,
+            torch: Some(pin),
+            environment,
+        })
     }
 
     /// The newest for a GPU first. Unless the GPU rules it out, that is NVIDIA's.
@@ -111,8 +158,15 @@ impl Prospect {
 
 /// Whether builds for `accel` are of use on this machine.
 fn runs(accel: Accel, setup: &Setup) -> bool {
-    let from = |major, minor| accel.version.is_none_or(|version| version.at_least(Dotted::new(&[major, minor])));
-    let has_driver = setup.driver_cuda.zip(accel.version).is_none_or(|(newest, version)| version.major() <= newest);
+    let from = |major, minor| {
+        accel
+            .version
+            .is_none_or(|version| version.at_least(Dotted::new(&[major, minor])))
+    };
+    let has_driver = setup
+        .driver_cuda
+        .zip(accel.version)
+        .is_none_or(|(newest, version)| version.major() <= newest);
     match (accel.backend, &setup.gpu) {
         (Backend::Cpu | Backend::Metal | Backend::Vulkan, _) => true,
         _ if setup.os == Some(Os::Mac) => false,

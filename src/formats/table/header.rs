@@ -41,7 +41,9 @@ impl Table {
     pub(super) fn take_as_heading(&mut self, cells: &[Cell], filled: &[&str]) -> bool {
         let names = || cells.iter().map(Cell::trimmed);
         let (score, columns) = (header_score(names()), || names().map(Column::named));
-        let is_marked = cells.iter().any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
+        let is_marked = cells
+            .iter()
+            .any(|cell| cell.status().is_some() && Column::known(cell.trimmed()).is_none());
         let may_be_header = !is_marked && self.above.is_empty();
         let is_build = |column: &Column| matches!(column, Column::Build(_));
         match (filled, self.score) {

@@ -44,7 +44,14 @@ pub(super) struct Table {
 
 impl Table {
     pub(super) fn new(style: Style, context: Context) -> Self {
-        Self { style, titled: context.heading.clone(), context, columns: Vec::new(), score: None, above: Vec::new() }
+        Self {
+            style,
+            titled: context.heading.clone(),
+            context,
+            columns: Vec::new(),
+            score: None,
+            above: Vec::new(),
+        }
     }
 
     pub(super) fn width(&self) -> usize {
@@ -54,9 +61,16 @@ impl Table {
     /// Takes the next row of a table whose header may come after a title, or never.
     pub(super) fn push(&mut self, cells: &[Cell], line: u32, finds: &mut Finds<'_>) {
         // A cell that spans columns is repeated in each.
-        let filled: SmallVec<[_; 2]> =
-            cells.iter().filter(|cell| !cell.is_blank()).map(Cell::trimmed).dedup().take(2).collect();
-        if filled.is_empty() || !cells.iter().any(Cell::has_wheel) && self.take_as_heading(cells, &filled) {
+        let filled: SmallVec<[_; 2]> = cells
+            .iter()
+            .filter(|cell| !cell.is_blank())
+            .map(Cell::trimmed)
+            .dedup()
+            .take(2)
+            .collect();
+        if filled.is_empty()
+            || !cells.iter().any(Cell::has_wheel) && self.take_as_heading(cells, &filled)
+        {
             return;
         }
         self.read(cells, line, finds);
@@ -77,9 +91,16 @@ impl Table {
         if self.style == Style::Printed || self.above.is_empty() {
             self.above.truncate(leading_blanks);
             self.above.resize(leading_blanks, String::new());
-            let own = cells[leading_blanks..].iter().map(|cell| if cell.has_wheel() { "" } else { cell.trimmed() });
-            self.above
-                .extend(own.map(|text| if self.style == Style::Printed { text.to_owned() } else { String::new() }));
+            let own = cells[leading_blanks..]
+                .iter()
+                .map(|cell| if cell.has_wheel() { "" } else { cell.trimmed() });
+            self.above.extend(own.map(|text| {
+                if self.style == Style::Printed {
+                    text.to_owned()
+                } else {
+                    String::new()
+                }
+            }));
         }
         let context = at_line(&self.context, line);
         let mut row = self.describe(cells, leading_blanks, &context, finds);
@@ -89,14 +110,17 @@ impl Table {
             audit: audit(row.log),
             ..context
         };
-        let status =
-            row.status.filter(|cell| !cell.is_blank() && !cell.has_wheel()).map(|cell| (cell.status(), cell.trimmed()));
+        let status = row
+            .status
+            .filter(|cell| !cell.is_blank() && !cell.has_wheel())
+            .map(|cell| (cell.status(), cell.trimmed()));
         match status {
             Some((None, text)) if text.eq_ignore_ascii_case("yanked") => {
                 row.declared.get_or_insert_default().yanked = Some("".into());
             }
             // A column named "Built" may hold dates, and people's tables any word of praise.
-            Some((None, text)) if text.starts_with(|c: char| c.is_ascii_digit()) || self.style == Style::Data => {}
+            Some((None, text))
+                if text.starts_with(|c: char| c.is_ascii_digit()) || self.style == Style::Data => {}
             Some((None, text)) if has_wheel && self.style == Style::Printed => {
                 finds.report.push(
                     Code::InvalidValue,
@@ -114,9 +138,14 @@ impl Table {
             }
             Some((Some(status), _)) if status != Status::Built || !has_wheel => {
                 if status != Status::Built || !self.refuse_links(cells, &context, finds) {
-                    context.audit =
-                        context.audit.or_else(|| audit(row.status?.other_links.first().map(String::as_str)));
-                    finds.mark(Mark { context: context.clone(), status, library: row.library_of(cells) });
+                    context.audit = context
+                        .audit
+                        .or_else(|| audit(row.status?.other_links.first().map(String::as_str)));
+                    finds.mark(Mark {
+                        context: context.clone(),
+                        status,
+                        library: row.library_of(cells),
+                    });
                 }
                 return context;
             }
@@ -127,7 +156,10 @@ impl Table {
         } else {
             self.refuse_links(cells, &context, finds);
         }
-        if row.status.is_none() && !(has_wheel && self.columns.contains(&Column::File)) && self.style != Style::Data {
+        if row.status.is_none()
+            && !(has_wheel && self.columns.contains(&Column::File))
+            && self.style != Style::Data
+        {
             self.list_marks(cells, &row, &context, finds);
         }
         context
@@ -141,20 +173,24 @@ impl Table {
     /// The context of one cell of a matrix.
     fn context_of(&self, index: usize, row: &Context) -> Context {
         match self.column(index) {
-            Column::Build(label) if index > 0 => {
-                Context { row: nested(Label::clone(label), row.row.as_ref()), ..row.clone() }
-            }
+            Column::Build(label) if index > 0 => Context {
+                row: nested(Label::clone(label), row.row.as_ref()),
+                ..row.clone()
+            },
             _ => row.clone(),
         }
     }
 
     fn list_files(&self, cells: &[Cell], row: &Row<'_>, context: &Context, finds: &mut Finds<'_>) {
-        let has_own_file = cells
+        let has_own_file = cells.iter().enumerate().any(|(index, cell)| {
+            !matches!(self.column(index), Column::Other(_)) && cell.has_wheel()
+        });
+        let mut mentions: SmallVec<[Mention; 2]> = SmallVec::new();
+        for (index, cell) in cells
             .iter()
             .enumerate()
-            .any(|(index, cell)| !matches!(self.column(index), Column::Other(_)) && cell.has_wheel());
-        let mut mentions: SmallVec<[Mention; 2]> = SmallVec::new();
-        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.has_wheel()) {
+            .filter(|(_, cell)| cell.has_wheel())
+        {
             // A note such as "replaces old.whl" is not about this row's build.
             if has_own_file
                 && matches!(self.column(index), Column::Other(_))
@@ -177,44 +213,78 @@ impl Table {
                 };
                 mentions.push(Mention {
                     declared: anchor.declared.clone(),
-                    ..Mention::new(&anchor.href, Context { row, ..context.clone() }, Standing::Listed)
+                    ..Mention::new(
+                        &anchor.href,
+                        Context {
+                            row,
+                            ..context.clone()
+                        },
+                        Standing::Listed,
+                    )
                 });
             }
             let text = cell.trimmed();
-            let mut found = reference::find(text).map(|range| &text[range]).collect::<SmallVec<[_; 1]>>();
+            let mut found = reference::find(text)
+                .map(|range| &text[range])
+                .collect::<SmallVec<[_; 1]>>();
             // A cell that is one URL or name is taken whole, spaces and all.
-            if found.len() == 1 && reference::is_wheel(text) && (reference::has_scheme(text) || text.ends_with(").whl"))
+            if found.len() == 1
+                && reference::is_wheel(text)
+                && (reference::has_scheme(text) || text.ends_with(").whl"))
             {
                 found[0] = text;
             }
-            mentions.extend(found.into_iter().map(|found| Mention::new(found, context.clone(), Standing::Listed)));
+            mentions.extend(
+                found
+                    .into_iter()
+                    .map(|found| Mention::new(found, context.clone(), Standing::Listed)),
+            );
         }
         // A name beside a link is the name of that link.
         let is_located = |mention: &Mention| mention.reference.contains('/');
         if mentions.iter().any(is_located)
-            && self.columns.iter().skip(1).all(|column| !matches!(column, Column::Build(_)))
+            && self
+                .columns
+                .iter()
+                .skip(1)
+                .all(|column| !matches!(column, Column::Build(_)))
         {
             mentions.retain(|mention| is_located(mention));
         }
-        let file_name =
-            |mention: &Mention| reference::without_suffix(&mention.reference).rsplit('/').next().map(str::to_owned);
+        let file_name = |mention: &Mention| {
+            reference::without_suffix(&mention.reference)
+                .rsplit('/')
+                .next()
+                .map(str::to_owned)
+        };
         let is_one_file = mentions.len() == 1 || mentions.iter().map(file_name).all_equal();
-        let folder = self.links_in_file_columns(cells).find(|link| link.ends_with('/'));
+        let folder = self
+            .links_in_file_columns(cells)
+            .find(|link| link.ends_with('/'));
         for mut mention in mentions {
             if let Some(folder) = folder.filter(|_| !is_located(&mention)) {
                 mention.reference = format!("{folder}{}", mention.reference).into();
             }
-            mention.declared = mention.declared.or_else(|| row.declared.clone().filter(|_| is_one_file));
+            mention.declared = mention
+                .declared
+                .or_else(|| row.declared.clone().filter(|_| is_one_file));
             mention.library = row.library.map(Into::into);
             finds.mention(mention);
         }
     }
 
     fn list_marks(&self, cells: &[Cell], row: &Row<'_>, context: &Context, finds: &mut Finds<'_>) {
-        for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| !cell.has_wheel()) {
+        for (index, cell) in cells
+            .iter()
+            .enumerate()
+            .filter(|(_, cell)| !cell.has_wheel())
+        {
             let library = match self.column(index) {
                 Column::Other(library)
-                    if !library.is_empty() && !cells.iter().any(|cell| cell.has_wheel() && row.library.is_some()) =>
+                    if !library.is_empty()
+                        && !cells
+                            .iter()
+                            .any(|cell| cell.has_wheel() && row.library.is_some()) =>
                 {
                     Some(library.clone())
                 }
@@ -226,15 +296,26 @@ impl Table {
                     audit: audit(cell.other_links.first().map(String::as_str)),
                     ..self.context_of(index, context)
                 };
-                finds.mark(Mark { context, status, library });
+                finds.mark(Mark {
+                    context,
+                    status,
+                    library,
+                });
             }
         }
     }
 
     fn links_in_file_columns<'c>(&'c self, cells: &'c [Cell]) -> impl Iterator<Item = &'c str> {
-        let files =
-            cells.iter().enumerate().filter(|(index, _)| *self.column(*index) == Column::File).map(|(_, cell)| cell);
-        files.map(|cell| cell.other_links.first().map_or(cell.trimmed(), String::as_str))
+        let files = cells
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| *self.column(*index) == Column::File)
+            .map(|(_, cell)| cell);
+        files.map(|cell| {
+            cell.other_links
+                .first()
+                .map_or(cell.trimmed(), String::as_str)
+        })
     }
 
     /// Reports what stands where a wheel should, and says whether there was anything.
@@ -242,10 +323,15 @@ impl Table {
         let mut links = self
             .links_in_file_columns(cells)
             .filter(|link| super::cell::status_of(link).is_none() && link.contains('.'));
-        let Some(link) = links.next() else { return false };
+        let Some(link) = links.next() else {
+            return false;
+        };
         // Records and other tables link to many things that were never meant as wheels.
-        let is_about_a_build =
-            context.row.as_ref().is_some_and(|label| label.names_a_build()) && self.style != Style::Data;
+        let is_about_a_build = context
+            .row
+            .as_ref()
+            .is_some_and(|label| label.names_a_build())
+            && self.style != Style::Data;
         if !finds.leave_out_sdist(link, context) && is_about_a_build {
             if reference::has_scheme(link) {
                 finds.report.push(
@@ -254,7 +340,11 @@ impl Table {
                     "this row's link does not end in a wheel's file name",
                 );
             } else {
-                finds.report.push(Code::InvalidName, &context.origin, format!("`{link}` is not a wheel's name"));
+                finds.report.push(
+                    Code::InvalidName,
+                    &context.origin,
+                    format!("`{link}` is not a wheel's name"),
+                );
             }
         }
         true
@@ -262,5 +352,8 @@ impl Table {
 }
 
 fn audit(log: Option<&str>) -> Option<Box<Audit>> {
-    Some(Box::new(Audit { log: Some(log?.parse().ok()?), reference: None }))
+    Some(Box::new(Audit {
+        log: Some(log?.parse().ok()?),
+        reference: None,
+    }))
 }

@@ -15,7 +15,8 @@ fn rows<'s>(
 ) -> impl Iterator<Item = (&'s Grid<'s>, &'s Row<'s>, impl Iterator<Item = String>)> {
     site.grids.iter().rev().flat_map(move |grid| {
         let cells = move |row| {
-            grid.cells(row, 0..site.matrix.libraries.len()).map(move |cell| cell.map(text).unwrap_or_default())
+            grid.cells(row, 0..site.matrix.libraries.len())
+                .map(move |cell| cell.map(text).unwrap_or_default())
         };
         grid.rows.iter().map(move |row| (grid, row, cells(row)))
     })
@@ -23,7 +24,10 @@ fn rows<'s>(
 
 fn tag_fields(row: &Row<'_>) -> [String; 2] {
     let any = || "any".to_owned();
-    [row.tag.python.map_or_else(any, Python::tag), row.tag.system.map_or_else(any, |system| system.to_string())]
+    [
+        row.tag.python.map_or_else(any, Python::tag),
+        row.tag.system.map_or_else(any, |system| system.to_string()),
+    ]
 }
 
 /// No field starts with a sign that begins a formula, or is a number that could lose its zeros.
@@ -33,30 +37,53 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
             format!(
                 "v{}{}",
                 build.listing.name.public_version().trim_start_matches('v'),
-                if build.yanked.is_some() { " (yanked)" } else { "" }
+                if build.yanked.is_some() {
+                    " (yanked)"
+                } else {
+                    ""
+                }
             )
         });
         let gaps = cell.gaps.iter().map(|gap| {
-            gap.version.iter().fold(gap.status.name().to_owned(), |status, version| format!("v{version} ({status})"))
+            gap.version
+                .iter()
+                .fold(gap.status.name().to_owned(), |status, version| {
+                    format!("v{version} ({status})")
+                })
         });
-        built.chain(cell.kernels.first().map(|_| "kernel".to_owned())).chain(gaps).join(", ")
+        built
+            .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
+            .chain(gaps)
+            .join(", ")
     };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(
-        ["target", "python", "platform", "tag"]
-            .into_iter()
-            .chain(site.matrix.libraries.iter().map(|library| library.name.as_str())),
+        ["target", "python", "platform", "tag"].into_iter().chain(
+            site.matrix
+                .libraries
+                .iter()
+                .map(|library| library.name.as_str()),
+        ),
     )?;
     for (grid, row, cells) in rows(site, text) {
         let labels = row.labels.iter().join(" ");
-        let labels = if labels.starts_with(|c: char| !c.is_ascii_alphabetic()) { format!("'{labels}") } else { labels };
+        let labels = if labels.starts_with(|c: char| !c.is_ascii_alphabetic()) {
+            format!("'{labels}")
+        } else {
+            labels
+        };
         // Some spreadsheets also split at a semicolon or a tab, which would start a new cell.
         let labels = labels.replace([';', '\t', '\n', '\r'], " ");
         writer.write_record(
-            std::iter::once(grid.index.name.clone()).chain(tag_fields(row)).chain([labels]).chain(cells),
+            std::iter::once(grid.index.name.clone())
+                .chain(tag_fields(row))
+                .chain([labels])
+                .chain(cells),
         )?;
     }
-    let bytes = writer.into_inner().map_err(csv::IntoInnerError::into_error)?;
+    let bytes = writer
+        .into_inner()
+        .map_err(csv::IntoInnerError::into_error)?;
     String::from_utf8(bytes).map_err(std::io::Error::other)
 }
 
@@ -68,22 +95,33 @@ pub(super) fn markdown(site: &Site<'_>) -> String {
             format!("{strike}{}{strike}", build.listing.name.public_version())
         });
         let gaps = cell.gaps.iter().map(|gap| {
-            let mark = if gap.status == Status::Failed { "❌" } else { "—" };
-            gap.version.iter().fold(mark.to_owned(), |mark, version| format!("{mark} {version}"))
+            let mark = if gap.status == Status::Failed {
+                "❌"
+            } else {
+                "—"
+            };
+            gap.version
+                .iter()
+                .fold(mark.to_owned(), |mark, version| format!("{mark} {version}"))
         });
-        built.chain(cell.kernels.first().map(|_| "kernel".to_owned())).chain(gaps).join(", ")
+        built
+            .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
+            .chain(gaps)
+            .join(", ")
     };
     let libraries = &site.matrix.libraries;
     let names = libraries.iter().map(|library| library.name).join(" | ");
     let body = rows(site, text).map(|(grid, row, mut cells)| {
         let name = &grid.index.name;
-        let target = site
-            .matrix
-            .settings
-            .site_url
-            .as_ref()
-            .map_or_else(|| name.clone(), |url| format!("[{name}]({url}{})", grid.page()));
-        format!("| {target} | {} | {} |\n", tag_fields(row).join(" | "), cells.join(" | "))
+        let target = site.matrix.settings.site_url.as_ref().map_or_else(
+            || name.clone(),
+            |url| format!("[{name}]({url}{})", grid.page()),
+        );
+        format!(
+            "| {target} | {} | {} |\n",
+            tag_fields(row).join(" | "),
+            cells.join(" | ")
+        )
     });
     let rule = "---|".repeat(3 + libraries.len());
     format!(

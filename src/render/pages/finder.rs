@@ -86,15 +86,26 @@ impl<'s> Finder<'s> {
             *positions.entry(offer).or_insert(next)
         };
         let mut targets = Vec::new();
-        for (grid, answers) in grids.iter().zip(answers).filter(|(_, answers)| !answers.is_empty()) {
+        for (grid, answers) in grids
+            .iter()
+            .zip(answers)
+            .filter(|(_, answers)| !answers.is_empty())
+        {
             let mut platforms = Vec::new();
             for (system, answers) in &answers.into_iter().chunk_by(|(tag, _)| tag.system) {
                 let pythons = answers
-                    .map(|(tag, offers)| (tag.python, offers.into_iter().map(&mut position).collect()))
+                    .map(|(tag, offers)| {
+                        (tag.python, offers.into_iter().map(&mut position).collect())
+                    })
                     .collect();
                 let pin = grid.pin(system);
-                let index = pin
-                    .and_then(|pin| if let TorchSource::Index(url) = &pin.source { Some(url.as_str()) } else { None });
+                let index = pin.and_then(|pin| {
+                    if let TorchSource::Index(url) = &pin.source {
+                        Some(url.as_str())
+                    } else {
+                        None
+                    }
+                });
                 platforms.push(FinderPlatform {
                     system,
                     shape: shape(pin),
@@ -110,9 +121,15 @@ impl<'s> Finder<'s> {
                 page: grid.page(),
                 folder: grid.index.folder(),
                 torch: target.torch,
-                accel: target.accel.map(|accel| (accel.local_version(), accel.title())),
+                accel: target
+                    .accel
+                    .map(|accel| (accel.local_version(), accel.title())),
                 variant: target.qualifiers().join("-"),
-                special: !target.is_stock() || target.variant.as_ref().is_some_and(|variant| !variant.is_only_gpus()),
+                special: !target.is_stock()
+                    || target
+                        .variant
+                        .as_ref()
+                        .is_some_and(|variant| !variant.is_only_gpus()),
                 platforms,
             });
         }
@@ -125,16 +142,34 @@ impl<'s> Finder<'s> {
             .collect_vec();
         let builds = &site.matrix.settings.builds;
         let on_pypi = |system: System| {
-            let minors = builds.releases().iter().map(|release| release.version.to_minor());
-            minors.filter_map(|minor| Some((minor, builds.on_pypi(minor, system)?.local_version()))).collect()
+            let minors = builds
+                .releases()
+                .iter()
+                .map(|release| release.version.to_minor());
+            minors
+                .filter_map(|minor| Some((minor, builds.on_pypi(minor, system)?.local_version())))
+                .collect()
         };
         Self {
             site: site.address(),
-            gpus: Gpu::named().zip(GPUS).map(|(gpu, (_, names))| (gpu, *names)).collect(),
-            pypi: systems.iter().map(|system| (*system, on_pypi(*system))).collect(),
-            systems: systems.into_iter().map(|system| (system, system.title())).collect(),
+            gpus: Gpu::named()
+                .zip(GPUS)
+                .map(|(gpu, (_, names))| (gpu, *names))
+                .collect(),
+            pypi: systems
+                .iter()
+                .map(|system| (*system, on_pypi(*system)))
+                .collect(),
+            systems: systems
+                .into_iter()
+                .map(|system| (system, system.title()))
+                .collect(),
             targets,
-            offers: positions.into_iter().sorted_by_key(|(_, position)| *position).map(|(offer, _)| offer).collect(),
+            offers: positions
+                .into_iter()
+                .sorted_by_key(|(_, position)| *position)
+                .map(|(offer, _)| offer)
+                .collect(),
             recipes: recipes(),
         }
     }
@@ -143,23 +178,51 @@ impl<'s> Finder<'s> {
 /// A target's rows, and also the other Pythons that its abi3 wheels serve, with what each is offered.
 fn answers<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> Vec<(Tag, Vec<Offer<'s>>)> {
     let matrix = site.matrix;
-    let shelves = || grid.index.stocked().filter(|shelf| !comes_with_torch(matrix.libraries[shelf.library].name));
+    let shelves = || {
+        grid.index
+            .stocked()
+            .filter(|shelf| !comes_with_torch(matrix.libraries[shelf.library].name))
+    };
     let is_open = shelves()
         .flat_map(|shelf| matrix.builds_at(&shelf.builds))
-        .any(|build| build.listing.name.tags.pythons().any(|(_, and_later)| and_later));
+        .any(|build| {
+            build
+                .listing
+                .name
+                .tags
+                .pythons()
+                .any(|(_, and_later)| and_later)
+        });
     let minors = matrix.pythons(grid.index).filter(|_| is_open);
     let systems = grid.rows.iter().filter_map(|row| row.tag.system).dedup();
     let others = systems
         .cartesian_product(minors)
-        .map(|(system, minor)| Tag { system: Some(system), python: Some(Python::regular(minor)) });
-    let tags = grid.rows.iter().map(|row| row.tag).chain(others).sorted().dedup();
-    let offers = |tag| shelves().flat_map(|shelf| offers(site, shelf, tag)).collect_vec();
-    tags.map(|tag| (tag, offers(tag))).filter(|(_, offers)| !offers.is_empty()).collect()
+        .map(|(system, minor)| Tag {
+            system: Some(system),
+            python: Some(Python::regular(minor)),
+        });
+    let tags = grid
+        .rows
+        .iter()
+        .map(|row| row.tag)
+        .chain(others)
+        .sorted()
+        .dedup();
+    let offers = |tag| {
+        shelves()
+            .flat_map(|shelf| offers(site, shelf, tag))
+            .collect_vec()
+    };
+    tags.map(|tag| (tag, offers(tag)))
+        .filter(|(_, offers)| !offers.is_empty())
+        .collect()
 }
 
 /// The build that the constraints give, then those for the GPUs on which it fails.
 fn offers<'s>(site: &'s Site<'s>, shelf: &'s Shelf<'s>, tag: Tag) -> Vec<Offer<'s>> {
-    let Some(pinned) = site.matrix.pinned(shelf, tag) else { return Vec::new() };
+    let Some(pinned) = site.matrix.pinned(shelf, tag) else {
+        return Vec::new();
+    };
     let first = Offer::new(site, pinned, tag, tag.needs_direct_urls());
     let unserved = Gpu::named()
         .zip(first.gpus.chars())
@@ -168,14 +231,24 @@ fn offers<'s>(site: &'s Site<'s>, shelf: &'s Shelf<'s>, tag: Tag) -> Vec<Offer<'
         .filter_map(|(gpu, _)| site.matrix.best(shelf, tag, Some(gpu)))
         .unique_by(|build| build.position)
         .collect_vec();
-    std::iter::once(first).chain(others.into_iter().map(|build| Offer::new(site, build, tag, true))).collect()
+    std::iter::once(first)
+        .chain(
+            others
+                .into_iter()
+                .map(|build| Offer::new(site, build, tag, true)),
+        )
+        .collect()
 }
 
 impl<'s> Offer<'s> {
     fn new(site: &Site<'_>, build: &'s Build<'s>, tag: Tag, is_direct: bool) -> Self {
         let verdict = |gpu| match fit(
             build.needs(),
-            &Environment { gpu: Some(gpu), variant: Some(build.facts.variant.clone()), ..Environment::default() },
+            &Environment {
+                gpu: Some(gpu),
+                variant: Some(build.facts.variant.clone()),
+                ..Environment::default()
+            },
         ) {
             Fit::Fits => 'y',
             Fit::Unproven(_) => '?',
@@ -206,12 +279,37 @@ fn shape(pin: Option<&TorchPin>) -> &'static str {
 }
 
 fn recipes() -> BTreeMap<&'static str, [Vec<Snippet>; 2]> {
-    let sources = [TorchSource::PyPi, TorchSource::Index("__INDEX__".to_owned()), TorchSource::Elsewhere];
-    let pins = sources.map(|source| Some(TorchPin { version: "__PIN__".to_owned(), source }));
+    let sources = [
+        TorchSource::PyPi,
+        TorchSource::Index("__INDEX__".to_owned()),
+        TorchSource::Elsewhere,
+    ];
+    let pins = sources.map(|source| {
+        Some(TorchPin {
+            version: "__PIN__".to_owned(),
+            source,
+        })
+    });
     let snippets = |torch: Option<&TorchPin>, folder: Option<&str>| {
-        let libraries = vec![Wanted { project: "__PROJECT__", version: "__VERSION__", url: "__URL__".to_owned() }];
-        Recipe { folder: folder.map(str::to_owned), torch, libraries, brackets: ["«", "»"] }.snippets()
+        let libraries = vec![Wanted {
+            project: "__PROJECT__",
+            version: "__VERSION__",
+            url: "__URL__".to_owned(),
+        }];
+        Recipe {
+            folder: folder.map(str::to_owned),
+            torch,
+            libraries,
+            brackets: ["«", "»"],
+        }
+        .snippets()
     };
     let pins = pins.iter().map(Option::as_ref).chain([None]);
-    pins.map(|pin| (shape(pin), [snippets(pin, Some("__FOLDER__")), snippets(pin, None)])).collect()
+    pins.map(|pin| {
+        (
+            shape(pin),
+            [snippets(pin, Some("__FOLDER__")), snippets(pin, None)],
+        )
+    })
+    .collect()
 }

@@ -44,7 +44,11 @@ pub(super) fn render(site: &Site<'_>) -> askama::Result<String> {
     let is_small = rows <= MAX_ROWS && rows * matrix.libraries.len() <= MAX_CELLS;
     FrontPage {
         frame: site.frame(""),
-        wheels: matrix.builds.iter().filter(|build| build.withheld.is_none()).count(),
+        wheels: matrix
+            .builds
+            .iter()
+            .filter(|build| build.withheld.is_none())
+            .count(),
         targets: matrix.stocked_indexes().count(),
         // Inside a script element, only `<` could end the text early.
         finder: serde_json::to_string(&Finder::new(site, &grids))
@@ -55,7 +59,12 @@ pub(super) fn render(site: &Site<'_>) -> askama::Result<String> {
         libraries: matrix
             .libraries
             .iter()
-            .map(|library| (Page::first(library.name), library.builds.len() + library.kernels.len()))
+            .map(|library| {
+                (
+                    Page::first(library.name),
+                    library.builds.len() + library.kernels.len(),
+                )
+            })
             .collect(),
     }
     .render()
@@ -64,23 +73,52 @@ pub(super) fn render(site: &Site<'_>) -> askama::Result<String> {
 impl<'s> Coverage<'s> {
     fn new(grids: &[&'s Grid<'s>]) -> Self {
         let order = |accel: &Option<Accel>| {
-            (accel.is_none(), accel.map(|accel| (accel == Accel::CPU, accel.backend, std::cmp::Reverse(accel.version))))
+            (
+                accel.is_none(),
+                accel.map(|accel| {
+                    (
+                        accel == Accel::CPU,
+                        accel.backend,
+                        std::cmp::Reverse(accel.version),
+                    )
+                }),
+            )
         };
-        let accels = grids.iter().map(|grid| grid.index.target.accel).sorted_by_key(order).dedup().collect_vec();
-        let rows =
-            grids.chunk_by(|first, second| first.index.target.torch == second.index.target.torch).map(|of_torch| {
+        let accels = grids
+            .iter()
+            .map(|grid| grid.index.target.accel)
+            .sorted_by_key(order)
+            .dedup()
+            .collect_vec();
+        let rows = grids
+            .chunk_by(|first, second| first.index.target.torch == second.index.target.torch)
+            .map(|of_torch| {
                 let cell = |accel: &Option<Accel>| {
-                    of_torch.iter().copied().filter(|grid| grid.index.target.accel == *accel).collect()
+                    of_torch
+                        .iter()
+                        .copied()
+                        .filter(|grid| grid.index.target.accel == *accel)
+                        .collect()
                 };
-                (of_torch[0].index.target.torch, accels.iter().map(cell).collect())
+                (
+                    of_torch[0].index.target.torch,
+                    accels.iter().map(cell).collect(),
+                )
             });
-        Self { rows: rows.collect(), accels }
+        Self {
+            rows: rows.collect(),
+            accels,
+        }
     }
 }
 
 impl Grid<'_> {
     fn wheels(&self) -> usize {
-        self.index.shelves.iter().map(|shelf| shelf.listed.len()).sum()
+        self.index
+            .shelves
+            .iter()
+            .map(|shelf| shelf.listed.len())
+            .sum()
     }
 
     fn qualifiers(&self) -> String {

@@ -31,23 +31,55 @@ pub(super) struct Row<'a> {
 
 impl<'a> Grid<'a> {
     pub(super) fn new(matrix: &'a Matrix<'a>, index: &'a Index<'a>) -> Self {
-        let cells = |tag| index.shelves.iter().map(|shelf| matrix.cell(index, shelf, tag)).collect();
-        let rows =
-            matrix.tags(index).into_iter().map(|(tag, labels)| Row { tag, labels, cells: cells(tag) }).collect_vec();
+        let cells = |tag| {
+            index
+                .shelves
+                .iter()
+                .map(|shelf| matrix.cell(index, shelf, tag))
+                .collect()
+        };
+        let rows = matrix
+            .tags(index)
+            .into_iter()
+            .map(|(tag, labels)| Row {
+                tag,
+                labels,
+                cells: cells(tag),
+            })
+            .collect_vec();
         let systems = rows.iter().map(|row| row.tag.system).chain([None]).dedup();
         let pins = systems
-            .map(|system| (system, TorchPin::of(&index.target, index.torch_release, system, &matrix.settings.builds)))
+            .map(|system| {
+                (
+                    system,
+                    TorchPin::of(
+                        &index.target,
+                        index.torch_release,
+                        system,
+                        &matrix.settings.builds,
+                    ),
+                )
+            })
             .collect();
         Self { index, rows, pins }
     }
 
     /// `simple/index.html` is the installers' own, so that target's page has another name.
     pub(super) fn page(&self) -> String {
-        if self.index.target.is_simple() { "simple.html".to_owned() } else { format!("{}/index.html", self.index.name) }
+        if self.index.target.is_simple() {
+            "simple.html".to_owned()
+        } else {
+            format!("{}/index.html", self.index.name)
+        }
     }
 
     pub(super) fn pin(&self, system: Option<System>) -> Option<&TorchPin> {
-        self.pins.iter().find(|(own, _)| *own == system).or(self.pins.last())?.1.as_ref()
+        self.pins
+            .iter()
+            .find(|(own, _)| *own == system)
+            .or(self.pins.last())?
+            .1
+            .as_ref()
     }
 
     /// The cell of each of `libraries` in `row`; none where the library has nothing in this target.
@@ -57,7 +89,10 @@ impl<'a> Grid<'a> {
         libraries: impl Iterator<Item = usize>,
     ) -> impl Iterator<Item = Option<&'g Cell<'a>>> {
         let mut own = self.index.shelves.iter().zip(&row.cells).peekable();
-        libraries.map(move |library| own.next_if(|(shelf, _)| shelf.library == library).map(|(_, cell)| cell))
+        libraries.map(move |library| {
+            own.next_if(|(shelf, _)| shelf.library == library)
+                .map(|(_, cell)| cell)
+        })
     }
 }
 
@@ -85,16 +120,27 @@ enum Entry<'s> {
 }
 
 impl<'s> MatrixTable<'s> {
-    pub(super) fn new(site: &'s Site<'s>, grids: &[&'s Grid<'s>], root: &'s str, names_targets: bool) -> Self {
-        let libraries =
-            grids.iter().flat_map(|grid| &grid.index.shelves).map(|shelf| shelf.library).sorted().dedup().collect_vec();
+    pub(super) fn new(
+        site: &'s Site<'s>,
+        grids: &[&'s Grid<'s>],
+        root: &'s str,
+        names_targets: bool,
+    ) -> Self {
+        let libraries = grids
+            .iter()
+            .flat_map(|grid| &grid.index.shelves)
+            .map(|shelf| shelf.library)
+            .sorted()
+            .dedup()
+            .collect_vec();
         let library = |position: usize| &site.matrix.libraries[position];
         let group = |grid: &&'s Grid<'s>| {
             let cells = |row| {
                 let cells = grid.cells(row, libraries.iter().copied()).zip(&libraries);
                 cells
                     .map(|(cell, position)| {
-                        cell.map(|cell| entries(site, library(*position), cell)).unwrap_or_default()
+                        cell.map(|cell| entries(site, library(*position), cell))
+                            .unwrap_or_default()
                     })
                     .collect()
             };
@@ -103,19 +149,51 @@ impl<'s> MatrixTable<'s> {
                 rows: grid.rows.iter().map(|row| (row, cells(row))).collect(),
             }
         };
-        let columns = libraries.iter().map(|position| Page::first(library(*position).name)).collect();
-        Self { root, columns, groups: grids.iter().map(group).collect() }
+        let columns = libraries
+            .iter()
+            .map(|position| Page::first(library(*position).name))
+            .collect();
+        Self {
+            root,
+            columns,
+            groups: grids.iter().map(group).collect(),
+        }
     }
 }
 
 fn entries<'s>(site: &'s Site<'s>, library: &'s Library<'s>, cell: &'s Cell<'s>) -> Vec<Entry<'s>> {
     let builds = cell.builds.iter().take(VERSIONS_SHOWN).map(|build| {
-        let entry = if build.yanked.is_some() { Entry::Yanked } else { Entry::Built };
-        entry(build.listing.name.public_version(), BuildLink::to(site, build))
+        let entry = if build.yanked.is_some() {
+            Entry::Yanked
+        } else {
+            Entry::Built
+        };
+        entry(
+            build.listing.name.public_version(),
+            BuildLink::to(site, build),
+        )
     });
-    let older = cell.builds.len().checked_sub(VERSIONS_SHOWN).filter(|older| *older > 0);
-    let gaps =
-        cell.gaps.iter().map(|gap| Entry::Gap(gap, gap.context.audit.as_ref().and_then(|audit| audit.log.as_ref())));
-    let kernel = cell.kernels.first().map(|_| Entry::Kernel(Page::first(library.name)));
-    builds.chain(older.map(|older| Entry::Older(older, Page::first(library.name)))).chain(kernel).chain(gaps).collect()
+    let older = cell
+        .builds
+        .len()
+        .checked_sub(VERSIONS_SHOWN)
+        .filter(|older| *older > 0);
+    let gaps = cell.gaps.iter().map(|gap| {
+        Entry::Gap(
+            gap,
+            gap.context
+                .audit
+                .as_ref()
+                .and_then(|audit| audit.log.as_ref()),
+        )
+    });
+    let kernel = cell
+        .kernels
+        .first()
+        .map(|_| Entry::Kernel(Page::first(library.name)));
+    builds
+        .chain(older.map(|older| Entry::Older(older, Page::first(library.name))))
+        .chain(kernel)
+        .chain(gaps)
+        .collect()
 }

@@ -32,7 +32,11 @@ pub(super) struct Pagination {
 
 impl Pagination {
     pub(super) fn new(matrix: &Matrix<'_>) -> Self {
-        let pages: Vec<_> = matrix.libraries.par_iter().map(|library| paginate(matrix, library)).collect();
+        let pages: Vec<_> = matrix
+            .libraries
+            .par_iter()
+            .map(|library| paginate(matrix, library))
+            .collect();
         let mut places = vec![(0, 0); matrix.builds.len()];
         for (number, page) in pages.iter().flat_map(|pages| pages.iter().enumerate()) {
             for (entry, build) in page.iter().enumerate() {
@@ -52,15 +56,28 @@ fn paginate(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Vec<usize>> {
     let builds = matrix.versions(&library.builds).flat_map(|of_version| {
         matrix.builds_at(of_version).sorted_by_key(|build| {
             let tags = &build.listing.name.tags;
-            (Reverse((build.facts.torch, build.facts.accel)), tags.system(), tags.pythons().next())
+            (
+                Reverse((build.facts.torch, build.facts.accel)),
+                tags.system(),
+                tags.pythons().next(),
+            )
         })
     });
     let (mut pages, mut page, mut weight) = (Vec::new(), Vec::new(), 0);
     for build in builds {
-        let link = 300 + build.listing.link.as_ref().map_or(200, |link| link.as_str().len());
+        let link = 300
+            + build
+                .listing
+                .link
+                .as_ref()
+                .map_or(200, |link| link.as_str().len());
         let own = 900
             + link * (1 + build.indexes.len())
-            + build.remarks.iter().map(|(_, text)| text.len() + 100).sum::<usize>();
+            + build
+                .remarks
+                .iter()
+                .map(|(_, text)| text.len() + 100)
+                .sum::<usize>();
         if weight + own > PAGE_WEIGHT && !page.is_empty() {
             pages.push(std::mem::take(&mut page));
             weight = 0;
@@ -100,7 +117,13 @@ pub(super) struct BuildLink<'a>(Page<'a>, usize);
 impl<'a> BuildLink<'a> {
     pub(super) fn to(site: &Site<'_>, build: &Build<'a>) -> Self {
         let (number, entry) = site.pagination.places[build.position];
-        Self(Page { project: &build.listing.name.project, number }, entry)
+        Self(
+            Page {
+                project: &build.listing.name.project,
+                number,
+            },
+            entry,
+        )
     }
 }
 
@@ -127,23 +150,48 @@ struct Entry<'s> {
     build: &'s Build<'s>,
 }
 
-pub(super) fn render<'s>(site: &'s Site<'s>, position: usize, number: usize) -> askama::Result<String> {
-    let (library, all_pages) = (&site.matrix.libraries[position], site.pagination.pages(position));
+pub(super) fn render<'s>(
+    site: &'s Site<'s>,
+    position: usize,
+    number: usize,
+) -> askama::Result<String> {
+    let (library, all_pages) = (
+        &site.matrix.libraries[position],
+        site.pagination.pages(position),
+    );
     let version = |build: &usize| site.matrix.builds[*build].listing.name.public_version();
-    let linked = all_pages
-        .iter()
-        .enumerate()
-        .filter(|(other, _)| all_pages.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3));
+    let linked = all_pages.iter().enumerate().filter(|(other, _)| {
+        all_pages.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3)
+    });
     let pages = linked.map(|(number, builds)| {
         (
-            Page { project: library.name, number },
-            builds.first().into_iter().chain(builds.last()).map(version).dedup().join(" – "),
+            Page {
+                project: library.name,
+                number,
+            },
+            builds
+                .first()
+                .into_iter()
+                .chain(builds.last())
+                .map(version)
+                .dedup()
+                .join(" – "),
         )
     });
-    let entries = site.matrix.builds_at(&all_pages[number]).map(|build| Entry { site, build });
+    let entries = site
+        .matrix
+        .builds_at(&all_pages[number])
+        .map(|build| Entry { site, build });
     let mut page = String::with_capacity(4096 + 900 * all_pages[number].len());
-    LibraryPage { frame: site.frame(ROOT), site, library, number, pages: pages.collect(), entries: entries.collect() }
-        .render_into(&mut page)?;
+    LibraryPage {
+        frame: site.frame(ROOT),
+        site,
+        library,
+        number,
+        pages: pages.collect(),
+        entries: entries.collect(),
+    }
+    .render_into(&mut page)?;
     Ok(page)
 }
 
@@ -161,7 +209,9 @@ impl<'s> Entry<'s> {
     }
 
     fn source(&self) -> &'s str {
-        self.site.matrix.source_name(self.build.listing.context.source)
+        self.site
+            .matrix
+            .source_name(self.build.listing.context.source)
     }
 
     fn gpus(&self) -> Option<String> {
@@ -170,7 +220,11 @@ impl<'s> Entry<'s> {
     }
 
     fn floor(&self) -> Option<Baseline> {
-        self.build.needs().floors(self.build.listing.name.tags.system()?).flatten().next()
+        self.build
+            .needs()
+            .floors(self.build.listing.name.tags.system()?)
+            .flatten()
+            .next()
     }
 
     fn is_for_linux(&self) -> bool {
@@ -193,8 +247,13 @@ impl<'s> Entry<'s> {
         let requirement = url.map(|url| [format!("{} @ {url}", build.listing.name.project)]);
         build.indexes.iter().filter_map(move |index| {
             let grid = &site.grids[*index];
-            let torch: Option<&TorchPin> = grid.pin(system).filter(|_| build.listing.name.project.as_str() != "torch");
-            Some((grid, command::install("pip", requirement.as_ref()?, torch, None)))
+            let torch: Option<&TorchPin> = grid
+                .pin(system)
+                .filter(|_| build.listing.name.project.as_str() != "torch");
+            Some((
+                grid,
+                command::install("pip", requirement.as_ref()?, torch, None),
+            ))
         })
     }
 }
@@ -204,20 +263,30 @@ struct Because(Option<Evidence>);
 
 impl fmt::Display for Because {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.map_or(Ok(()), |evidence| write!(f, ", from its {evidence}"))
+        self.0
+            .map_or(Ok(()), |evidence| write!(f, ", from its {evidence}"))
     }
 }
 
 fn kernel_install(kernel: &Kernel) -> String {
     let is_project = |name: &&String| name.parse::<ProjectName>().is_ok();
-    let projects = std::iter::once("kernels".to_owned()).chain(kernel.depends.iter().filter(is_project).cloned());
+    let projects = std::iter::once("kernels".to_owned())
+        .chain(kernel.depends.iter().filter(is_project).cloned());
     command::install("pip", &projects.collect_vec(), None, None)
 }
 
 fn kernel_loading(kernel: &Kernel) -> String {
-    let version = kernel.version.map(|version| format!(", version={version}")).unwrap_or_default();
+    let version = kernel
+        .version
+        .map(|version| format!(", version={version}"))
+        .unwrap_or_default();
     // A JSON string is also a Python one.
-    let repo = serde_json::Value::from(kernel.repo.clone().unwrap_or_else(|| format!("OWNER/{}", kernel.name)));
+    let repo = serde_json::Value::from(
+        kernel
+            .repo
+            .clone()
+            .unwrap_or_else(|| format!("OWNER/{}", kernel.name)),
+    );
     format!("from kernels import get_kernel\nkernel = get_kernel({repo}{version})")
 }
 
@@ -225,8 +294,20 @@ impl Site<'_> {
     /// The source's own name for a gap's row, or else what the row says.
     fn describe(&self, gap: &Gap) -> String {
         let facts = self.matrix.facts_of_gap(gap);
-        let python = gap.context.row.as_ref().and_then(|row| row.python.one()).map(|python| format!("Python {python}"));
-        let said = [facts.torch.map(|torch| format!("torch {torch}")), facts.accel.map(Accel::title), python];
-        gap.context.tag.as_ref().map_or_else(|| said.into_iter().flatten().join(", "), ToString::to_string)
+        let python = gap
+            .context
+            .row
+            .as_ref()
+            .and_then(|row| row.python.one())
+            .map(|python| format!("Python {python}"));
+        let said = [
+            facts.torch.map(|torch| format!("torch {torch}")),
+            facts.accel.map(Accel::title),
+            python,
+        ];
+        gap.context.tag.as_ref().map_or_else(
+            || said.into_iter().flatten().join(", "),
+            ToString::to_string,
+        )
     }
 }

@@ -52,7 +52,11 @@ impl Site<'_> {
     }
 
     fn address(&self) -> &str {
-        self.matrix.settings.site_url.as_ref().map_or(UNKNOWN_SITE, Link::as_str)
+        self.matrix
+            .settings
+            .site_url
+            .as_ref()
+            .map_or(UNKNOWN_SITE, Link::as_str)
     }
 }
 
@@ -65,10 +69,17 @@ struct NotFound<'a> {
 }
 
 pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
-    let published = matrix.builds.iter().filter(|build| build.withheld.is_none());
+    let published = matrix
+        .builds
+        .iter()
+        .filter(|build| build.withheld.is_none());
     let site = Arc::new(Site {
         matrix,
-        grids: matrix.indexes.par_iter().map(|index| Grid::new(matrix, index)).collect(),
+        grids: matrix
+            .indexes
+            .par_iter()
+            .map(|index| Grid::new(matrix, index))
+            .collect(),
         pagination: library::Pagination::new(matrix),
         newest: published
             .filter_map(|build| build.listing.file.uploaded)
@@ -77,23 +88,43 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
     });
     let settings = matrix.settings;
     let mut files = vec![
-        File::fixed("wheelgrid.css", Stage::Wheels, include_str!("../../../templates/wheelgrid.css")),
-        File::fixed("wheelgrid.js", Stage::Wheels, include_str!("../../../templates/wheelgrid.js")),
+        File::fixed(
+            "wheelgrid.css",
+            Stage::Wheels,
+            include_str!("../../../templates/wheelgrid.css"),
+        ),
+        File::fixed(
+            "wheelgrid.js",
+            Stage::Wheels,
+            include_str!("../../../templates/wheelgrid.js"),
+        ),
         File::html("404.html".to_owned(), Stage::Wheels, || NotFound {
             title: &settings.title,
             home: settings.site_url.as_ref().map(Link::as_str),
         }),
         page(&site, "index.html".to_owned(), Stage::Entry, front::render),
-        page(&site, "matrix.csv".to_owned(), Stage::Roots, |site| export::csv(site).map_err(askama::Error::custom)),
-        page(&site, "matrix.md".to_owned(), Stage::Roots, |site| Ok(export::markdown(site))),
+        page(&site, "matrix.csv".to_owned(), Stage::Roots, |site| {
+            export::csv(site).map_err(askama::Error::custom)
+        }),
+        page(&site, "matrix.md".to_owned(), Stage::Roots, |site| {
+            Ok(export::markdown(site))
+        }),
     ];
     for (position, grid) in site.grids.iter().enumerate() {
-        files.push(page(&site, grid.page(), Stage::Roots, move |site| target::render(site, &site.grids[position])));
+        files.push(page(&site, grid.page(), Stage::Roots, move |site| {
+            target::render(site, &site.grids[position])
+        }));
     }
     for (position, library) in matrix.libraries.iter().enumerate() {
         for number in 0..site.pagination.pages(position).len() {
-            let path = library::Page { project: library.name, number }.to_string();
-            files.push(page(&site, path, Stage::Projects, move |site| library::render(site, position, number)));
+            let path = library::Page {
+                project: library.name,
+                number,
+            }
+            .to_string();
+            files.push(page(&site, path, Stage::Projects, move |site| {
+                library::render(site, position, number)
+            }));
         }
     }
     files
@@ -106,5 +137,9 @@ fn page<'a>(
     render: impl Fn(&Site<'a>) -> askama::Result<String> + Send + Sync + 'a,
 ) -> File<'a> {
     let site = Arc::clone(site);
-    File::new(path, stage, move || render(&site).map(String::into_bytes).map_err(askama::Error::into_io_error))
+    File::new(path, stage, move || {
+        render(&site)
+            .map(String::into_bytes)
+            .map_err(askama::Error::into_io_error)
+    })
 }

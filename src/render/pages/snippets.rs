@@ -39,20 +39,38 @@ pub(super) struct Snippet {
 impl Recipe<'_> {
     pub(super) fn snippets(&self) -> Vec<Snippet> {
         let requirements = self.each(|wanted| format!(" {}", quote(&self.requirement(wanted))));
-        let install =
-            |verb, torch| command::with_options(format!("{verb}{requirements}"), torch, self.folder.as_deref());
+        let install = |verb, torch| {
+            command::with_options(
+                format!("{verb}{requirements}"),
+                torch,
+                self.folder.as_deref(),
+            )
+        };
         let torch_line = |installer| self.torch.and_then(|torch| torch.install(installer));
         let snippets = [
-            ("First, if you do not have this torch", torch_line("pip"), true),
+            (
+                "First, if you do not have this torch",
+                torch_line("pip"),
+                true,
+            ),
             ("pip", Some(install("pip install", self.torch)), true),
             (
                 "uv",
-                Some(torch_line("uv pip").into_iter().chain([install("uv pip install", self.torch)]).join("\n")),
+                Some(
+                    torch_line("uv pip")
+                        .into_iter()
+                        .chain([install("uv pip install", self.torch)])
+                        .join("\n"),
+                ),
                 false,
             ),
             ("requirements.txt", Some(self.requirements_txt()), false),
             ("pyproject.toml for uv", Some(self.uv_project()), false),
-            ("pyproject.toml for Poetry", Some(self.poetry_project()), false),
+            (
+                "pyproject.toml for Poetry",
+                Some(self.poetry_project()),
+                false,
+            ),
             (
                 "pip, over another build of the same version",
                 Some(install("pip install --force-reinstall --no-deps", None)),
@@ -61,34 +79,60 @@ impl Recipe<'_> {
         ];
         snippets
             .into_iter()
-            .filter_map(|(title, text, open)| Some(Snippet { title, text: text?.trim_end().to_owned(), open }))
+            .filter_map(|(title, text, open)| {
+                Some(Snippet {
+                    title,
+                    text: text?.trim_end().to_owned(),
+                    open,
+                })
+            })
             .collect()
     }
 
     fn each(&self, text: impl Fn(&Wanted<'_>) -> String) -> String {
         let [open, close] = self.brackets;
-        self.libraries.iter().map(|wanted| format!("{open}{}{close}", text(wanted))).join("")
+        self.libraries
+            .iter()
+            .map(|wanted| format!("{open}{}{close}", text(wanted)))
+            .join("")
     }
 
     fn requirement(&self, wanted: &Wanted<'_>) -> String {
-        if self.folder.is_some() { wanted.project.to_owned() } else { format!("{} @ {}", wanted.project, wanted.url) }
+        if self.folder.is_some() {
+            wanted.project.to_owned()
+        } else {
+            format!("{} @ {}", wanted.project, wanted.url)
+        }
     }
 
     fn torch_index(&self) -> Option<&str> {
-        if let TorchSource::Index(url) = &self.torch?.source { Some(url) } else { None }
+        if let TorchSource::Index(url) = &self.torch?.source {
+            Some(url)
+        } else {
+            None
+        }
     }
 
     /// The indexes that a project file must declare, by name.
     fn indexes(&self) -> impl Iterator<Item = (&'static str, String)> {
-        let ours = self.folder.iter().map(|folder| ("wheelgrid", format!("{folder}simple/")));
+        let ours = self
+            .folder
+            .iter()
+            .map(|folder| ("wheelgrid", format!("{folder}simple/")));
         ours.chain(self.torch_index().map(|url| ("pytorch", url.to_owned())))
     }
 
     fn requirements_txt(&self) -> String {
-        let options = self.indexes().map(|(_, url)| format!("--extra-index-url {url}\n"));
-        let constraints = self.folder.iter().map(|folder| format!("-c {folder}constraints.txt\n"));
+        let options = self
+            .indexes()
+            .map(|(_, url)| format!("--extra-index-url {url}\n"));
+        let constraints = self
+            .folder
+            .iter()
+            .map(|folder| format!("-c {folder}constraints.txt\n"));
         let torch = self.torch.map(|torch| torch.requirement() + "\n");
-        options.chain(constraints).chain(torch).join("") + &self.each(|wanted| self.requirement(wanted) + "\n")
+        options.chain(constraints).chain(torch).join("")
+            + &self.each(|wanted| self.requirement(wanted) + "\n")
     }
 
     /// A lock is made for every platform, so it names the version: the newest may not exist here.
@@ -100,7 +144,10 @@ impl Recipe<'_> {
                 self.requirement(wanted)
             }
         };
-        let torch = self.torch.map(|torch| format!("    \"{}\",\n", torch.requirement())).unwrap_or_default();
+        let torch = self
+            .torch
+            .map(|torch| format!("    \"{}\",\n", torch.requirement()))
+            .unwrap_or_default();
         let mut text = format!(
             "[project]\nname = \"app\"\nversion = \"0.1.0\"\ndependencies = [\n{}{torch}]\n",
             self.each(|wanted| format!("    \"{}\",\n", pinned(wanted)))
@@ -109,23 +156,40 @@ impl Recipe<'_> {
             text += "\n[tool.uv.sources]\n";
         }
         if self.folder.is_some() {
-            text += &self.each(|wanted| format!("{} = {{ index = \"wheelgrid\" }}\n", wanted.project));
+            text +=
+                &self.each(|wanted| format!("{} = {{ index = \"wheelgrid\" }}\n", wanted.project));
         }
         if self.torch_index().is_some() {
             text += "torch = { index = \"pytorch\" }\n";
         }
         text + &self
             .indexes()
-            .map(|(name, url)| format!("\n[[tool.uv.index]]\nname = \"{name}\"\nurl = \"{url}\"\nexplicit = true\n"))
+            .map(|(name, url)| {
+                format!(
+                    "\n[[tool.uv.index]]\nname = \"{name}\"\nurl = \"{url}\"\nexplicit = true\n"
+                )
+            })
             .join("")
     }
 
     fn poetry_project(&self) -> String {
-        let libraries = self.each(|Wanted { project, version, url }| match self.folder {
-            Some(_) => format!("{project} = {{ version = \"{version}\", source = \"wheelgrid\" }}\n"),
-            None => format!("{project} = {{ url = \"{url}\" }}\n"),
-        });
-        let source = if self.torch_index().is_some() { ", source = \"pytorch\"" } else { "" };
+        let libraries = self.each(
+            |Wanted {
+                 project,
+                 version,
+                 url,
+             }| match self.folder {
+                Some(_) => {
+                    format!("{project} = {{ version = \"{version}\", source = \"wheelgrid\" }}\n")
+                }
+                None => format!("{project} = {{ url = \"{url}\" }}\n"),
+            },
+        );
+        let source = if self.torch_index().is_some() {
+            ", source = \"pytorch\""
+        } else {
+            ""
+        };
         let torch = self
             .torch
             .map(|torch| format!("torch = {{ version = \"{}\"{source} }}\n", torch.version))
@@ -145,7 +209,10 @@ pub(super) fn cautions(build: &Build<'_>) -> Vec<String> {
     let (needs, mut cautions) = (build.needs(), Vec::new());
     let code = needs.gpu_code();
     if !code.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&code) != Coverage::All) {
-        cautions.push(format!("for some GPUs only ({})", code.iter().flatten().sorted().dedup().format(", ")));
+        cautions.push(format!(
+            "for some GPUs only ({})",
+            code.iter().flatten().sorted().dedup().format(", ")
+        ));
     }
     cautions.extend(needs.open_questions().iter().map(ToString::to_string));
     cautions

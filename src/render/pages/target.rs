@@ -33,18 +33,36 @@ struct Commands {
 }
 
 pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Result<String> {
-    let root = if grid.index.target.is_simple() { "" } else { "../" };
+    let root = if grid.index.target.is_simple() {
+        ""
+    } else {
+        "../"
+    };
     let folder = format!("{}{}", site.address(), grid.index.folder());
     let offered = grid.rows.iter().map(|row| {
-        let shelves = grid.index.stocked().filter(|shelf| !comes_with_torch(site.matrix.libraries[shelf.library].name));
-        (row.tag, shelves.filter_map(|shelf| site.matrix.pinned(shelf, row.tag)).take(MAX_NAMED).collect_vec())
+        let shelves = grid
+            .index
+            .stocked()
+            .filter(|shelf| !comes_with_torch(site.matrix.libraries[shelf.library].name));
+        (
+            row.tag,
+            shelves
+                .filter_map(|shelf| site.matrix.pinned(shelf, row.tag))
+                .take(MAX_NAMED)
+                .collect_vec(),
+        )
     });
     let offered = offered
         .filter(|(_, builds)| !builds.is_empty())
         .sorted_by_key(|(tag, _)| (tag.system, tag.needs_direct_urls()))
         .collect_vec();
-    let commands = offered.chunk_by(is_alike).map(|rows| commands(site, grid, &folder, rows)).collect();
-    let fullest = offered.chunk_by(is_alike).position_min_by_key(|rows| std::cmp::Reverse(rows[0].1.len()));
+    let commands = offered
+        .chunk_by(is_alike)
+        .map(|rows| commands(site, grid, &folder, rows))
+        .collect();
+    let fullest = offered
+        .chunk_by(is_alike)
+        .position_min_by_key(|rows| std::cmp::Reverse(rows[0].1.len()));
     TargetPage {
         frame: site.frame(root),
         grid,
@@ -60,7 +78,11 @@ type Offered<'s> = (Tag, Vec<&'s Build<'s>>);
 
 fn is_alike((first, ours): &Offered<'_>, (second, theirs): &Offered<'_>) -> bool {
     let said = |build: &&Build<'_>| {
-        (build.listing.name.project.clone(), build.listing.name.public_version().to_owned(), cautions(build))
+        (
+            build.listing.name.project.clone(),
+            build.listing.name.public_version().to_owned(),
+            cautions(build),
+        )
     };
     first.system == second.system
         && !first.needs_direct_urls()
@@ -84,18 +106,31 @@ fn commands(site: &Site<'_>, grid: &Grid<'_>, folder: &str, rows: &[Offered<'_>]
         libraries: libraries.collect(),
         brackets: ["", ""],
     };
-    let said = builds
-        .iter()
-        .flat_map(|build| cautions(build).into_iter().map(|caution| (caution, &build.listing.name.project)));
+    let said = builds.iter().flat_map(|build| {
+        cautions(build)
+            .into_iter()
+            .map(|caution| (caution, &build.listing.name.project))
+    });
     let by_caution = said.sorted().chunk_by(|(caution, _)| caution.clone());
-    let of_builds = by_caution
-        .into_iter()
-        .map(|(caution, projects)| format!("{}: {caution}.", projects.map(|(_, project)| project).format(", ")));
+    let of_builds = by_caution.into_iter().map(|(caution, projects)| {
+        format!(
+            "{}: {caution}.",
+            projects.map(|(_, project)| project).format(", ")
+        )
+    });
     let pythons = rows.iter().filter_map(|(tag, _)| tag.python).join(", ");
-    let system = tag.system.map_or_else(|| "Any platform".to_owned(), System::title);
+    let system = tag
+        .system
+        .map_or_else(|| "Any platform".to_owned(), System::title);
     Commands {
-        title: if pythons.is_empty() { system } else { format!("{system}, Python {pythons}") },
-        cautions: of_builds.chain(torch_caution(torch).map(str::to_owned)).collect(),
+        title: if pythons.is_empty() {
+            system
+        } else {
+            format!("{system}, Python {pythons}")
+        },
+        cautions: of_builds
+            .chain(torch_caution(torch).map(str::to_owned))
+            .collect(),
         snippets: recipe.snippets(),
     }
 }

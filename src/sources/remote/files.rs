@@ -25,7 +25,9 @@ pub(super) struct File {
 
 /// Whether a file can matter to [`found`].
 pub(super) fn matters(name: &str) -> bool {
-    [".whl", ".whl.metadata", ".log", ".ref"].iter().any(|extension| name.ends_with(extension))
+    [".whl", ".whl.metadata", ".log", ".ref"]
+        .iter()
+        .any(|extension| name.ends_with(extension))
 }
 
 /// A `.log` or `.ref` file, named `<project>`, `<project>-<version>` or after its wheel.
@@ -44,8 +46,14 @@ impl<'a> Record<'a> {
                 let version = &stem[at + 1..];
                 Some((&stem[..at], (version, version.parse().ok()?)))
             });
-            let (project, version) = versioned.map_or((stem, None), |(project, version)| (project, Some(version)));
-            Some(Self { stem, project: project.parse().ok(), version, link: &file.link })
+            let (project, version) =
+                versioned.map_or((stem, None), |(project, version)| (project, Some(version)));
+            Some(Self {
+                stem,
+                project: project.parse().ok(),
+                version,
+                link: &file.link,
+            })
         };
         files.iter().filter_map(record).collect()
     }
@@ -53,10 +61,13 @@ impl<'a> Record<'a> {
     /// How closely it names a wheel; the lower, the closer.
     fn distance(&self, wheel: &WheelName) -> Option<u8> {
         let is_version = |version: &Version| {
-            *version == wheel.version() || wheel.public_version().parse().ok().as_ref() == Some(version)
+            *version == wheel.version()
+                || wheel.public_version().parse().ok().as_ref() == Some(version)
         };
         match &self.version {
-            _ if self.stem.trim_end_matches(".whl") == wheel.as_str().trim_end_matches(".whl") => Some(0),
+            _ if self.stem.trim_end_matches(".whl") == wheel.as_str().trim_end_matches(".whl") => {
+                Some(0)
+            }
             _ if self.stem == "build" => Some(3),
             _ if self.project.as_ref() != Some(&wheel.project) => None,
             Some((_, version)) => is_version(version).then_some(1),
@@ -65,7 +76,10 @@ impl<'a> Record<'a> {
     }
 
     fn closest(records: &[Self], wheel: &WheelName) -> Option<Link> {
-        let (_, link) = records.iter().filter_map(|record| Some((record.distance(wheel)?, record.link))).min()?;
+        let (_, link) = records
+            .iter()
+            .filter_map(|record| Some((record.distance(wheel)?, record.link)))
+            .min()?;
         Some(link.clone())
     }
 }
@@ -81,42 +95,93 @@ pub(super) fn found(remote: &Remote, files: &[File], report: &mut Report) -> Fou
     }
     let (origin, mut found) = (remote.origin(), Found::default());
     for (folder, files) in folders {
-        let tag = folder.rsplit('/').find(|name| Label::of_tag(name).names_a_build()).map(CompactString::from);
-        let context = |audit| Context { tag: tag.clone(), audit, ..Context::new(remote.index, origin.clone()) };
+        let tag = folder
+            .rsplit('/')
+            .find(|name| Label::of_tag(name).names_a_build())
+            .map(CompactString::from);
+        let context = |audit| Context {
+            tag: tag.clone(),
+            audit,
+            ..Context::new(remote.index, origin.clone())
+        };
         let (logs, references) = (Record::all(&files, ".log"), Record::all(&files, ".ref"));
-        let sidecars: HashSet<_> = files.iter().filter_map(|file| file.name.strip_suffix(".metadata")).collect();
+        let sidecars: HashSet<_> = files
+            .iter()
+            .filter_map(|file| file.name.strip_suffix(".metadata"))
+            .collect();
 
         let first = found.offers.len();
-        for file in files.iter().filter(|file| file.name.strip_suffix(".whl").is_some()) {
+        for file in files
+            .iter()
+            .filter(|file| file.name.strip_suffix(".whl").is_some())
+        {
             let name = match file.name.parse() {
                 Ok(name) => name,
                 Err(reason) => {
-                    report.push(Code::InvalidName, &origin, format!("{} is left out: {reason}", file.link));
+                    report.push(
+                        Code::InvalidName,
+                        &origin,
+                        format!("{} is left out: {reason}", file.link),
+                    );
                     continue;
                 }
             };
-            let audit = audit(Record::closest(&logs, &name), Record::closest(&references, &name));
+            let audit = audit(
+                Record::closest(&logs, &name),
+                Record::closest(&references, &name),
+            );
             let mut listing = Listing::new(context(audit), name, Some(file.link.clone()));
             (listing.file.sha256, listing.file.size) = (file.sha256, Some(file.size));
             listing.file.uploaded = file.uploaded;
             let (id, private_url) = (Some(file.id.clone()), file.private_url.clone());
-            found.offers.push(Offer { listing, id, advertises_sidecar: sidecars.contains(&*file.name), private_url });
+            found.offers.push(Offer {
+                listing,
+                id,
+                advertises_sidecar: sidecars.contains(&*file.name),
+                private_url,
+            });
         }
 
         // In a build's folder, a log without its wheel is a build that failed.
         for log in logs.iter().filter(|_| tag.is_some()) {
-            let is_built = found.offers[first..].iter().any(|offer| log.distance(&offer.listing.name).is_some());
+            let is_built = found.offers[first..]
+                .iter()
+                .any(|offer| log.distance(&offer.listing.name).is_some());
             if let Some(project) = log.project.clone().filter(|_| !is_built) {
-                let reference = references.iter().find(|reference| reference.stem == log.stem);
-                let context = context(audit(Some(log.link.clone()), reference.map(|record| record.link.clone())));
-                let version = log.version.as_ref().map(|(spelled, _)| (*spelled).to_owned());
-                found.gaps.push(Gap { context, status: Status::Failed, project, version });
+                let reference = references
+                    .iter()
+                    .find(|reference| reference.stem == log.stem);
+                let context = context(audit(
+                    Some(log.link.clone()),
+                    reference.map(|record| record.link.clone()),
+                ));
+                let version = log
+                    .version
+                    .as_ref()
+                    .map(|(spelled, _)| (*spelled).to_owned());
+                found.gaps.push(Gap {
+                    context,
+                    status: Status::Failed,
+                    project,
+                    version,
+                });
             }
         }
     }
     // `docker.log` names no project.
-    let projects: HashSet<_> = found.offers.iter().map(|offer| &offer.listing.name.project).collect();
-    let has_reference = |gap: &Gap| gap.context.audit.as_ref().is_some_and(|audit| audit.reference.is_some());
-    found.gaps.retain(|gap| projects.contains(&gap.project) || has_reference(gap));
+    let projects: HashSet<_> = found
+        .offers
+        .iter()
+        .map(|offer| &offer.listing.name.project)
+        .collect();
+    let has_reference = |gap: &Gap| {
+        gap.context
+            .audit
+            .as_ref()
+            .is_some_and(|audit| audit.reference.is_some())
+    };
+    found
+        .gaps
+        .retain(|gap| projects.contains(&gap.project) || has_reference(gap));
     found
 }

@@ -43,20 +43,25 @@ struct Asset {
 }
 
 fn request(url: &str) -> Result<Request, net::Error> {
-    Ok(Request::new(url)?.accept("application/vnd.github+json").with_token())
+    Ok(Request::new(url)?
+        .accept("application/vnd.github+json")
+        .with_token())
 }
 
 /// The API's URL for `owner/repo`, or for a repository's web address on any GitHub.
 fn api_url(repository: &str, default_api: &str) -> Option<String> {
     let (site, names) = split_repository(repository);
-    let ([owner, name] | [owner, name, "releases"]) = names[..] else { return None };
+    let ([owner, name] | [owner, name, "releases"]) = names[..] else {
+        return None;
+    };
     let api = match site {
         None => default_api.to_owned(),
         Some("https://github.com" | "https://www.github.com") => GITHUB_API.to_owned(),
         Some(site) if site.ends_with(".ghe.com") => site.replacen("://", "://api.", 1),
         Some(site) => format!("{site}/api/v3"),
     };
-    (is_name(owner) && is_name(name)).then(|| format!("{api}/repos/{owner}/{}", name.trim_end_matches(".git")))
+    (is_name(owner) && is_name(name))
+        .then(|| format!("{api}/repos/{owner}/{}", name.trim_end_matches(".git")))
 }
 
 pub(super) fn list(remote: &Remote, repository: &str, report: &mut Report) -> Result<Found, Error> {
@@ -80,31 +85,51 @@ pub(super) fn list(remote: &Remote, repository: &str, report: &mut Report) -> Re
     };
 
     let mut files = Vec::new();
-    for mut release in releases.into_iter().filter(|release| !release.draft).unique_by(|release| release.id) {
+    for mut release in releases
+        .into_iter()
+        .filter(|release| !release.draft)
+        .unique_by(|release| release.id)
+    {
         // Nothing promises that a release holds all of its assets, so a round number is checked.
         if let (Some(url), 30 | 100 | 1000..) = (&release.assets_url, release.assets.len()) {
             remote.pages(format!("{url}?per_page=100"), request, &mut release.assets)?;
         }
         let assets = release.assets.into_iter().unique_by(|asset| asset.id);
-        for asset in assets.filter(|asset| asset.state == "uploaded" && files::matters(&asset.name)) {
+        for asset in assets.filter(|asset| asset.state == "uploaded" && files::matters(&asset.name))
+        {
             match asset.browser_download_url.parse() {
                 Ok(link) => files.push(File {
                     folder: release.tag_name.clone(),
                     name: asset.name,
                     link,
-                    id: format!("{} {}", asset.id, asset.updated_at.unwrap_or_default().as_second()),
+                    id: format!(
+                        "{} {}",
+                        asset.id,
+                        asset.updated_at.unwrap_or_default().as_second()
+                    ),
                     size: asset.size,
-                    sha256: asset.digest.filter(|digest| digest.starts_with("sha256:")).and_then(|it| it.parse().ok()),
+                    sha256: asset
+                        .digest
+                        .filter(|digest| digest.starts_with("sha256:"))
+                        .and_then(|it| it.parse().ok()),
                     uploaded: asset.created_at.or(asset.updated_at),
                     private_url: asset.url.filter(|_| is_private),
                 }),
                 Err(reason) => {
-                    report.push(Code::InvalidUrl, &remote.origin(), format!("{} is left out: {reason}", asset.name));
+                    report.push(
+                        Code::InvalidUrl,
+                        &remote.origin(),
+                        format!("{} is left out: {reason}", asset.name),
+                    );
                 }
             }
         }
     }
-    Ok(Found { is_partial, is_private, ..files::found(remote, &files, report) })
+    Ok(Found {
+        is_partial,
+        is_private,
+        ..files::found(remote, &files, report)
+    })
 }
 
 /// Every page, since an old release can gain or lose assets. A release may be added twice.
@@ -113,7 +138,9 @@ fn read_releases(remote: &Remote, url: &str, releases: &mut Vec<Release>) -> Res
     for size in PAGE_SIZES {
         let request = |url: &str| Ok(request(url)?.retry_timeouts(size == 1));
         result = remote.pages(format!("{url}/releases?per_page={size}"), request, releases);
-        let is_too_large = |error: &net::Error| matches!(error, net::Error::TooLarge(_)) || error.status() == Some(504);
+        let is_too_large = |error: &net::Error| {
+            matches!(error, net::Error::TooLarge(_)) || error.status() == Some(504)
+        };
         if !matches!(&result, Err(Error::Net(error)) if is_too_large(error)) {
             break;
         }
@@ -129,9 +156,18 @@ mod tests {
     fn a_web_address_names_its_own_api() {
         let url = |repository| api_url(repository, "https://git.example/api/v3");
         assert_eq!(url("o/r").unwrap(), "https://git.example/api/v3/repos/o/r");
-        assert_eq!(url("https://github.com/o/r/releases/").unwrap(), "https://api.github.com/repos/o/r");
-        assert_eq!(url("https://acme.ghe.com/o/r.git").unwrap(), "https://api.acme.ghe.com/repos/o/r");
-        assert_eq!(url("https://other.example/o/r").unwrap(), "https://other.example/api/v3/repos/o/r");
+        assert_eq!(
+            url("https://github.com/o/r/releases/").unwrap(),
+            "https://api.github.com/repos/o/r"
+        );
+        assert_eq!(
+            url("https://acme.ghe.com/o/r.git").unwrap(),
+            "https://api.acme.ghe.com/repos/o/r"
+        );
+        assert_eq!(
+            url("https://other.example/o/r").unwrap(),
+            "https://other.example/api/v3/repos/o/r"
+        );
         for wrong in ["r", "o/r/s", "../r", "o/r?x=1", "https://github.com"] {
             assert_eq!(url(wrong), None, "{wrong}");
         }

@@ -39,7 +39,10 @@ impl Repository {
         let (site, names) = split_repository(text);
         let site = site.filter(|site| *site != "https://hf.co").unwrap_or(HUB);
         let (kind, names) = match &names[..] {
-            [kind @ ("models" | "datasets" | "spaces" | "kernels"), rest @ ..] => (*kind, rest),
+            [
+                kind @ ("models" | "datasets" | "spaces" | "kernels"),
+                rest @ ..,
+            ] => (*kind, rest),
             names => ("models", names),
         };
         let (owner, name, revision, folders) = match names {
@@ -47,8 +50,13 @@ impl Repository {
             [owner, name, "tree", revision, folders @ ..] => (owner, name, *revision, folders),
             _ => return None,
         };
-        let encoded = |text: &str| Link::segment(&percent_decode_str(text).decode_utf8_lossy()).to_string();
-        let prefix = if kind == "models" { String::new() } else { format!("/{kind}") };
+        let encoded =
+            |text: &str| Link::segment(&percent_decode_str(text).decode_utf8_lossy()).to_string();
+        let prefix = if kind == "models" {
+            String::new()
+        } else {
+            format!("/{kind}")
+        };
         (is_name(owner) && is_name(name)).then(|| Self {
             id: format!("{owner}/{name}"),
             api: format!("{site}/api/{kind}/{owner}/{name}"),
@@ -59,14 +67,22 @@ impl Repository {
     }
 
     fn link(&self, revision: &str, path: &str) -> Result<Link, Error> {
-        let link = format!("{}{revision}/{}", self.resolve, path.split('/').map(Link::segment).join("/"));
-        link.parse().map_err(|reason| Error::Invalid(format!("`{path}` gets no link: {reason}")))
+        let link = format!(
+            "{}{revision}/{}",
+            self.resolve,
+            path.split('/').map(Link::segment).join("/")
+        );
+        link.parse()
+            .map_err(|reason| Error::Invalid(format!("`{path}` gets no link: {reason}")))
     }
 
     /// The revision and the path in one of its links.
     fn split<'a>(&self, link: &'a Link) -> Option<(&'a str, String)> {
         let (revision, path) = link.as_str().strip_prefix(&self.resolve)?.split_once('/')?;
-        Some((revision, percent_decode_str(path).decode_utf8_lossy().into_owned()))
+        Some((
+            revision,
+            percent_decode_str(path).decode_utf8_lossy().into_owned(),
+        ))
     }
 
     fn info(&self, remote: &Remote, revision: &str) -> Result<Info, Error> {
@@ -114,30 +130,46 @@ fn request(url: &str) -> Result<Request, net::Error> {
 
 pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<Found, Error> {
     let repository = Repository::parse(text).ok_or_else(|| {
-        Error::Invalid(format!("`{text}` is not of the form owner/repo, datasets/owner/repo or spaces/owner/repo"))
+        Error::Invalid(format!(
+            "`{text}` is not of the form owner/repo, datasets/owner/repo or spaces/owner/repo"
+        ))
     })?;
     let info = match repository.info(remote, &repository.revision) {
         Err(Error::Net(net::Error::Gated(_))) if !remote.source.private => {
-            return Ok(Found { is_private: true, ..Found::default() });
+            return Ok(Found {
+                is_private: true,
+                ..Found::default()
+            });
         }
         info => info?,
     };
     let is_private = info.private || info.gated.is_string() || info.gated == true;
     if is_private && !remote.source.private {
-        return Ok(Found { is_private, ..Found::default() });
+        return Ok(Found {
+            is_private,
+            ..Found::default()
+        });
     }
 
     // At the commit, so that the pages agree even while someone pushes.
     let commit = Link::segment(&info.sha).to_string();
     let tree = format!("{}/tree/{commit}/{}", repository.api, repository.folder);
     let mut entries = Vec::<Entry>::new();
-    remote.pages(format!("{}?recursive=true&expand=false", tree.trim_end_matches('/')), request, &mut entries)?;
+    remote.pages(
+        format!("{}?recursive=true&expand=false", tree.trim_end_matches('/')),
+        request,
+        &mut entries,
+    )?;
     entries.retain(|entry| entry.r#type == "file");
     let kernels = kernel_builds(remote, &repository, &commit, &entries, report)?;
     entries.retain(|entry| files::matters(&entry.path));
 
     let locked: HashMap<_, _> = (remote.locked.iter())
-        .filter_map(|wheel| repository.split(&wheel.url).map(|(commit, path)| (path, (commit, *wheel))))
+        .filter_map(|wheel| {
+            repository
+                .split(&wheel.url)
+                .map(|(commit, path)| (path, (commit, *wheel)))
+        })
         .collect();
     let mut commits = HashMap::from([(commit.as_str(), true)]);
     let (mut files, mut undated) = (Vec::new(), Vec::new());
@@ -165,14 +197,26 @@ pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<F
     // Dates are slow to list, so only new wheels are asked about. A mirror may have none to give.
     let url = format!("{}/paths-info/{commit}", repository.api);
     for batch in undated.chunks(DATED_PAGE) {
-        let fields = batch.iter().map(|(path, _)| ("paths", *path)).chain([("expand", "true")]);
-        let Ok(dated) = remote.json::<Vec<Entry>>(&request(&url)?.form(fields)) else { break };
+        let fields = batch
+            .iter()
+            .map(|(path, _)| ("paths", *path))
+            .chain([("expand", "true")]);
+        let Ok(dated) = remote.json::<Vec<Entry>>(&request(&url)?.form(fields)) else {
+            break;
+        };
         for (path, index) in batch {
-            let commit = dated.iter().find(|entry| entry.path == *path).and_then(|entry| entry.last_commit.as_ref());
+            let commit = dated
+                .iter()
+                .find(|entry| entry.path == *path)
+                .and_then(|entry| entry.last_commit.as_ref());
             files[*index].uploaded = commit.map(|commit| commit.date);
         }
     }
-    Ok(Found { kernels, is_private, ..files::found(remote, &files, report) })
+    Ok(Found {
+        kernels,
+        is_private,
+        ..files::found(remote, &files, report)
+    })
 }
 
 fn kernel_builds(
@@ -184,19 +228,44 @@ fn kernel_builds(
 ) -> Result<Vec<LockedKernel>, Error> {
     let build = |(variant, id): (&str, Option<&str>)| {
         let file = repository.link(commit, &format!("build/{variant}/metadata.json"))?;
-        let metadata = id.map(|id| kernels::metadata(remote, &file, id, report)).transpose()?.unwrap_or_default();
-        let home = repository.resolve.strip_suffix("resolve/").unwrap_or_default();
-        let page = format!("{home}tree/{}/build/{}", repository.revision, Link::segment(variant));
-        let url = page.parse().map_err(|reason| Error::Invalid(format!("`{variant}` gets no link: {reason}")))?;
-        Ok(LockedKernel { repo: repository.id.clone(), variant: variant.into(), url, id: id.map(Into::into), metadata })
+        let metadata = id
+            .map(|id| kernels::metadata(remote, &file, id, report))
+            .transpose()?
+            .unwrap_or_default();
+        let home = repository
+            .resolve
+            .strip_suffix("resolve/")
+            .unwrap_or_default();
+        let page = format!(
+            "{home}tree/{}/build/{}",
+            repository.revision,
+            Link::segment(variant)
+        );
+        let url = page
+            .parse()
+            .map_err(|reason| Error::Invalid(format!("`{variant}` gets no link: {reason}")))?;
+        Ok(LockedKernel {
+            repo: repository.id.clone(),
+            variant: variant.into(),
+            url,
+            id: id.map(Into::into),
+            metadata,
+        })
     };
-    kernels::variants(files.iter().map(|file| (&*file.path, &*file.oid))).into_iter().map(build).collect()
+    kernels::variants(files.iter().map(|file| (&*file.path, &*file.oid)))
+        .into_iter()
+        .map(build)
+        .collect()
 }
 
 fn file(repository: &Repository, commit: &str, entry: &Entry) -> Result<File, Error> {
     let (folder, name) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
     // No hash is published for a log, so its link may follow the branch, and then never changes.
-    let revision = if name.strip_suffix(".whl").is_some() { commit } else { &repository.revision };
+    let revision = if name.strip_suffix(".whl").is_some() {
+        commit
+    } else {
+        &repository.revision
+    };
     Ok(File {
         folder: folder.to_owned(),
         name: name.to_owned(),
@@ -233,11 +302,21 @@ mod tests {
     fn each_kind_of_repository_has_its_urls() {
         let model = Repository::parse("o/r").unwrap();
         assert_eq!(model.api, "https://huggingface.co/api/models/o/r");
-        assert_eq!(model.link("c", "a b/x+y").unwrap().as_str(), "https://huggingface.co/o/r/resolve/c/a%20b/x%2By");
-        assert_eq!(Repository::parse("https://hf.co/o/r/tree/main/"), Some(model));
-        let space = Repository::parse("https://hub.example/spaces/o/r/tree/refs%2Fpr%2F1/a/b").unwrap();
+        assert_eq!(
+            model.link("c", "a b/x+y").unwrap().as_str(),
+            "https://huggingface.co/o/r/resolve/c/a%20b/x%2By"
+        );
+        assert_eq!(
+            Repository::parse("https://hf.co/o/r/tree/main/"),
+            Some(model)
+        );
+        let space =
+            Repository::parse("https://hub.example/spaces/o/r/tree/refs%2Fpr%2F1/a/b").unwrap();
         assert_eq!(space.resolve, "https://hub.example/spaces/o/r/resolve/");
-        assert_eq!((&*space.revision, &*space.folder), ("refs%2Fpr%2F1", "a%2Fb"));
+        assert_eq!(
+            (&*space.revision, &*space.folder),
+            ("refs%2Fpr%2F1", "a%2Fb")
+        );
         for wrong in ["r", "datasets/r", "dataset/o/r", "o/.."] {
             assert_eq!(Repository::parse(wrong), None, "{wrong}");
         }

@@ -10,10 +10,17 @@ use crate::net::Request;
 use crate::report::{Code, Report};
 
 /// Each variant among `files`, which are paths with their ids, and the id of its `metadata.json`.
-pub(super) fn variants<'a>(files: impl Iterator<Item = (&'a str, &'a str)>) -> BTreeMap<&'a str, Option<&'a str>> {
+pub(super) fn variants<'a>(
+    files: impl Iterator<Item = (&'a str, &'a str)>,
+) -> BTreeMap<&'a str, Option<&'a str>> {
     let mut variants = BTreeMap::new();
     for (path, id) in files {
-        let Some((variant, file)) = path.strip_prefix("build/").and_then(|path| path.split_once('/')) else { continue };
+        let Some((variant, file)) = path
+            .strip_prefix("build/")
+            .and_then(|path| path.split_once('/'))
+        else {
+            continue;
+        };
         if Variant::parse(variant).is_some() {
             let metadata: &mut Option<_> = variants.entry(variant).or_default();
             *metadata = metadata.or((file == kernel::FILE_NAME).then_some(id));
@@ -29,11 +36,15 @@ pub(super) fn metadata(
     id: &str,
     report: &mut Report,
 ) -> Result<serde_json::Value, Error> {
-    let is_same = |kernel: &&LockedKernel| kernel.id.as_deref() == Some(id) && kernel.metadata.is_object();
+    let is_same =
+        |kernel: &&LockedKernel| kernel.id.as_deref() == Some(id) && kernel.metadata.is_object();
     if let Some(locked) = remote.locked_kernels.iter().find(is_same) {
         return Ok(locked.metadata.clone());
     }
-    let document = remote.client.get(&Request::new(link.as_str())?.with_token(), kernel::MAX_BYTES as u64)?;
+    let document = remote.client.get(
+        &Request::new(link.as_str())?.with_token(),
+        kernel::MAX_BYTES as u64,
+    )?;
     match serde_json::from_slice::<serde_json::Map<_, _>>(&document.bytes) {
         Ok(mut fields) => {
             // It is most of the file, and the files that it is about are not at hand.
@@ -41,7 +52,11 @@ pub(super) fn metadata(
             Ok(fields.into())
         }
         Err(error) => {
-            report.push(Code::BadRow, &remote.origin(), format!("{link} is not a kernel's metadata: {error}"));
+            report.push(
+                Code::BadRow,
+                &remote.origin(),
+                format!("{link} is not a kernel's metadata: {error}"),
+            );
             Ok(serde_json::Value::Null)
         }
     }

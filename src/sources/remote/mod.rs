@@ -56,7 +56,12 @@ pub(crate) struct Offer {
 impl Offer {
     /// A wheel that a catalog links to.
     pub(crate) fn link(listing: Listing) -> Self {
-        Self { listing, id: None, advertises_sidecar: false, private_url: None }
+        Self {
+            listing,
+            id: None,
+            advertises_sidecar: false,
+            private_url: None,
+        }
     }
 }
 
@@ -79,7 +84,9 @@ impl Remote<'_> {
             SourceKind::GitHub(repository) => github::list(self, repository, report),
             SourceKind::HuggingFace(repository) => huggingface::list(self, repository, report),
         }?;
-        found.offers.retain(|offer| self.takes(&offer.listing.name.project));
+        found
+            .offers
+            .retain(|offer| self.takes(&offer.listing.name.project));
         found.gaps.retain(|gap| self.takes(&gap.project));
         Ok(found)
     }
@@ -93,7 +100,9 @@ impl Remote<'_> {
     }
 
     fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Error> {
-        Ok(serde_json::from_slice(&self.client.get(request, MAX_DOCUMENT)?.bytes)?)
+        Ok(serde_json::from_slice(
+            &self.client.get(request, MAX_DOCUMENT)?.bytes,
+        )?)
     }
 
     /// Adds the items of each page of a list to `items`, which keeps them when a later page fails.
@@ -107,7 +116,9 @@ impl Remote<'_> {
         while let Some(url) = next {
             let request = request(&url)?;
             if !seen.insert(url) || seen.len() > MAX_PAGES {
-                return Err(Error::Invalid(format!("its pages go round in a circle, or past {MAX_PAGES}")));
+                return Err(Error::Invalid(format!(
+                    "its pages go round in a circle, or past {MAX_PAGES}"
+                )));
             }
             let page = self.client.get(&request, MAX_DOCUMENT)?;
             items.append(&mut serde_json::from_slice(&page.bytes)?);
@@ -127,7 +138,11 @@ pub(crate) fn location(source: &Source) -> Option<String> {
         (SourceKind::HuggingFace(repository), _) => format!("huggingface:{repository}"),
     };
     let projects = source.projects.iter().sorted().join(", ");
-    Some(if projects.is_empty() { place } else { format!("{place} for {projects}") })
+    Some(if projects.is_empty() {
+        place
+    } else {
+        format!("{place} for {projects}")
+    })
 }
 
 /// Where a remote source's listings are said to come from.
@@ -140,12 +155,20 @@ pub(crate) fn origin(source: &Source) -> Origin {
 
 /// Splits `https://host/a/b` or `a/b` into the site, if there is one, and the names in the path.
 fn split_repository(text: &str) -> (Option<&str>, Vec<&str>) {
-    let path = text.split_once("://").map_or(text, |(_, rest)| rest.find('/').map_or("", |slash| &rest[slash..]));
+    let path = text.split_once("://").map_or(text, |(_, rest)| {
+        rest.find('/').map_or("", |slash| &rest[slash..])
+    });
     let site = Some(&text[..text.len() - path.len()]).filter(|site| !site.is_empty());
-    (site, path.split('/').filter(|name| !name.is_empty()).collect())
+    (
+        site,
+        path.split('/').filter(|name| !name.is_empty()).collect(),
+    )
 }
 
 /// Whether `text` could name an owner or a repository, and so needs no encoding.
 fn is_name(text: &str) -> bool {
-    !matches!(text, "." | "..") && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
+    !matches!(text, "." | "..")
+        && text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }

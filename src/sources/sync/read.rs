@@ -58,8 +58,12 @@ enum Need {
 
 fn need(wheel: &LockedWheel, lock: &Lock, recheck: bool) -> Option<Need> {
     match wheel {
-        LockedWheel { corrupt: Some(_), .. } => recheck.then_some(Need::SecondLook),
-        LockedWheel { earlier: Some(_), .. } => Some(Need::Replaced),
+        LockedWheel {
+            corrupt: Some(_), ..
+        } => recheck.then_some(Need::SecondLook),
+        LockedWheel {
+            earlier: Some(_), ..
+        } => Some(Need::Replaced),
         _ if wheel.sha256().is_none() => Some(Need::Hash),
         _ if lock.contents_of(wheel).is_none() => Some(Need::Contents),
         _ => (recheck || wheel.wrong_hash().is_some()).then_some(Need::SecondLook),
@@ -71,16 +75,27 @@ fn lacks_metadata(wheel: &LockedWheel) -> bool {
 }
 
 /// The wheels to download, newest first for each need. One that does not fit lets smaller ones by.
-fn choose(lock: &Lock, indexes: &[usize], recheck: bool, budget: &mut u64) -> Vec<(usize, Option<u64>)> {
+fn choose(
+    lock: &Lock,
+    indexes: &[usize],
+    recheck: bool,
+    budget: &mut u64,
+) -> Vec<(usize, Option<u64>)> {
     let needs = indexes.iter().filter_map(|index| {
         let wheel = &lock.wheels[*index];
-        Some((need(wheel, lock, recheck)?, Reverse((wheel.uploaded, wheel.sync)), *index))
+        Some((
+            need(wheel, lock, recheck)?,
+            Reverse((wheel.uploaded, wheel.sync)),
+            *index,
+        ))
     });
     let (mut chosen, mut hashes) = (Vec::new(), HashSet::new());
     for (need, _, index) in needs.sorted() {
         let wheel = &lock.wheels[index];
         let size = wheel.size.unwrap_or(0);
-        if size <= *budget && (need != Need::Contents || hashes.insert(wheel.declared.or(wheel.computed))) {
+        if size <= *budget
+            && (need != Need::Contents || hashes.insert(wheel.declared.or(wheel.computed)))
+        {
             *budget -= size;
             chosen.push((index, wheel.size));
         }
@@ -88,11 +103,23 @@ fn choose(lock: &Lock, indexes: &[usize], recheck: bool, budget: &mut u64) -> Ve
     chosen
 }
 
-pub(super) fn wheels(run: &Run, lock: &mut Lock, tasks: &mut [Task], report: &mut Report) -> io::Result<Totals> {
+pub(super) fn wheels(
+    run: &Run,
+    lock: &mut Lock,
+    tasks: &mut [Task],
+    report: &mut Report,
+) -> io::Result<Totals> {
     let readable = |tasks: &[Task]| {
-        tasks.iter().positions(|task| task.trouble.is_none() && !task.wanted.is_left_alone()).collect_vec()
+        tasks
+            .iter()
+            .positions(|task| task.trouble.is_none() && !task.wanted.is_left_alone())
+            .collect_vec()
     };
-    let job = |lock: &Lock, index: usize, download| Job { index, wheel: lock.wheels[index].clone(), download };
+    let job = |lock: &Lock, index: usize, download| Job {
+        index,
+        wheel: lock.wheels[index].clone(),
+        download,
+    };
     let mut budget = run.options.budget;
     let chosen = choose(lock, &readable(tasks), run.options.recheck, &mut budget);
     let (mut large, mut small, mut unmeasured) = (Vec::new(), Vec::new(), Vec::new());
@@ -110,8 +137,17 @@ pub(super) fn wheels(run: &Run, lock: &mut Lock, tasks: &mut [Task], report: &mu
     });
     small.extend(others.map(|index| job(lock, index, None)));
 
-    let mut reader = Reader { run, lock, tasks, report, totals: Totals::default() };
-    (run.progress)(Progress::Stage("reading wheels", small.len() + unmeasured.len()));
+    let mut reader = Reader {
+        run,
+        lock,
+        tasks,
+        report,
+        totals: Totals::default(),
+    };
+    (run.progress)(Progress::Stage(
+        "reading wheels",
+        small.len() + unmeasured.len(),
+    ));
     reader.work(&small, net::WORKERS)?;
     // What these cost is only known afterwards, so they go one by one.
     for index in unmeasured.into_iter().filter(|_| run.options.budget > 0) {
@@ -141,7 +177,13 @@ struct Reader<'a> {
 impl Reader<'_> {
     /// Saves the lock on the way, so that a run that is killed has not worked for nothing.
     fn work(&mut self, jobs: &[Job], workers: usize) -> io::Result<()> {
-        let Self { run, lock, tasks, report, totals } = self;
+        let Self {
+            run,
+            lock,
+            tasks,
+            report,
+            totals,
+        } = self;
         let mut troubles = Vec::new();
         let work = |job: &Job| read(run, job, &tasks[job.index].wanted);
         net::stream(jobs, workers, work, |results| {
@@ -200,13 +242,18 @@ fn read(run: &Run, job: &Job, wanted: &Wanted) -> Result<Reading, net::Error> {
         (Some(limit), size) => {
             let file = match run.client.download(&request, limit) {
                 Err(net::Error::TooLarge(_)) if size.is_none() => {
-                    return Ok(Reading { downloaded: Some(limit), ..reading });
+                    return Ok(Reading {
+                        downloaded: Some(limit),
+                        ..reading
+                    });
                 }
                 file => file?,
             };
             reading.downloaded = Some(file.as_file().metadata()?.len());
             if size.is_some() && size != reading.downloaded {
-                return Err(net::Error::Unexpected("sent less than the size that it gave"));
+                return Err(net::Error::Unexpected(
+                    "sent less than the size that it gave",
+                ));
             }
             Some(inspect::wheel(file.path()).map(|inspection| {
                 reading.whole = Some((inspection.sha256, inspection.contents));
@@ -214,7 +261,9 @@ fn read(run: &Run, job: &Job, wanted: &Wanted) -> Result<Reading, net::Error> {
             }))
         }
         (None, Some(size)) if lacks_metadata(wheel) => {
-            match RemoteFile::read(&run.client, &request, size, |file| inspect::metadata(file, size)) {
+            match RemoteFile::read(&run.client, &request, size, |file| {
+                inspect::metadata(file, size)
+            }) {
                 // It waits for its turn to be downloaded.
                 Err(net::Error::NoRanges) => None,
                 metadata => Some(metadata?),
@@ -229,9 +278,12 @@ fn read(run: &Run, job: &Job, wanted: &Wanted) -> Result<Reading, net::Error> {
         None => {}
     }
     reading.sidecar = match reading.metadata.as_ref().or(wheel.metadata.as_ref()) {
-        Some(key) if wanted.advertises_sidecar => {
-            has_sidecar(run, wanted, key, wheel.sidecar && reading.metadata.is_none())
-        }
+        Some(key) if wanted.advertises_sidecar => has_sidecar(
+            run,
+            wanted,
+            key,
+            wheel.sidecar && reading.metadata.is_none(),
+        ),
         _ => Some(false),
     };
     Ok(reading)
@@ -245,12 +297,18 @@ fn has_sidecar(run: &Run, wanted: &Wanted, key: &MetadataKey, was_compared: bool
     if wanted.url.has_query() {
         return Some(false);
     }
-    let answer = run.request(wanted, &format!("{}.metadata", wanted.url)).and_then(|request| {
-        if was_compared && !run.options.recheck {
-            return Ok(run.client.head(&request)?.size.is_none_or(|found| found == size));
-        }
-        Ok(run.client.get(&request, size)?.bytes == metadata)
-    });
+    let answer = run
+        .request(wanted, &format!("{}.metadata", wanted.url))
+        .and_then(|request| {
+            if was_compared && !run.options.recheck {
+                return Ok(run
+                    .client
+                    .head(&request)?
+                    .size
+                    .is_none_or(|found| found == size));
+            }
+            Ok(run.client.get(&request, size)?.bytes == metadata)
+        });
     match answer {
         Err(error) if error.is_outage() => None,
         answer => Some(answer.unwrap_or(false)),

@@ -24,18 +24,34 @@ pub(crate) struct Summary {
 }
 
 impl Summary {
-    pub(super) fn between(old: &Lock, new: &Lock, tasks: &[Task], downloaded_bytes: u64, lock_changed: bool) -> Self {
+    pub(super) fn between(
+        old: &Lock,
+        new: &Lock,
+        tasks: &[Task],
+        downloaded_bytes: u64,
+        lock_changed: bool,
+    ) -> Self {
         fn alive(lock: &Lock) -> impl Iterator<Item = &LockedWheel> {
             lock.wheels.iter().filter(|wheel| !wheel.dead)
         }
         let only_in = |lock, other: &Lock| {
-            let missing = alive(lock).filter(|wheel| other.wheel(&wheel.url).is_none_or(|other| other.dead));
+            let missing =
+                alive(lock).filter(|wheel| other.wheel(&wheel.url).is_none_or(|other| other.dead));
             missing.map(|wheel| wheel.url.clone()).collect()
         };
-        let changed = alive(new).filter(|now| old.wheel(&now.url).is_some_and(|before| has_changed(before, now)));
+        let changed = alive(new).filter(|now| {
+            old.wheel(&now.url)
+                .is_some_and(|before| has_changed(before, now))
+        });
         let lacking = |lacks: &dyn Fn(&LockedWheel) -> bool| {
-            let wanted = new.wheels.iter().zip(tasks).filter(|(_, task)| task.wanted.word != Word::Excluded);
-            wanted.filter(|(wheel, _)| !wheel.dead && wheel.corrupt.is_none() && lacks(wheel)).count()
+            let wanted = new
+                .wheels
+                .iter()
+                .zip(tasks)
+                .filter(|(_, task)| task.wanted.word != Word::Excluded);
+            wanted
+                .filter(|(wheel, _)| !wheel.dead && wheel.corrupt.is_none() && lacks(wheel))
+                .count()
         };
         Self {
             added: only_in(new, old),
@@ -55,6 +71,10 @@ impl Summary {
 fn has_changed(before: &LockedWheel, now: &LockedWheel) -> bool {
     let has_other_bytes = (before.sha256().is_some() && before.sha256() != now.sha256())
         || (before.size.is_some() && before.size != now.size);
-    let mut pairs = before.listed.iter().zip(&now.listed).filter(|(before, now)| before.source == now.source);
+    let mut pairs = before
+        .listed
+        .iter()
+        .zip(&now.listed)
+        .filter(|(before, now)| before.source == now.source);
     !before.dead && (has_other_bytes || pairs.any(|(before, now)| before != now))
 }

@@ -58,8 +58,18 @@ impl Wanted {
 
     fn offered(offer: Offer, settings: &Settings) -> Option<Self> {
         let source = &settings.sources[offer.listing.context.source];
-        let rules = settings.rules.iter().filter(|rule| rule.matches(&offer.listing, &source.name)).collect_vec();
-        let Listing { context, link, folder, file, .. } = offer.listing;
+        let rules = settings
+            .rules
+            .iter()
+            .filter(|rule| rule.matches(&offer.listing, &source.name))
+            .collect_vec();
+        let Listing {
+            context,
+            link,
+            folder,
+            file,
+            ..
+        } = offer.listing;
         let (index, origin) = (context.source, context.origin.clone());
         let listed = (!matches!(source.kind, SourceKind::Path(_))).then(|| Listed {
             source: source.name.as_str().into(),
@@ -75,7 +85,10 @@ impl Wanted {
             listed: listed.into_iter().collect(),
             word: match offer.id {
                 _ if rules.iter().any(|rule| rule.exclude) => Word::Excluded,
-                Some(id) => Word::File { id, size: file.size },
+                Some(id) => Word::File {
+                    id,
+                    size: file.size,
+                },
                 None => Word::Link,
             },
             declared: file.sha256,
@@ -94,8 +107,19 @@ impl Wanted {
         word: Word,
     ) -> Option<Self> {
         let listing = locked::listing(wheel, listed, remote.index, &remote::origin(remote.source))?;
-        let wanted = Self::offered(Offer { advertises_sidecar: wheel.sidecar, ..Offer::link(listing) }, settings)?;
-        Some(Self { word: word.min(wanted.word), declared: wheel.declared, uploaded: wheel.uploaded, ..wanted })
+        let wanted = Self::offered(
+            Offer {
+                advertises_sidecar: wheel.sidecar,
+                ..Offer::link(listing)
+            },
+            settings,
+        )?;
+        Some(Self {
+            word: word.min(wanted.word),
+            declared: wheel.declared,
+            uploaded: wheel.uploaded,
+            ..wanted
+        })
     }
 
     fn add_to(mut self, all: &mut BTreeMap<Link, Self>) {
@@ -109,9 +133,16 @@ impl Wanted {
         if self.word > known.word {
             std::mem::swap(&mut self, known);
         }
-        self.listed.retain(|other| known.listed.iter().all(|listed| listed.source != other.source));
+        self.listed.retain(|other| {
+            known
+                .listed
+                .iter()
+                .all(|listed| listed.source != other.source)
+        });
         known.listed.append(&mut self.listed);
-        known.listed.sort_by(|first, second| first.source.cmp(&second.source));
+        known
+            .listed
+            .sort_by(|first, second| first.source.cmp(&second.source));
         known.declared = known.declared.or(self.declared);
         known.uploaded = known.uploaded.or(self.uploaded);
         known.advertises_sidecar |= self.advertises_sidecar;
@@ -119,15 +150,29 @@ impl Wanted {
 }
 
 /// The remote sources as the lock will hold them, and every wanted wheel in the order of its URL.
-pub(super) fn gather(run: &Run, local: Catalog, old: &Lock, report: &mut Report) -> (Vec<LockedSource>, Vec<Wanted>) {
+pub(super) fn gather(
+    run: &Run,
+    local: Catalog,
+    old: &Lock,
+    report: &mut Report,
+) -> (Vec<LockedSource>, Vec<Wanted>) {
     let mut all = BTreeMap::new();
     // A wheel on this machine is read by `build`, and may not be uploaded yet.
-    let offers = local.wheels.into_iter().filter(|listing| listing.local.is_none()).map(Offer::link);
-    offers.filter_map(|offer| Wanted::offered(offer, run.settings)).for_each(|wanted| wanted.add_to(&mut all));
+    let offers = local
+        .wheels
+        .into_iter()
+        .filter(|listing| listing.local.is_none())
+        .map(Offer::link);
+    offers
+        .filter_map(|offer| Wanted::offered(offer, run.settings))
+        .for_each(|wanted| wanted.add_to(&mut all));
 
     let remotes = run.settings.sources.iter().enumerate();
-    let remotes = remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
-    let remotes = remotes.unique_by(|(.., location)| location.clone()).collect_vec();
+    let remotes =
+        remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
+    let remotes = remotes
+        .unique_by(|(.., location)| location.clone())
+        .collect_vec();
     (run.progress)(Progress::Stage("listing sources", remotes.len()));
     // One at a time, as GitHub asks.
     let sources = remotes.into_iter().filter_map(|(index, source, location)| {
@@ -149,50 +194,117 @@ fn list(
     report: &mut Report,
 ) -> Option<LockedSource> {
     let before = old.source(&location);
-    let listed_before = before.into_iter().flat_map(|before| old.listed_by(before)).collect_vec();
+    let listed_before = before
+        .into_iter()
+        .flat_map(|before| old.listed_by(before))
+        .collect_vec();
     let wheels_before = listed_before.iter().map(|(wheel, _)| *wheel).collect_vec();
     let locked_kernels = before.map_or(&[][..], |before| &before.kernels);
-    let remote = Remote { client: &run.client, source, index, locked: &wheels_before, locked_kernels };
+    let remote = Remote {
+        client: &run.client,
+        source,
+        index,
+        locked: &wheels_before,
+        locked_kernels,
+    };
     let name = &source.name;
-    let mut locked =
-        LockedSource { name: name.into(), location, private: false, gaps: Vec::new(), kernels: Vec::new() };
+    let mut locked = LockedSource {
+        name: name.into(),
+        location,
+        private: false,
+        gaps: Vec::new(),
+        kernels: Vec::new(),
+    };
 
     // What to do with the wheels that it listed before and does not list now.
     let (found, keep) = match remote.list(report) {
         Err(error) => {
-            report.push(Code::SourceFailed, &source.origin, format!("{name} could not be read: {error}"));
-            (Found { is_private: before?.private, ..Found::default() }, Some(Word::Outage))
+            report.push(
+                Code::SourceFailed,
+                &source.origin,
+                format!("{name} could not be read: {error}"),
+            );
+            (
+                Found {
+                    is_private: before?.private,
+                    ..Found::default()
+                },
+                Some(Word::Outage),
+            )
         }
         Ok(found) if found.is_private && !source.private => {
-            report.push(Code::SourcePrivate, &source.origin, format!("{name} is private or gated, so it is left out"));
-            (Found { is_private: true, ..Found::default() }, Some(Word::Outage))
+            report.push(
+                Code::SourcePrivate,
+                &source.origin,
+                format!("{name} is private or gated, so it is left out"),
+            );
+            (
+                Found {
+                    is_private: true,
+                    ..Found::default()
+                },
+                Some(Word::Outage),
+            )
         }
         // Without its listing, a private asset has no URL that takes a token.
         Ok(found) if found.is_partial && found.is_private => (found, Some(Word::Outage)),
         Ok(found) if found.is_partial => (found, Some(Word::Unlisted)),
         Ok(found) => {
-            let (had, has) = (wheels_before.iter().filter(|wheel| !wheel.dead).count(), found.offers.len());
+            let (had, has) = (
+                wheels_before.iter().filter(|wheel| !wheel.dead).count(),
+                found.offers.len(),
+            );
             let (had, has) = (had + locked_kernels.len(), has + found.kernels.len());
             let shrank = has * 2 < had && !run.options.accept_removals;
             if shrank {
-                report.push(Code::SourceShrank, &source.origin, format!("{name} lists {has} builds, and had {had}"));
+                report.push(
+                    Code::SourceShrank,
+                    &source.origin,
+                    format!("{name} lists {has} builds, and had {had}"),
+                );
             } else if has == 0 {
-                report.push(Code::SourceEmpty, &source.origin, format!("{name} lists no wheels"));
+                report.push(
+                    Code::SourceEmpty,
+                    &source.origin,
+                    format!("{name} lists no wheels"),
+                );
             }
             (found, shrank.then_some(Word::Outage))
         }
     };
 
     locked.private = found.is_private;
-    locked.kernels = if keep.is_some() { locked_kernels.to_vec() } else { found.kernels };
-    locked.gaps.extend(found.gaps.into_iter().map(LockedGap::of));
-    found.offers.into_iter().filter_map(|offer| Wanted::offered(offer, run.settings)).for_each(|it| it.add_to(all));
+    locked.kernels = if keep.is_some() {
+        locked_kernels.to_vec()
+    } else {
+        found.kernels
+    };
+    locked
+        .gaps
+        .extend(found.gaps.into_iter().map(LockedGap::of));
+    found
+        .offers
+        .into_iter()
+        .filter_map(|offer| Wanted::offered(offer, run.settings))
+        .for_each(|it| it.add_to(all));
     if let Some(word) = keep {
-        locked.gaps.extend(before.into_iter().flat_map(|before| before.gaps.clone()));
-        let is_listed = |wanted: &Wanted| wanted.listed.iter().any(|listed| listed.source == locked.name);
-        let missing = listed_before.iter().filter(|(wheel, _)| !all.get(&wheel.url).is_some_and(is_listed));
+        locked
+            .gaps
+            .extend(before.into_iter().flat_map(|before| before.gaps.clone()));
+        let is_listed = |wanted: &Wanted| {
+            wanted
+                .listed
+                .iter()
+                .any(|listed| listed.source == locked.name)
+        };
+        let missing = listed_before
+            .iter()
+            .filter(|(wheel, _)| !all.get(&wheel.url).is_some_and(is_listed));
         let kept = missing.filter(|(wheel, _)| !wheel.dead || word == Word::Outage);
-        for wanted in kept.filter_map(|old| Wanted::kept(&remote, run.settings, *old, word.clone())).collect_vec() {
+        for wanted in kept
+            .filter_map(|old| Wanted::kept(&remote, run.settings, *old, word.clone()))
+            .collect_vec()
+        {
             wanted.add_to(all);
         }
     }

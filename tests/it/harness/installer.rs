@@ -26,17 +26,29 @@ impl Venv {
     pub(crate) fn new(main_index: &str) -> Self {
         let home = Sandbox::new();
         let mut uv = Command::new(tool("current/bin/uv"));
-        uv.args(["venv", "--quiet", "--no-config", "--no-cache", "--python"]).arg(tool("current/bin/python"));
+        uv.args(["venv", "--quiet", "--no-config", "--no-cache", "--python"])
+            .arg(tool("current/bin/python"));
         Run::of(uv.arg(home.path("venv"))).exits(0);
         // `UV_DEFAULT_INDEX` would outrank a command's own `--index-url`.
         home.write(".config/uv/uv.toml", format!("index-url = '{main_index}'"));
-        Self { home, main_index: main_index.to_owned() }
+        Self {
+            home,
+            main_index: main_index.to_owned(),
+        }
     }
 
     /// The minor version of the tests' Python.
     pub(crate) fn python_minor() -> u8 {
         let config = fs_err::read_to_string(tool("current/pyvenv.cfg")).unwrap();
-        config.split_once("version = 3.").unwrap().1.split('.').next().unwrap().parse().unwrap()
+        config
+            .split_once("version = 3.")
+            .unwrap()
+            .1
+            .split('.')
+            .next()
+            .unwrap()
+            .parse()
+            .unwrap()
     }
 
     /// `cp311`, for the tests' Python.
@@ -46,7 +58,11 @@ impl Venv {
 
     /// The tags of a compiled wheel that fits this machine.
     pub(crate) fn tags() -> String {
-        format!("{0}-{0}-linux_{1}", Self::python_tag(), std::env::consts::ARCH)
+        format!(
+            "{0}-{0}-linux_{1}",
+            Self::python_tag(),
+            std::env::consts::ARCH
+        )
     }
 
     pub(crate) fn python(&self) -> PathBuf {
@@ -54,26 +70,47 @@ impl Venv {
     }
 
     pub(crate) fn site_packages(&self) -> PathBuf {
-        self.home.path(&format!("venv/lib/python3.{}/site-packages", Self::python_minor()))
+        self.home.path(&format!(
+            "venv/lib/python3.{}/site-packages",
+            Self::python_minor()
+        ))
     }
 
     /// Runs `script` in bash with this environment active, where `pip` is `installer`.
     pub(crate) fn shell(&self, installer: Installer, script: &str) -> Run {
         let pip = match installer {
-            Installer::Pip => format!("{} --python {}", tool("current/bin/pip").display(), self.python().display()),
-            Installer::OldPip => format!("{} --python {}", tool("old-pip/bin/pip").display(), self.python().display()),
+            Installer::Pip => format!(
+                "{} --python {}",
+                tool("current/bin/pip").display(),
+                self.python().display()
+            ),
+            Installer::OldPip => format!(
+                "{} --python {}",
+                tool("old-pip/bin/pip").display(),
+                self.python().display()
+            ),
             Installer::Uv => "uv pip".to_owned(),
         };
         let uv = tool("current/bin/uv");
         let mut bash = Command::new("bash");
-        bash.arg("-ec").arg(format!("uv() {{ {} \"$@\"; }}\npip() {{ {pip} \"$@\"; }}\n{script}", uv.display()));
+        bash.arg("-ec").arg(format!(
+            "uv() {{ {} \"$@\"; }}\npip() {{ {pip} \"$@\"; }}\n{script}",
+            uv.display()
+        ));
         bash.current_dir(self.home.path("")).env_clear().envs([
-            ("PATH", format!("{}:/usr/bin:/bin", self.home.path("venv/bin").display())),
+            (
+                "PATH",
+                format!("{}:/usr/bin:/bin", self.home.path("venv/bin").display()),
+            ),
             ("HOME", self.home.path("").display().to_string()),
             ("VIRTUAL_ENV", self.home.path("venv").display().to_string()),
             ("PIP_INDEX_URL", self.main_index.clone()),
         ]);
-        bash.envs([("PIP_CONFIG_FILE", "/dev/null"), ("PIP_DISABLE_PIP_VERSION_CHECK", "1"), ("PIP_RETRIES", "0")]);
+        bash.envs([
+            ("PIP_CONFIG_FILE", "/dev/null"),
+            ("PIP_DISABLE_PIP_VERSION_CHECK", "1"),
+            ("PIP_RETRIES", "0"),
+        ]);
         Run::of(bash.env("UV_PYTHON_DOWNLOADS", "never"))
     }
 

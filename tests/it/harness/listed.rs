@@ -17,8 +17,13 @@ impl Listed {
 
     #[track_caller]
     pub(crate) fn in_sandbox(sandbox: &Sandbox, arguments: &[&str]) -> Self {
-        let run = sandbox.run(&[&["list", "--json", "--verbose"], arguments].concat()).exits(0);
-        Self { rows: run.json().as_array().unwrap().clone(), run }
+        let run = sandbox
+            .run(&[&["list", "--json", "--verbose"], arguments].concat())
+            .exits(0);
+        Self {
+            rows: run.json().as_array().unwrap().clone(),
+            run,
+        }
     }
 
     /// One key of every row, as text. A list is joined by spaces, and null is `-`.
@@ -42,7 +47,10 @@ impl Listed {
 
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        Self { run: self.run.says(text), ..self }
+        Self {
+            run: self.run.says(text),
+            ..self
+        }
     }
 
     #[track_caller]

@@ -22,7 +22,11 @@ pub(crate) const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 /// A program in one of the private environments that `scripts/test` makes.
 pub(crate) fn tool(path: &str) -> PathBuf {
     let tool = Path::new(REPOSITORY).join("target/tools").join(path);
-    assert!(tool.exists(), "{} is missing: run the tests with scripts/test", tool.display());
+    assert!(
+        tool.exists(),
+        "{} is missing: run the tests with scripts/test",
+        tool.display()
+    );
     tool
 }
 
@@ -37,7 +41,13 @@ impl Sandbox {
     pub(crate) fn with_fixture(name: &str) -> Self {
         let sandbox = Self::new();
         let fixture = format!("{REPOSITORY}/tests/fixtures/{name}/.");
-        Run::of(Command::new("cp").arg("-r").arg(fixture).arg(sandbox.path(""))).exits(0);
+        Run::of(
+            Command::new("cp")
+                .arg("-r")
+                .arg(fixture)
+                .arg(sandbox.path("")),
+        )
+        .exits(0);
         sandbox
     }
 
@@ -63,17 +73,26 @@ impl Sandbox {
     /// Every file under a folder, by its relative path.
     pub(crate) fn files(&self, folder: &str) -> BTreeMap<String, Vec<u8>> {
         let root = self.path(folder);
-        let files =
-            walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap).filter(|entry| entry.file_type().is_file());
+        let files = walkdir::WalkDir::new(&root)
+            .into_iter()
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file());
         let relative = |path: &Path| path.strip_prefix(&root).unwrap().display().to_string();
-        files.map(|entry| (relative(entry.path()), fs_err::read(entry.path()).unwrap())).collect()
+        files
+            .map(|entry| (relative(entry.path()), fs_err::read(entry.path()).unwrap()))
+            .collect()
     }
 
     /// `wheelgrid` in this folder, cut off from this machine's tokens, cache and CI.
     pub(crate) fn command(&self, arguments: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_wheelgrid"));
-        command.args(arguments).current_dir(self.0.path()).env_clear();
-        command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.path(".home"));
+        command
+            .args(arguments)
+            .current_dir(self.0.path())
+            .env_clear();
+        command
+            .env("PATH", std::env::var_os("PATH").unwrap())
+            .env("HOME", self.path(".home"));
         command
     }
 
@@ -92,9 +111,15 @@ pub(crate) struct Run {
 
 impl Run {
     pub(crate) fn of(command: &mut Command) -> Self {
-        let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+        let output = command
+            .output()
+            .unwrap_or_else(|error| panic!("{command:?}: {error}"));
         let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
-        Self { code: output.status.code(), stdout: text(&output.stdout), stderr: text(&output.stderr) }
+        Self {
+            code: output.status.code(),
+            stdout: text(&output.stdout),
+            stderr: text(&output.stderr),
+        }
     }
 
     #[track_caller]
@@ -106,18 +131,27 @@ impl Run {
     /// Checks that stderr holds `text`.
     #[track_caller]
     pub(crate) fn says(self, text: &str) -> Self {
-        assert!(self.stderr.contains(text), "stderr lacks `{text}`:\n{}", self.stderr);
+        assert!(
+            self.stderr.contains(text),
+            "stderr lacks `{text}`:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub(crate) fn never_says(self, text: &str) -> Self {
-        assert!(!self.stderr.contains(text), "stderr has `{text}`:\n{}", self.stderr);
+        assert!(
+            !self.stderr.contains(text),
+            "stderr has `{text}`:\n{}",
+            self.stderr
+        );
         self
     }
 
     #[track_caller]
     pub(crate) fn json(&self) -> Value {
-        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
     }
 }

@@ -24,14 +24,26 @@ impl Server {
         let requests = Arc::<Mutex<Vec<String>>>::default();
         let log = Arc::clone(&requests);
         let router = router.layer(axum::middleware::map_request(move |request: Request| {
-            log.lock().unwrap().push(format!("{} {}", request.method(), request.uri()));
+            log.lock()
+                .unwrap()
+                .push(format!("{} {}", request.method(), request.uri()));
             async { request }
         }));
-        let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap();
-        let listener = runtime.block_on(tokio::net::TcpListener::bind("127.0.0.1:0")).unwrap();
+        let runtime = tokio::runtime::Builder::new_multi_thread()
+            .worker_threads(1)
+            .enable_all()
+            .build()
+            .unwrap();
+        let listener = runtime
+            .block_on(tokio::net::TcpListener::bind("127.0.0.1:0"))
+            .unwrap();
         let url = format!("http://{}", listener.local_addr().unwrap());
         runtime.spawn(axum::serve(listener, router).into_future());
-        Self { url, requests, _runtime: runtime }
+        Self {
+            url,
+            requests,
+            _runtime: runtime,
+        }
     }
 
     /// The requests since the last call, each as `GET /path`.

@@ -18,7 +18,12 @@ impl Wheel {
     pub(crate) fn new(name: &str, marker: &str) -> Self {
         let parts: Vec<_> = name.split('-').collect();
         let members = vec![(format!("{}/marker.txt", parts[0]), marker.into())];
-        Self { name: name.to_owned(), version: parts[1].to_owned(), headers: String::new(), members }
+        Self {
+            name: name.to_owned(),
+            version: parts[1].to_owned(),
+            headers: String::new(),
+            members,
+        }
     }
 
     /// Gives METADATA another version than the file name, as renamed wheels have.
@@ -43,7 +48,12 @@ impl Wheel {
     }
 
     pub(crate) fn metadata(&self) -> String {
-        format!("Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}", self.project(), self.version, self.headers)
+        format!(
+            "Metadata-Version: 2.1\nName: {}\nVersion: {}\n{}",
+            self.project(),
+            self.version,
+            self.headers
+        )
     }
 
     pub(crate) fn bytes(&self) -> Vec<u8> {
@@ -56,12 +66,18 @@ impl Wheel {
             format!("{info}/WHEEL"),
             format!("Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n").into(),
         ));
-        let record = members.iter().fold(format!("{info}/RECORD,,\n"), |record, (path, _)| record + path + ",,\n");
+        let record = members
+            .iter()
+            .fold(format!("{info}/RECORD,,\n"), |record, (path, _)| {
+                record + path + ",,\n"
+            });
         members.push((format!("{info}/RECORD"), record.into()));
 
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
         for (path, bytes) in members {
-            archive.start_file(path, zip::write::SimpleFileOptions::default()).unwrap();
+            archive
+                .start_file(path, zip::write::SimpleFileOptions::default())
+                .unwrap();
             archive.write_all(&bytes).unwrap();
         }
         archive.finish().unwrap().into_inner()

@@ -32,8 +32,18 @@ except hub.errors.RevisionNotFoundError:
     }))
 "#;
     let mut python = Command::new(tool("hub/bin/python"));
-    python.args(["-c", script]).env_clear().env("HOME", world.path("home")).env("HF_ENDPOINT", &world.hub.url);
-    let seen = Run::of(python.env("HF_HUB_DISABLE_TELEMETRY", "1").env("HF_HUB_DISABLE_XET", "1")).exits(0).json();
+    python
+        .args(["-c", script])
+        .env_clear()
+        .env("HOME", world.path("home"))
+        .env("HF_ENDPOINT", &world.hub.url);
+    let seen = Run::of(
+        python
+            .env("HF_HUB_DISABLE_TELEMETRY", "1")
+            .env("HF_HUB_DISABLE_XET", "1"),
+    )
+    .exits(0)
+    .json();
     let hashes: Vec<_> = (0..5).map(|number| demo(number).sha256()).collect();
     let (commit, date) = (world.hub.edit().head(), "2025-06-15T15:06:40+00:00");
     assert_eq!(
@@ -49,10 +59,19 @@ fn each_kind_of_repository_is_linked_at_its_commit_on_the_hub_and_not_the_mirror
         world.configure(&format!("[[source]]\nhuggingface = \"{repository}\""));
         world.sync(&["--strict"]).exits(0);
         let (files, commit) = (world.index(), world.hub.edit().head());
-        let file = files.iter().find(|file| file["filename"] == demo(1).name).unwrap();
+        let file = files
+            .iter()
+            .find(|file| file["filename"] == demo(1).name)
+            .unwrap();
         let name = demo(1).name.replace('+', "%2B");
-        assert_eq!(file["url"], format!("https://huggingface.co/{repository}/resolve/{commit}/my%20wheels/{name}"));
-        assert_eq!((files.len(), &file["upload-time"]), (5, &json!("2025-06-15T15:07:40Z")));
+        assert_eq!(
+            file["url"],
+            format!("https://huggingface.co/{repository}/resolve/{commit}/my%20wheels/{name}")
+        );
+        assert_eq!(
+            (files.len(), &file["upload-time"]),
+            (5, &json!("2025-06-15T15:07:40Z"))
+        );
         assert!(!world.read(LOCK).contains(&world.hub.url));
     }
 }
@@ -61,15 +80,23 @@ fn each_kind_of_repository_is_linked_at_its_commit_on_the_hub_and_not_the_mirror
 fn a_source_may_name_its_own_hub_and_one_folder() {
     let world = with_wheels(1);
     world.hub.edit().upload("a/b", &demo(1));
-    world.configure(&format!("[[source]]\nhuggingface = \"{}/acme/wheels/tree/main/a/b\"", world.hub.url));
+    world.configure(&format!(
+        "[[source]]\nhuggingface = \"{}/acme/wheels/tree/main/a/b\"",
+        world.hub.url
+    ));
     world.sync(&[]).exits(0);
-    assert!(matches!(&world.index()[..], [only] if only["url"].as_str().unwrap().starts_with(&world.hub.url)));
+    assert!(
+        matches!(&world.index()[..], [only] if only["url"].as_str().unwrap().starts_with(&world.hub.url))
+    );
 }
 
 #[test]
 fn only_the_lfs_id_is_taken_for_a_hash() {
     let world = with_wheels(1);
-    world.hub.edit().upload_plain(&demo(1).name, demo(1).bytes());
+    world
+        .hub
+        .edit()
+        .upload_plain(&demo(1).name, demo(1).bytes());
     world.sync(&["--budget", "0"]).exits(0);
     assert_eq!(world.row(&demo(0))["sha256"], demo(0).sha256());
     assert_eq!(world.row(&demo(1))["sha256"], json!(null));
@@ -87,7 +114,13 @@ fn a_push_changes_only_the_links_of_its_own_files() {
     world.hub.take_requests();
     world.sync(&[]).exits(0);
     assert_eq!(world.read(LOCK), lock);
-    assert!(world.hub.take_requests().iter().all(|request| request.path.starts_with("/api/")));
+    assert!(
+        world
+            .hub
+            .take_requests()
+            .iter()
+            .all(|request| request.path.starts_with("/api/"))
+    );
 
     world.hub.edit().upload("my wheels", &rebuilt(1, "other"));
     world.sync(&[]).exits(0).says("warning[hash-changed]");
@@ -102,14 +135,23 @@ fn links_move_on_when_their_commit_is_squashed_away() {
     world.hub.edit().squash();
     world.hub.take_requests();
     world.sync(&["--strict"]).exits(0);
-    assert!(world.row(&demo(0))["url"].as_str().unwrap().contains(&world.hub.edit().head()));
+    assert!(
+        world.row(&demo(0))["url"]
+            .as_str()
+            .unwrap()
+            .contains(&world.hub.edit().head())
+    );
     assert!(!world.hub.take_requests().iter().any(Seen::is_read));
 }
 
 #[test]
 fn the_hubs_rate_limit_is_waited_out() {
     let world = with_wheels(1);
-    world.hub.fail("/tree/", 1, Fault::Status(429, &[("ratelimit", "\"api\";r=0;t=0")]));
+    world.hub.fail(
+        "/tree/",
+        1,
+        Fault::Status(429, &[("ratelimit", "\"api\";r=0;t=0")]),
+    );
     world.sync(&[]).exits(0).says("asks to wait 1 s");
 }
 
@@ -119,12 +161,21 @@ fn gated_and_private_repositories_are_published_only_when_the_config_says_so() {
         let world = with_wheels(1);
         world.hub.edit().is_gated = is_gated;
         world.hub.edit().is_private = !is_gated;
-        world.sync_with_tokens().exits(1).says("error[source-private]");
+        world
+            .sync_with_tokens()
+            .exits(1)
+            .says("error[source-private]");
         assert!(!world.read(LOCK).contains("demo"));
         world.configure(&format!("{HUB}private = true"));
         world.sync_with_tokens().exits(0);
         assert_eq!(world.index().len(), 1);
-        assert!(world.hub.take_requests().iter().all(|request| request.has_token() != request.is_at_cdn));
+        assert!(
+            world
+                .hub
+                .take_requests()
+                .iter()
+                .all(|request| request.has_token() != request.is_at_cdn)
+        );
     }
 }
 
@@ -134,7 +185,10 @@ fn a_catalogs_link_to_the_hub_gets_its_hash_without_a_download_unless_it_is_gate
     world.configure("[[source]]\npath = \"list.txt\"");
     world.write(
         "catalogs/list.txt",
-        format!("https://huggingface.co/acme/wheels/resolve/main/my%20wheels/{}", demo(0).name),
+        format!(
+            "https://huggingface.co/acme/wheels/resolve/main/my%20wheels/{}",
+            demo(0).name
+        ),
     );
     world.sync(&["--budget", "0"]).exits(0);
     assert_eq!(world.row(&demo(0))["sha256"], demo(0).sha256());
@@ -142,13 +196,19 @@ fn a_catalogs_link_to_the_hub_gets_its_hash_without_a_download_unless_it_is_gate
     world.sync(&["--budget", "0"]).exits(0).says("hash-changed");
     assert_eq!(world.row(&demo(0))["sha256"], rebuilt(0, "other").sha256());
     world.hub.edit().is_gated = true;
-    world.sync_with_tokens().exits(1).says("error[source-private]");
+    world
+        .sync_with_tokens()
+        .exits(1)
+        .says("error[source-private]");
     assert!(world.index().is_empty());
 }
 
 #[test]
 fn logs_are_linked_from_their_cells_and_a_log_alone_is_a_failed_build() {
-    let (world, wheel) = (World::new(HUB), Wheel::new("my_lib-1.0-cp312-cp312-linux_x86_64.whl", ""));
+    let (world, wheel) = (
+        World::new(HUB),
+        Wheel::new("my_lib-1.0-cp312-cp312-linux_x86_64.whl", ""),
+    );
     world.hub.edit().upload("wheels/pt28-cu128-cp312", &wheel);
     for file in [
         "pt28-cu128-cp312/my_lib.log",
@@ -156,15 +216,38 @@ fn logs_are_linked_from_their_cells_and_a_log_alone_is_a_failed_build() {
         "pt28-cu128-cp311/my_lib.log",
         "pt28-cu128-cp311/docker.log",
     ] {
-        world.hub.edit().upload_plain(&format!("wheels/{file}"), "text");
+        world
+            .hub
+            .edit()
+            .upload_plain(&format!("wheels/{file}"), "text");
     }
     world.sync(&[]).exits(0);
-    let mut cells: Vec<_> = world.rows().iter().map(|row| format!("{} {}", row["tag"], row["status"])).collect();
+    let mut cells: Vec<_> = world
+        .rows()
+        .iter()
+        .map(|row| format!("{} {}", row["tag"], row["status"]))
+        .collect();
     cells.sort();
-    assert_eq!(cells, [r#""pt28-cu128-cp311" "failed""#, r#""pt28-cu128-cp312" "built""#]);
+    assert_eq!(
+        cells,
+        [
+            r#""pt28-cu128-cp311" "failed""#,
+            r#""pt28-cu128-cp312" "built""#
+        ]
+    );
     world.run(&["build"]).exits(0);
-    let pages = String::from_utf8_lossy(&world.files("site").into_values().flatten().collect::<Vec<_>>()).into_owned();
+    let pages = String::from_utf8_lossy(
+        &world
+            .files("site")
+            .into_values()
+            .flatten()
+            .collect::<Vec<_>>(),
+    )
+    .into_owned();
     for file in ["cp312/my_lib.log", "cp312/my_lib.ref", "cp311/my_lib.log"] {
-        assert!(pages.contains(&format!("resolve/main/wheels/pt28-cu128-{file}")), "no page links to {file}");
+        assert!(
+            pages.contains(&format!("resolve/main/wheels/pt28-cu128-{file}")),
+            "no page links to {file}"
+        );
     }
 }

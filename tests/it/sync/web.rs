@@ -11,7 +11,12 @@ const JSON: &str = "application/vnd.pypi.simple.v1+json";
 fn with_links(count: usize) -> World {
     let world = World::new("[[source]]\npath = \"list.txt\"");
     (0..count).for_each(|number| world.web.edit().upload("w", &demo(number)));
-    world.write("catalogs/list.txt", (0..count).map(|at| format!("{}/w/{}", world.web.url, demo(at).name)).join("\n"));
+    world.write(
+        "catalogs/list.txt",
+        (0..count)
+            .map(|at| format!("{}/w/{}", world.web.url, demo(at).name))
+            .join("\n"),
+    );
     world
 }
 
@@ -26,7 +31,15 @@ fn a_local_catalogs_links_are_read_once_and_then_only_asked_about() {
     assert!(!world.web.take_requests().iter().any(Seen::is_read));
     assert_eq!(world.files("catalogs/lock"), lock);
     world.sync(&["--recheck"]).exits(0);
-    assert_eq!(world.web.take_requests().iter().filter(|request| request.is_whole_download()).count(), 2);
+    assert_eq!(
+        world
+            .web
+            .take_requests()
+            .iter()
+            .filter(|request| request.is_whole_download())
+            .count(),
+        2
+    );
     assert_eq!(world.files("catalogs/lock"), lock);
 }
 
@@ -46,7 +59,14 @@ fn new_bytes_of_the_same_size_are_noticed_even_where_head_is_refused() {
 #[test]
 fn a_hash_in_a_catalog_is_a_pin_that_other_bytes_do_not_replace() {
     let world = with_links(1);
-    let pin = |wheel: &Wheel| format!("{}/w/{}#sha256={}", world.web.url, wheel.name, wheel.sha256());
+    let pin = |wheel: &Wheel| {
+        format!(
+            "{}/w/{}#sha256={}",
+            world.web.url,
+            wheel.name,
+            wheel.sha256()
+        )
+    };
     world.write("catalogs/list.txt", pin(&demo(0)));
     world.sync(&["--strict"]).exits(0);
     world.web.edit().upload("w", &rebuilt(0, "other"));
@@ -54,7 +74,10 @@ fn a_hash_in_a_catalog_is_a_pin_that_other_bytes_do_not_replace() {
     assert!(world.index().is_empty());
     world.write("catalogs/list.txt", pin(&rebuilt(0, "other")));
     world.sync(&["--strict"]).exits(0);
-    assert_eq!(world.index()[0]["hashes"]["sha256"], rebuilt(0, "other").sha256());
+    assert_eq!(
+        world.index()[0]["hashes"]["sha256"],
+        rebuilt(0, "other").sha256()
+    );
 }
 
 #[test]
@@ -63,7 +86,14 @@ fn a_link_that_dies_leaves_the_index_and_returns_with_its_file() {
     world.sync(&[]).exits(0);
     world.web.edit().files.pop_last();
     assert_eq!(
-        world.sync(&["--json"]).exits(0).says("warning[dead-link]").json()["removed"].as_array().unwrap().len(),
+        world
+            .sync(&["--json"])
+            .exits(0)
+            .says("warning[dead-link]")
+            .json()["removed"]
+            .as_array()
+            .unwrap()
+            .len(),
         1
     );
     assert_eq!(world.index().len(), 1);
@@ -78,32 +108,57 @@ fn a_host_that_fails_in_any_way_for_every_link_deletes_nothing() {
     world.sync(&[]).exits(0);
     let lock = world.files("catalogs/lock");
     let maintenance = Fault::Status(200, &[("content-type", "text/html")]);
-    for fault in [Fault::Status(503, &[]), Fault::Status(403, &[]), maintenance, Fault::Status(404, &[])] {
+    for fault in [
+        Fault::Status(503, &[]),
+        Fault::Status(403, &[]),
+        maintenance,
+        Fault::Status(404, &[]),
+    ] {
         world.web.recover();
         world.web.fail("", usize::MAX, fault);
         world.sync(&[]).exits(1);
         assert_eq!(world.files("catalogs/lock"), lock);
     }
-    assert_eq!(world.sync(&["--accept-removals", "--json"]).exits(0).json()["wheels"], 0);
+    assert_eq!(
+        world.sync(&["--accept-removals", "--json"]).exits(0).json()["wheels"],
+        0
+    );
 }
 
 #[test]
 fn a_host_that_is_down_is_not_asked_about_every_wheel() {
     let world = with_links(400);
     world.web.fail("", usize::MAX, Fault::Status(503, &[]));
-    world.sync(&["--verbose"]).exits(1).says("has stopped answering");
-    assert!(world.web.take_requests().iter().map(|request| &request.path).unique().count() < 200);
+    world
+        .sync(&["--verbose"])
+        .exits(1)
+        .says("has stopped answering");
+    assert!(
+        world
+            .web
+            .take_requests()
+            .iter()
+            .map(|request| &request.path)
+            .unique()
+            .count()
+            < 200
+    );
 }
 
 #[test]
 fn a_remote_catalog_builds_as_it_would_locally_without_the_network() {
-    let world = World::new("[[source]]\nname = \"s\"\nurl = \"WEB/builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"");
+    let world = World::new(
+        "[[source]]\nname = \"s\"\nurl = \"WEB/builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"",
+    );
     let wheel = Wheel::new("demo-1.0-cp312-cp312-linux_x86_64.whl", "");
     let table = format!(
         "tag,lib,status,wheel_filename\npt28-cu128-cp312,demo,built,{}\npt28-cu128-cp311,demo,failed,\n",
         wheel.name
     );
-    world.web.edit().page("builds.csv", "text/csv", table.clone());
+    world
+        .web
+        .edit()
+        .page("builds.csv", "text/csv", table.clone());
     world.web.edit().upload("pt28-cu128-cp312", &wheel);
     world.run(&["list"]).says("not-synced");
     world.sync(&[]).exits(0);
@@ -119,7 +174,9 @@ fn a_remote_catalog_builds_as_it_would_locally_without_the_network() {
     assert!(remote.len() == 2 && world.web.take_requests().is_empty());
 
     world.write("catalogs/builds.csv", table);
-    world.configure("[[source]]\nname = \"s\"\npath = \"builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"");
+    world.configure(
+        "[[source]]\nname = \"s\"\npath = \"builds.csv\"\nwheel-url = \"WEB/{tag}/{filename}\"",
+    );
     assert_eq!(summary(), remote);
 }
 
@@ -128,16 +185,25 @@ fn with_index(is_json: bool) -> World {
     let world = World::new("[[source]]\nurl = \"WEB/simple/\"");
     let other = Wheel::new("other-1.0-py3-none-any.whl", "");
     let mut web = world.web.edit();
-    web.page(&format!("w/{}.metadata", demo(0).name), "text/plain", demo(0).metadata());
+    web.page(
+        &format!("w/{}.metadata", demo(0).name),
+        "text/plain",
+        demo(0).metadata(),
+    );
     for (project, wheel) in [("demo", demo(0)), ("other", other)] {
         web.upload("w", &wheel);
-        let (path, url, hash) = (format!("simple/{project}/"), format!("../../w/{}", wheel.name), wheel.sha256());
+        let (path, url, hash) = (
+            format!("simple/{project}/"),
+            format!("../../w/{}", wheel.name),
+            wheel.sha256(),
+        );
         if is_json {
             let file = json!({"filename": wheel.name, "url": url, "hashes": {"sha256": hash}, "yanked": "broken", "core-metadata": true});
             web.page(
                 &path,
                 JSON,
-                json!({"meta": {"api-version": "1.0"}, "name": project, "files": [file]}).to_string(),
+                json!({"meta": {"api-version": "1.0"}, "name": project, "files": [file]})
+                    .to_string(),
             );
             web.page(
                 "simple/",
@@ -168,7 +234,10 @@ fn a_whole_simple_index_is_read_with_its_hashes_and_yanks() {
         world.sync(&["--budget", "0", "--strict"]).exits(0);
         assert_eq!(world.rows().len(), 2);
         let file = &world.index()[0];
-        assert_eq!((&file["yanked"], &file["hashes"]["sha256"]), (&json!("broken"), &json!(demo(0).sha256())));
+        assert_eq!(
+            (&file["yanked"], &file["hashes"]["sha256"]),
+            (&json!("broken"), &json!(demo(0).sha256()))
+        );
         assert_eq!(world.read(LOCK).matches("\"sidecar\":true").count(), 1);
     }
 }
@@ -178,7 +247,9 @@ fn a_sidecar_that_goes_is_no_longer_advertised() {
     let world = with_index(false);
     world.sync(&[]).exits(0);
     assert!(world.index()[0]["core-metadata"].is_object());
-    world.web.fail(".metadata", usize::MAX, Fault::Status(403, &[]));
+    world
+        .web
+        .fail(".metadata", usize::MAX, Fault::Status(403, &[]));
     world.sync(&[]).exits(0);
     assert!(!world.index()[0]["core-metadata"].is_object());
 }
@@ -188,7 +259,9 @@ fn a_project_page_that_fails_keeps_its_wheels() {
     let world = with_index(false);
     world.sync(&[]).exits(0);
     let lock = world.read(LOCK);
-    world.web.fail("simple/demo/", usize::MAX, Fault::Status(403, &[]));
+    world
+        .web
+        .fail("simple/demo/", usize::MAX, Fault::Status(403, &[]));
     world.sync(&[]).exits(1).says("error[source-cut-short]");
     assert_eq!(world.read(LOCK), lock);
 }
@@ -200,19 +273,33 @@ fn only_the_projects_that_the_config_asks_for_are_read_and_published() {
     world.configure("[[source]]\nurl = \"WEB/simple/\"\nprojects = [\"Demo\"]");
     world.web.take_requests();
     world.sync(&["--strict"]).exits(0);
-    assert!(world.web.take_requests().iter().all(|request| !request.path.contains("other") && !request.is_read()));
+    assert!(
+        world
+            .web
+            .take_requests()
+            .iter()
+            .all(|request| !request.path.contains("other") && !request.is_read())
+    );
     assert!(matches!(&world.rows()[..], [only] if only["project"] == "demo"));
 }
 
 #[test]
 fn a_rule_spares_an_excluded_wheel_its_requests_and_can_accept_a_dead_link() {
     let world = with_links(3);
-    let rules =
-        "[[rule]]\nmatch = \"demo-1.0*\"\nexclude = true\n[[rule]]\nmatch = \"demo-1.2*\"\nallow = [\"dead-link\"]";
+    let rules = "[[rule]]\nmatch = \"demo-1.0*\"\nexclude = true\n[[rule]]\nmatch = \"demo-1.2*\"\nallow = [\"dead-link\"]";
     world.configure(&format!("[[source]]\npath = \"list.txt\"\n{rules}"));
     world.web.edit().files.pop_last();
-    assert_eq!(world.sync(&["--strict", "--json"]).exits(0).json()["uninspected"], 0);
-    assert!(world.web.take_requests().iter().all(|request| !request.path.contains("demo-1.0")));
+    assert_eq!(
+        world.sync(&["--strict", "--json"]).exits(0).json()["uninspected"],
+        0
+    );
+    assert!(
+        world
+            .web
+            .take_requests()
+            .iter()
+            .all(|request| !request.path.contains("demo-1.0"))
+    );
     assert_eq!(world.index().len(), 1);
 }
 
@@ -222,9 +309,18 @@ fn a_catalog_that_never_arrives_or_is_no_catalog_keeps_its_wheels() {
     world.sync(&[]).exits(0);
     let lock = world.read(LOCK);
     for (fault, message) in [
-        (Fault::Status(302, &[("location", "/simple/")]), "redirects in a circle"),
-        (Fault::Status(302, &[("location", "file:///simple/")]), "not https"),
-        (Fault::Status(200, &[("content-type", "text/html")]), "lists 0 builds, and had 2"),
+        (
+            Fault::Status(302, &[("location", "/simple/")]),
+            "redirects in a circle",
+        ),
+        (
+            Fault::Status(302, &[("location", "file:///simple/")]),
+            "not https",
+        ),
+        (
+            Fault::Status(200, &[("content-type", "text/html")]),
+            "lists 0 builds, and had 2",
+        ),
     ] {
         world.web.recover();
         world.web.fail("/simple/", usize::MAX, fault);

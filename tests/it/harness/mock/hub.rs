@@ -39,7 +39,14 @@ impl Hub {
 
     fn commit(&mut self, path: &str, bytes: impl Into<Bytes>, is_in_lfs: bool) {
         let mut files = self.commits.last().cloned().unwrap_or_default();
-        files.insert(path.to_owned(), File { bytes: bytes.into(), is_in_lfs, commit: self.commits.len() });
+        files.insert(
+            path.to_owned(),
+            File {
+                bytes: bytes.into(),
+                is_in_lfs,
+                commit: self.commits.len(),
+            },
+        );
         self.commits.push(files);
     }
 
@@ -53,8 +60,13 @@ impl Hub {
     }
 
     fn find(&self, revision: &str) -> Option<(String, &BTreeMap<String, File>)> {
-        let id = if revision == "main" { self.head() } else { revision.to_owned() };
-        let index = (self.first_commit..self.commits.len()).find(|index| commit_id(*index) == id)?;
+        let id = if revision == "main" {
+            self.head()
+        } else {
+            revision.to_owned()
+        };
+        let index =
+            (self.first_commit..self.commits.len()).find(|index| commit_id(*index) == id)?;
         Some((id, &self.commits[index]))
     }
 }
@@ -76,28 +88,51 @@ impl File {
             entry["lfs"] = json!({"oid": sha256(&self.bytes), "size": size, "pointerSize": 134});
             entry["xetHash"] = sha256(self.git_id()).into();
         }
-        if request.field("expand").is_some_and(|expand| expand.eq_ignore_ascii_case("true")) {
+        if request
+            .field("expand")
+            .is_some_and(|expand| expand.eq_ignore_ascii_case("true"))
+        {
             let date = time(self.commit).replace('Z', ".000Z");
-            entry["lastCommit"] = json!({"id": commit_id(self.commit), "title": "Upload", "date": date});
+            entry["lastCommit"] =
+                json!({"id": commit_id(self.commit), "title": "Upload", "date": date});
         }
         entry
     }
 }
 
 fn refuse(status: u16, code: &str) -> Answer {
-    Answer::Now(respond(status, [("x-error-code", code), ("x-error-message", code)], ()))
+    Answer::Now(respond(
+        status,
+        [("x-error-code", code), ("x-error-message", code)],
+        (),
+    ))
 }
 
 fn tree(request: &Seen, files: &BTreeMap<String, File>, folder: &str) -> Answer {
-    let files = files.iter().filter(|(path, _)| folder.is_empty() || path.starts_with(&format!("{folder}/")));
-    let folders: BTreeSet<_> = files.clone().filter_map(|(path, _)| Some(path.rsplit_once('/')?.0)).collect();
-    let folders =
-        folders.into_iter().map(|path| json!({"type": "directory", "path": path, "oid": commit_id(0), "size": 0}));
-    let start: usize = request.field("cursor").map_or(0, |cursor| cursor.parse().unwrap());
-    let mut rest = folders.chain(files.map(|(path, file)| file.describe(path, request))).skip(start);
+    let files = files
+        .iter()
+        .filter(|(path, _)| folder.is_empty() || path.starts_with(&format!("{folder}/")));
+    let folders: BTreeSet<_> = files
+        .clone()
+        .filter_map(|(path, _)| Some(path.rsplit_once('/')?.0))
+        .collect();
+    let folders = folders
+        .into_iter()
+        .map(|path| json!({"type": "directory", "path": path, "oid": commit_id(0), "size": 0}));
+    let start: usize = request
+        .field("cursor")
+        .map_or(0, |cursor| cursor.parse().unwrap());
+    let mut rest = folders
+        .chain(files.map(|(path, file)| file.describe(path, request)))
+        .skip(start);
     let entries = rest.by_ref().take(PAGE).collect();
     let expand = request.field("expand").unwrap_or("false");
-    let next = format!("{}{}?recursive=true&expand={expand}&cursor={}", request.base, request.path, start + PAGE);
+    let next = format!(
+        "{}{}?recursive=true&expand={expand}&cursor={}",
+        request.base,
+        request.path,
+        start + PAGE
+    );
     json(200, rest.next().map(|_| next), &Value::Array(entries))
 }
 
@@ -106,15 +141,38 @@ impl Service for Hub {
         let names: Vec<_> = request.path.split('/').skip(1).collect();
         let (action, revision, path) = match &names[..] {
             _ if self.is_private && !request.has_token() => return refuse(401, "RepoNotFound"),
-            ["api", "models" | "datasets" | "spaces", "acme", "wheels", action, revision, path @ ..]
-            | ["datasets" | "spaces", "acme", "wheels", action @ "resolve", revision, path @ ..]
-            | ["acme", "wheels", action @ "resolve", revision, path @ ..] => (*action, *revision, path.join("/")),
+            [
+                "api",
+                "models" | "datasets" | "spaces",
+                "acme",
+                "wheels",
+                action,
+                revision,
+                path @ ..,
+            ]
+            | [
+                "datasets" | "spaces",
+                "acme",
+                "wheels",
+                action @ "resolve",
+                revision,
+                path @ ..,
+            ]
+            | ["acme", "wheels", action @ "resolve", revision, path @ ..] => {
+                (*action, *revision, path.join("/"))
+            }
             _ => return refuse(401, "RepoNotFound"),
         };
-        let Some((commit, files)) = self.find(revision) else { return refuse(404, "RevisionNotFound") };
+        let Some((commit, files)) = self.find(revision) else {
+            return refuse(404, "RevisionNotFound");
+        };
         match (action, files.get(&path)) {
             ("revision", _) => {
-                let gated = if self.is_gated { json!("manual") } else { json!(false) };
+                let gated = if self.is_gated {
+                    json!("manual")
+                } else {
+                    json!(false)
+                };
                 json(
                     200,
                     None,
@@ -124,13 +182,29 @@ impl Service for Hub {
             ("tree", _) => tree(request, files, &path),
             ("paths-info", _) => {
                 let paths = request.fields.iter().filter(|(name, _)| name == "paths");
-                json(200, None, &paths.filter_map(|(_, path)| Some(files.get(path)?.describe(path, request))).collect())
+                json(
+                    200,
+                    None,
+                    &paths
+                        .filter_map(|(_, path)| Some(files.get(path)?.describe(path, request)))
+                        .collect(),
+                )
             }
             _ if self.is_gated && !request.has_token() => refuse(401, "GatedRepo"),
             ("resolve", Some(file)) => {
-                let id = if file.is_in_lfs { sha256(&file.bytes) } else { file.git_id() };
-                let mut headers = vec![("x-repo-commit", commit), ("x-linked-etag", format!("\"{id}\""))];
-                headers.extend(file.is_in_lfs.then(|| ("x-linked-size", file.bytes.len().to_string())));
+                let id = if file.is_in_lfs {
+                    sha256(&file.bytes)
+                } else {
+                    file.git_id()
+                };
+                let mut headers = vec![
+                    ("x-repo-commit", commit),
+                    ("x-linked-etag", format!("\"{id}\"")),
+                ];
+                headers.extend(
+                    file.is_in_lfs
+                        .then(|| ("x-linked-size", file.bytes.len().to_string())),
+                );
                 Answer::Download(headers, file.bytes.clone())
             }
             _ => refuse(404, "EntryNotFound"),

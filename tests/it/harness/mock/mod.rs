@@ -55,7 +55,10 @@ impl Seen {
     }
 
     pub(crate) fn field(&self, name: &str) -> Option<&str> {
-        self.fields.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+        self.fields
+            .iter()
+            .find(|(key, _)| key == name)
+            .map(|(_, value)| value.as_str())
     }
 
     pub(crate) fn has_token(&self) -> bool {
@@ -97,7 +100,9 @@ impl Traffic {
     fn receive(&mut self, request: &Seen) -> Option<Fault> {
         self.seen.push(request.clone());
         let (_, times, fault) = self.faults.iter_mut().find(|(path, times, fault)| {
-            *times > 0 && request.path.contains(path) && request.is_at_cdn != matches!(fault, Fault::Status(..))
+            *times > 0
+                && request.path.contains(path)
+                && request.is_at_cdn != matches!(fault, Fault::Status(..))
         })?;
         *times -= 1;
         Some(*fault)
@@ -116,24 +121,42 @@ impl<S: Service> Mock<S> {
     pub(crate) fn start() -> Self {
         let (service, traffic) = (Arc::<Mutex<S>>::default(), Arc::<Mutex<Traffic>>::default());
         let shared = Arc::clone(&traffic);
-        let cdn =
-            Server::start(Router::new().fallback(move |method, uri, headers| at_cdn(shared, method, uri, headers)));
+        let cdn = Server::start(
+            Router::new()
+                .fallback(move |method, uri, headers| at_cdn(shared, method, uri, headers)),
+        );
         traffic.lock().unwrap().cdn.clone_from(&cdn.url);
         let shared = (Arc::clone(&service), Arc::clone(&traffic));
-        let front =
-            Server::start(Router::new().fallback(async move |method, uri: Uri, headers: HeaderMap, body: Bytes| {
-                let fields = [uri.query().unwrap_or_default().as_bytes(), &body].map(url::form_urlencoded::parse);
+        let front = Server::start(Router::new().fallback(
+            async move |method, uri: Uri, headers: HeaderMap, body: Bytes| {
+                let fields = [uri.query().unwrap_or_default().as_bytes(), &body]
+                    .map(url::form_urlencoded::parse);
                 let request = Seen {
                     method,
                     base: format!("http://{}", headers["host"].to_str().unwrap()),
-                    path: percent_decode_str(uri.path()).decode_utf8_lossy().into_owned(),
-                    fields: fields.into_iter().flat_map(url::form_urlencoded::Parse::into_owned).collect(),
+                    path: percent_decode_str(uri.path())
+                        .decode_utf8_lossy()
+                        .into_owned(),
+                    fields: fields
+                        .into_iter()
+                        .flat_map(url::form_urlencoded::Parse::into_owned)
+                        .collect(),
                     headers,
                     is_at_cdn: false,
                 };
-                at_service(&*shared.0.lock().unwrap(), &mut shared.1.lock().unwrap(), request)
-            }));
-        Self { url: front.url.clone(), service, traffic, _servers: [front, cdn] }
+                at_service(
+                    &*shared.0.lock().unwrap(),
+                    &mut shared.1.lock().unwrap(),
+                    request,
+                )
+            },
+        ));
+        Self {
+            url: front.url.clone(),
+            service,
+            traffic,
+            _servers: [front, cdn],
+        }
     }
 
     /// What the service holds.
@@ -143,7 +166,11 @@ impl<S: Service> Mock<S> {
 
     /// Spoils the next `times` requests whose path holds `path`.
     pub(crate) fn fail(&self, path: &str, times: usize, fault: Fault) {
-        self.traffic.lock().unwrap().faults.push((path.to_owned(), times, fault));
+        self.traffic
+            .lock()
+            .unwrap()
+            .faults
+            .push((path.to_owned(), times, fault));
     }
 
     pub(crate) fn recover(&self) {
@@ -163,31 +190,62 @@ fn at_service(service: &impl Service, traffic: &mut Traffic, request: Seen) -> R
     match service.answer(&request) {
         Answer::Now(response) => response,
         Answer::Download(mut headers, bytes) => {
-            headers.push(("location", format!("{}/{}?X-Amz-Signature=signed", traffic.cdn, traffic.signed.len())));
+            headers.push((
+                "location",
+                format!(
+                    "{}/{}?X-Amz-Signature=signed",
+                    traffic.cdn,
+                    traffic.signed.len()
+                ),
+            ));
             traffic.signed.push((request, bytes));
             respond(302, headers, ())
         }
     }
 }
 
-async fn at_cdn(traffic: Arc<Mutex<Traffic>>, method: Method, uri: Uri, headers: HeaderMap) -> Response {
-    let (signed, bytes) = traffic.lock().unwrap().signed[uri.path()[1..].parse::<usize>().unwrap()].clone();
-    let request = Seen { method, headers, is_at_cdn: true, ..signed.clone() };
+async fn at_cdn(
+    traffic: Arc<Mutex<Traffic>>,
+    method: Method,
+    uri: Uri,
+    headers: HeaderMap,
+) -> Response {
+    let (signed, bytes) =
+        traffic.lock().unwrap().signed[uri.path()[1..].parse::<usize>().unwrap()].clone();
+    let request = Seen {
+        method,
+        headers,
+        is_at_cdn: true,
+        ..signed.clone()
+    };
     let fault = traffic.lock().unwrap().receive(&request);
-    if signed.header("range").is_some_and(|range| request.header("range") != Some(range)) {
+    if signed
+        .header("range")
+        .is_some_and(|range| request.header("range") != Some(range))
+    {
         return StatusCode::FORBIDDEN.into_response();
     }
     // It looks like the file's SHA-256, and is not.
     let mut headers = vec![("etag", format!("\"{}\"", sha256(sha256(&bytes))))];
-    let (status, body) = match request.header("range").filter(|_| !matches!(fault, Some(Fault::IgnoreRange))) {
+    let (status, body) = match request
+        .header("range")
+        .filter(|_| !matches!(fault, Some(Fault::IgnoreRange)))
+    {
         None => (200, bytes),
         Some(range) => {
-            let (first, last) = range.strip_prefix("bytes=").unwrap().split_once('-').unwrap();
+            let (first, last) = range
+                .strip_prefix("bytes=")
+                .unwrap()
+                .split_once('-')
+                .unwrap();
             let Some(first) = first.parse::<usize>().ok().filter(|_| !last.contains(',')) else {
                 return StatusCode::NOT_IMPLEMENTED.into_response();
             };
             let last = last.parse().unwrap_or(usize::MAX).min(bytes.len() - 1);
-            headers.push(("content-range", format!("bytes {first}-{last}/{}", bytes.len())));
+            headers.push((
+                "content-range",
+                format!("bytes {first}-{last}/{}", bytes.len()),
+            ));
             (206, bytes.slice(first..=last))
         }
     };
@@ -197,7 +255,11 @@ async fn at_cdn(traffic: Arc<Mutex<Traffic>>, method: Method, uri: Uri, headers:
         Some(Fault::CutShort) => {
             let drop = futures_util::stream::once(tokio::time::sleep(Duration::from_millis(20)));
             let half = futures_util::stream::iter([Ok(body.slice(..body.len() / 2))]);
-            respond(status, headers, Body::from_stream(half.chain(drop.map(|()| Err(std::io::Error::other("cut"))))))
+            respond(
+                status,
+                headers,
+                Body::from_stream(half.chain(drop.map(|()| Err(std::io::Error::other("cut"))))),
+            )
         }
         _ => respond(status, headers, body),
     }
@@ -211,7 +273,9 @@ fn respond<V: AsRef<str>>(
     let builder = Response::builder().status(status);
     headers
         .into_iter()
-        .fold(builder, |builder, (name, value)| builder.header(name, value.as_ref()))
+        .fold(builder, |builder, (name, value)| {
+            builder.header(name, value.as_ref())
+        })
         .body(body.into())
         .unwrap()
 }
@@ -220,7 +284,8 @@ fn json(status: u16, next_page: Option<String>, body: &serde_json::Value) -> Ans
     let link = next_page.map(|url| ("link", format!("<{url}>; rel=\"next\"")));
     Answer::Now(respond(
         status,
-        link.into_iter().chain([("content-type", "application/json".into())]),
+        link.into_iter()
+            .chain([("content-type", "application/json".into())]),
         body.to_string(),
     ))
 }
@@ -231,5 +296,7 @@ fn sha256(bytes: impl AsRef<[u8]>) -> String {
 
 /// Upload times that grow with `number`.
 fn time(number: usize) -> String {
-    jiff::Timestamp::from_second(1_750_000_000 + 60 * i64::try_from(number).unwrap()).unwrap().to_string()
+    jiff::Timestamp::from_second(1_750_000_000 + 60 * i64::try_from(number).unwrap())
+        .unwrap()
+        .to_string()
 }
