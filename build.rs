@@ -2,20 +2,29 @@
 
 #![allow(dead_code, reason = "the shared files hold more than the check needs")]
 
-#[path = "src/target/accel.rs"]
-mod accel;
-#[path = "src/python/dotted.rs"]
-mod python;
-#[path = "src/target/release.rs"]
-mod release;
+#[path = "src/python"]
+mod python {
+    mod dotted;
+    mod parse_error;
 
-use accel::Accel;
+    pub(crate) use dotted::Dotted;
+    pub(crate) use parse_error::ParseError;
+}
 
-const TABLE: &str = "src/target/torch-builds.tsv";
+#[path = "src/pytorch"]
+mod pytorch {
+    mod accel;
+    mod release;
+
+    use accel::Accel;
+    pub(crate) use release::Release;
+}
+
+const TABLE: &str = "src/pytorch/torch-builds.tsv";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo::rerun-if-changed={TABLE}");
-    if let Err(reason) = release::Release::table(&std::fs::read_to_string(TABLE)?) {
+    if let Err(reason) = pytorch::Release::table(&std::fs::read_to_string(TABLE)?) {
         println!("cargo::error={TABLE}: {reason}");
     }
     Ok(())

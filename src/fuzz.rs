@@ -1,8 +1,8 @@
 //! What the targets in `fuzz/` call. `cargo fuzz` alone compiles this.
 
 use crate::inspect;
+use crate::label::Label;
 use crate::python::WheelName;
-use crate::target::Label;
 
 /// The ELF, PE and fatbin readers.
 pub fn library(bytes: &[u8]) {

@@ -3,28 +3,13 @@
 //!
 //! Each module imports only from those declared before it. `docs/architecture.md` has the map.
 
-/// Stores each type as the text that its `Display` writes and its `FromStr` reads.
-macro_rules! serde_as_text {
-    ($($type:ty),*) => {$(
-        impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                serializer.collect_str(self)
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $type {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                compact_str::CompactString::deserialize(deserializer)?.parse().map_err(serde::de::Error::custom)
-            }
-        }
-    )*};
-}
-
 mod python;
 
 mod report;
 
-mod target;
+mod pytorch;
+
+mod label;
 
 mod model;
 
@@ -40,11 +25,19 @@ mod lock;
 
 mod sources;
 
+mod compat;
+
+mod resolve;
+
 mod matrix;
+
+mod install;
 
 mod render;
 
 mod publish;
+
+mod hosting;
 
 mod client;
 

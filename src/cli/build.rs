@@ -110,7 +110,7 @@ fn summary(matrix: &Matrix<'_>, out: &Path, changes: &Changes) -> Vec<String> {
         .as_ref()
         .map(ToString::to_string)
         .or_else(folder);
-    if let Some((place, commands)) = site.and_then(|site| render::command::example(matrix, &site)) {
+    if let Some((place, commands)) = site.and_then(|site| render::example(matrix, &site)) {
         lines.push(format!("Try it, on {place}:"));
         lines.extend(commands.iter().map(|command| format!("  {command}")));
     }

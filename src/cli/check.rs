@@ -2,8 +2,8 @@
 
 use super::output::{self, count};
 use super::{Outcome, Result};
-use crate::client::Site;
-use crate::client::check::{self, Checked};
+use crate::hosting::Site;
+use crate::hosting::check::{self, Checked};
 use crate::report::Report;
 
 #[derive(clap::Args)]

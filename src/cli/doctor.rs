@@ -11,7 +11,8 @@ use serde_json::json;
 use super::machine::{self, Machine};
 use super::{Outcome, Result, output};
 use crate::client::doctor::{self, Cause, Finding, Log, LogError};
-use crate::client::{Probe, Setup, Site};
+use crate::client::{Probe, Setup};
+use crate::hosting::Site;
 use crate::report::Level;
 
 #[derive(clap::Args)]

@@ -3,9 +3,11 @@
 use itertools::Itertools;
 
 use super::{Outcome, Result, output};
-use crate::matrix::{Build, Candidate, Environment, Fit, Index, Matrix, Testimony, fit};
+use crate::compat::{Candidate, Environment, Fit, fit};
+use crate::label::Label;
+use crate::matrix::{Build, Index, Matrix};
 use crate::model::Evidence;
-use crate::target::Label;
+use crate::resolve::Testimony;
 
 pub(super) fn run(matrix: &Matrix<'_>, wanted: &str) -> Result {
     let is_wanted = |build: &&Build<'_>| {

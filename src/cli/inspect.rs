@@ -12,8 +12,8 @@ use crate::inspect::{self, Format, Inspection, Member, TorchLibraries, Verdict};
 use crate::model::{Link, Sha256};
 use crate::net;
 use crate::python::{Dotted, Metadata, WheelName};
+use crate::pytorch::{Accel, Arch, Coverage, Gpu};
 use crate::report::{Code, Level, Origin, Report};
-use crate::target::{Accel, Arch, Coverage, Gpu};
 
 const MAX_DOWNLOAD: u64 = 16 << 30;
 /// How many reasons are shown for each member that will not load. The JSON has all.

@@ -11,8 +11,8 @@ use crate::config::Overrides;
 use crate::matrix::{Build, Matrix};
 use crate::model::{Context, Facts, Gap, Kernel, Link, Provenance, Sha256, Status};
 use crate::python::{Dotted, ProjectName};
+use crate::pytorch::{Accel, Arch, Torch, Variant};
 use crate::report::{Level, Report};
-use crate::target::{Accel, Arch, Torch, Variant};
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use super::output;
 use crate::client::pick::{Choice, Installer, Invocation};
 use crate::client::{Probe, Setup};
+use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Dotted, Os, Platform, Python};
-use crate::target::{Gpu, TorchInstall, Variant};
+use crate::pytorch::{Gpu, Variant};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Environment")]

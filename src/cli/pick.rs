@@ -5,8 +5,9 @@ use serde_json::json;
 
 use super::machine::{self, Machine};
 use super::{Outcome, Result, output};
+use crate::client::Probe;
 use crate::client::pick::{self, Wish};
-use crate::client::{Probe, Site};
+use crate::hosting::Site;
 use crate::python::Requirement;
 
 #[derive(clap::Args)]

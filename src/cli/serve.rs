@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use super::{Result, output};
-use crate::client::serve::Preview;
-use crate::render::manifest;
+use crate::hosting::serve::Preview;
+use crate::install::manifest;
 
 #[derive(clap::Args)]
 pub(super) struct Arguments {

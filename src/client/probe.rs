@@ -10,8 +10,9 @@ use std::time::{Duration, Instant};
 
 use super::Setup;
 use crate::inspect;
+use crate::label::TorchInstall;
 use crate::python::{Dotted, Platform, ProjectName};
-use crate::target::{Accel, Gpu, TorchInstall};
+use crate::pytorch::{Accel, Gpu};
 
 /// Enough for a cold start from a network file system.
 const PATIENCE: Duration = Duration::from_secs(10);

@@ -4,9 +4,10 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use crate::matrix::Environment;
+use crate::compat::Environment;
+use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Os, Python, System};
-use crate::target::{Accel, Gpu, TorchBuilds, TorchInstall, Variant};
+use crate::pytorch::{Accel, Gpu, TorchBuilds, Variant};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Setup {

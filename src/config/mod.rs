@@ -1,7 +1,10 @@
 //! `wheelgrid.toml` and the command line, resolved into one set of settings.
 
+mod claims;
 mod file;
 mod rule;
+mod source;
+mod torch;
 
 use std::path::{Path, PathBuf};
 
@@ -9,12 +12,13 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use file::schema;
-pub(crate) use rule::Rule;
+pub(crate) use rule::Rules;
+pub(crate) use source::{Source, SourceKind};
+use source::{name_of, unused_name};
 
-use crate::model::{Link, UrlTemplate};
-use crate::python::ProjectName;
+use crate::model::{Link, SourceId, UrlTemplate};
+use crate::pytorch::TorchBuilds;
 use crate::report::Origin;
-use crate::target::{Label, TorchBuilds};
 
 pub(crate) const CONFIG_FILE: &str = "wheelgrid.toml";
 
@@ -77,34 +81,6 @@ impl Host {
     }
 }
 
-#[derive(Clone, Debug)]
-pub(crate) enum SourceKind {
-    /// A catalog file, or a folder of wheels or kernels.
-    Path(PathBuf),
-    /// A catalog or a simple index on the web.
-    Url(Link),
-    /// `owner/repo`
-    GitHub(String),
-    /// `owner/repo`, `datasets/owner/repo` or `spaces/owner/repo`, as the config spells it.
-    HuggingFace(String),
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Source {
-    /// Unique. Pages show it, so it is never a path on this machine.
-    pub name: String,
-    pub kind: SourceKind,
-    pub wheel_url: Option<UrlTemplate>,
-    /// What the config claims for all of its wheels.
-    pub claims: Label,
-    /// The only projects to take from a remote source; all when it is empty.
-    pub projects: Vec<ProjectName>,
-    /// Publish it although its downloads need a token.
-    pub private: bool,
-    /// Where the config or the command line names it.
-    pub origin: Origin,
-}
-
 /// Flags that replace the config's values.
 #[derive(Debug, Default)]
 pub(crate) struct Overrides {
@@ -120,7 +96,7 @@ pub(crate) struct Settings {
     pub site_url: Option<Link>,
     pub host: Host,
     pub sources: Vec<Source>,
-    pub rules: Vec<Rule>,
+    pub rules: Rules,
     pub builds: TorchBuilds,
     /// `lock/` beside the config, or `lock/<name>/` beside the first input when there is no config.
     pub lock_dir: PathBuf,
@@ -168,29 +144,23 @@ impl Settings {
         Ok(settings)
     }
 
+    pub(crate) fn source(&self, id: SourceId) -> &Source {
+        &self.sources[id.0]
+    }
+
+    pub(crate) fn sources_with_ids(&self) -> impl Iterator<Item = (SourceId, &Source)> {
+        (0..).map(SourceId).zip(&self.sources)
+    }
+
     fn locked_in(lock_dir: PathBuf) -> Self {
         Self {
             title: "GPU wheels".to_owned(),
             site_url: None,
             host: Host::default(),
             sources: Vec::new(),
-            rules: Vec::new(),
+            rules: Rules::default(),
             builds: TorchBuilds::default(),
             lock_dir,
-        }
-    }
-}
-
-impl Source {
-    fn at(path: &Path, name: String) -> Self {
-        Self {
-            name,
-            kind: SourceKind::Path(path.to_owned()),
-            wheel_url: None,
-            claims: Label::default(),
-            projects: Vec::new(),
-            private: false,
-            origin: Origin::file(path.display().to_string()),
         }
     }
 }
@@ -205,20 +175,4 @@ fn config_in(input: &Path) -> Option<PathBuf> {
         .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
         && !input.ends_with("pyproject.toml");
     is_config.then(|| input.to_owned())
-}
-
-fn name_of(path: &Path) -> String {
-    path.file_stem().map_or_else(
-        || "local".to_owned(),
-        |stem| stem.to_string_lossy().into_owned(),
-    )
-}
-
-fn unused_name<'a>(wanted: &str, taken: impl Iterator<Item = &'a Source>) -> String {
-    let taken: Vec<_> = taken.map(|source| &source.name).collect();
-    let numbered = (2..=usize::MAX).map(|number| format!("{wanted}-{number}"));
-    let mut names = std::iter::once(wanted.to_owned()).chain(numbered);
-    names
-        .find(|name| !taken.contains(&name))
-        .unwrap_or_default()
 }

@@ -1,8 +1,8 @@
 //! A table's cell, or a block of prose: its text and its links, whatever the format.
 
 use super::reference;
+use crate::label::Label;
 use crate::model::{FileFacts, Status};
-use crate::target::Label;
 
 #[derive(Clone, Default)]
 pub(super) struct Cell {

@@ -3,9 +3,10 @@
 use jiff::Timestamp;
 
 use super::cell::status_of;
+use crate::label::{Claim, Label};
 use crate::model::{FileFacts, Status};
 use crate::python::Dotted;
-use crate::target::{Accel, Arch, Claim, Label};
+use crate::pytorch::{Accel, Arch};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Column {

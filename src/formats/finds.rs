@@ -6,9 +6,9 @@ use compact_str::CompactString;
 use rustc_hash::FxHashMap;
 
 use super::{Document, Fault, MAX_ROWS, reference};
+use crate::label::Label;
 use crate::model::{Context, FileFacts, Link, Status};
 use crate::report::{Code, Report};
-use crate::target::Label;
 
 /// How firmly a document stands behind a mention.
 #[derive(Clone, Copy, PartialEq, Eq)]

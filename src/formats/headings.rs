@@ -1,8 +1,8 @@
 //! The headings above the current place in a document, and what they claim together.
 
 use super::finds::nested;
+use crate::label::Label;
 use crate::model::Context;
-use crate::target::Label;
 
 /// Outermost first: a heading ends every open one of its own rank or a later one.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

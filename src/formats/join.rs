@@ -322,12 +322,7 @@ fn gaps(
             .map_or(project, |listed| ProjectName::clone(listed));
         let has_file = |tag| built.contains(&(&project, tag, version.as_deref()));
         if status != Status::Built {
-            gaps.push(Gap {
-                context,
-                status,
-                project,
-                version,
-            });
+            gaps.push(Gap::new(context, status, project, version));
         } else if !has_file(context.tag.as_deref()) && !has_file(None) {
             let cell = [
                 Some(project.as_str()),

@@ -8,8 +8,8 @@ use super::column::Column;
 use super::finds::{Finds, Standing, at_line, nested};
 use super::table::{Style, Table};
 use super::{Fault, LineStarts, limit_marks, lines, reference};
+use crate::label::Label;
 use crate::model::Context;
-use crate::target::Label;
 
 pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
     limit_marks(text, b",[{")?;

@@ -10,8 +10,8 @@ use serde::Deserialize;
 
 use crate::model::{Context, Facts, Kernel, KernelOrigin};
 use crate::python::{Dotted, System};
+use crate::pytorch::{Accel, Arch, Backend, Torch};
 use crate::report::{Code, Report};
-use crate::target::{Accel, Arch, Backend, Torch};
 
 pub(crate) const FILE_NAME: &str = "metadata.json";
 pub(crate) const MAX_BYTES: usize = 16 << 20;
@@ -100,7 +100,10 @@ impl Metadata {
         if let Some(Hardware { r#type, archs }) = &self.backend {
             // `torch-universal` runs anywhere, whatever its builder's default backend was.
             if context.tag.is_none() {
-                facts.accel = r#type.parse().map_err(&mut invalid).ok();
+                facts.accel = r#type
+                    .parse::<Accel>()
+                    .map_err(|error| invalid(error.to_string()))
+                    .ok();
             }
             let archs = archs
                 .iter()

@@ -9,9 +9,9 @@ use smallvec::SmallVec;
 use super::finds::{Finds, Mention, Standing, at_line, nested};
 use super::headings::{Headings, Rank};
 use super::reference;
+use crate::label::Label;
 use crate::model::{Context, FileFacts, Sha256};
 use crate::report::Code;
-use crate::target::Label;
 
 /// `BASE=…` in a POSIX shell or cmd, and `$base = "…"` in PowerShell.
 static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| {

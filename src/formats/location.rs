@@ -7,8 +7,8 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 
 use super::lines::pattern;
+use crate::label::Label;
 use crate::model::{Link, Listing, UrlTemplate};
-use crate::target::Label;
 
 static URL: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"https?://(?:[^\s"'`|)<>\]]|<[\w .-]{1,40}>)+"#));

@@ -29,7 +29,7 @@ use std::borrow::Cow;
 pub(crate) use simple::{SIMPLE_JSON, SimpleLink};
 
 use self::finds::Finds;
-use crate::model::{Catalog, Link, UrlTemplate};
+use crate::model::{Catalog, Link, SourceId, UrlTemplate};
 use crate::report::{Origin, Report};
 
 pub(crate) const MAX_BYTES: usize = 256 << 20;
@@ -42,8 +42,7 @@ const MAX_NESTING: usize = 128;
 
 /// A catalog, apart from its bytes.
 pub(crate) struct Document<'a> {
-    /// The position of its source in the settings.
-    pub source: usize,
+    pub source: SourceId,
     pub origin: Origin,
     /// Its file name, which may tell its format and carry a label.
     pub name: &'a str,

@@ -7,9 +7,9 @@ use super::finds::{Finds, Mark, Mention, Standing, at_line, nested};
 use super::headings::{Headings, Rank};
 use super::table::{Style, Table};
 use super::{Fault, MAX_COLUMNS, MAX_NESTING, lines, reference};
+use crate::label::Label;
 use crate::model::{Context, Status};
 use crate::report::Code;
-use crate::target::Label;
 
 /// A longer paragraph is prose, whatever it ends in.
 const MAX_HEADING: usize = 100;

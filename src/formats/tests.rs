@@ -8,7 +8,7 @@ use super::*;
 fn read_as(name: &str, text: &str) -> Result<Catalog, Error> {
     let template = "https://wheels.example/{tag}/{filename}".parse().unwrap();
     let document = Document {
-        source: 0,
+        source: SourceId(0),
         origin: Origin::file(name),
         name,
         base: None,

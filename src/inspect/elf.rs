@@ -10,7 +10,7 @@ use super::excerpt::Excerpt;
 use super::member::{Linkage, Unread};
 use super::names;
 use crate::python::Dotted;
-use crate::target::Backend;
+use crate::pytorch::Backend;
 
 /// The most that is kept for the tables at one end of a library.
 const TABLES: u64 = 16 << 20;

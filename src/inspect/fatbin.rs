@@ -11,7 +11,7 @@ use memchr::memmem::Finder;
 use super::cubin::{self, Packing};
 use super::stream::Stream;
 use crate::python::Dotted;
-use crate::target::{Arch, Suffix};
+use crate::pytorch::{Arch, Suffix};
 
 /// The magic number, version 1, and a header of 16 bytes.
 const START: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";

@@ -12,7 +12,7 @@ use super::fatbin::{self, Container};
 use super::stream::Stream;
 use super::{cubin, elf, names, pe};
 use crate::python::Dotted;
-use crate::target::{Accel, Arch, Backend};
+use crate::pytorch::{Accel, Arch, Backend};
 
 /// Enough of a file's start to tell its format and where its tables are.
 const HEAD: usize = 4096;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use crate::python::Dotted;
-use crate::target::{Accel, Backend};
+use crate::pytorch::{Accel, Backend};
 
 const TORCH_LIBRARIES: &[&str] = &[
     "c10",

@@ -9,7 +9,7 @@ use object::{FileKind, LittleEndian as LE, ReadRef};
 use super::excerpt::Excerpt;
 use super::member::{Linkage, Unread};
 use super::names;
-use crate::target::Backend;
+use crate::pytorch::Backend;
 
 /// The most that is kept for one table.
 const TABLE: u32 = 16 << 20;

@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Member, names};
 use crate::model::Contents;
-use crate::target::Backend;
+use crate::pytorch::Backend;
 
 /// Sums up the members of one wheel, or of one installed package.
 pub(crate) fn contents(members: &[Member]) -> Contents {

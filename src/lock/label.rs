@@ -9,8 +9,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::label::{Claim, Label, Merge, PythonClaim};
 use crate::python::{Os, System};
-use crate::target::{Claim, Label, Merge, PythonClaim};
 
 const SEVERAL: &str = "several";
 const SYSTEMS: [(&str, Os); 3] = [

@@ -5,13 +5,16 @@ use std::fmt;
 use std::str::FromStr;
 
 use compact_str::CompactString;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::model::Sha256;
 
 const VERSION_FIELD: &[u8] = b"\nVersion: ";
 
 /// `<file> <version>`: the name of the shared text, and the value that completes it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct MetadataKey {
     pub(super) text: TextName,
     version: CompactString,
@@ -89,8 +92,6 @@ impl FromStr for MetadataKey {
         })
     }
 }
-
-serde_as_text!(MetadataKey);
 
 #[cfg(test)]
 mod tests {

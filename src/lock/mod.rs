@@ -3,6 +3,7 @@
 //! It holds observations, never conclusions or times of checking. So a sync that finds nothing new
 //! leaves every byte as it was, and a newer wheelgrid weighs the same evidence by its own rules.
 
+mod context;
 mod label;
 mod metadata;
 mod record;
@@ -11,8 +12,9 @@ mod store;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+pub(crate) use context::LockedContext;
 pub(crate) use metadata::MetadataKey;
-pub(crate) use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel, Surroundings};
+pub(crate) use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel};
 pub(crate) use store::{Error, Store, Writer};
 
 use crate::model::{Contents, Link, Sha256};

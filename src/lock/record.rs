@@ -1,17 +1,15 @@
 //! The lines of the lock. What is unknown or false is left out of them.
 
 use std::ops::Not;
-use std::sync::Arc;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::MetadataKey;
-use crate::model::{Audit, Context, Gap, Link, Sha256, Status};
+use super::{LockedContext, MetadataKey};
+use crate::model::{Gap, Link, Sha256, SourceId, Status};
 use crate::python::{ProjectName, RequiresPython};
 use crate::report::Origin;
-use crate::target::Label;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LockedSource {
@@ -120,7 +118,7 @@ impl LockedWheel {
 pub(crate) struct Listed {
     pub source: CompactString,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub under: Option<Box<Surroundings>>,
+    pub under: Option<Box<LockedContext>>,
     /// The folders above it in the source's own relative path.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub folder: Option<Box<str>>,
@@ -130,65 +128,6 @@ pub(crate) struct Listed {
     pub yanked: Option<Box<str>>,
 }
 
-/// A listing's [`Context`] without its place, which would change with every line added above it.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default)]
-pub(crate) struct Surroundings {
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tag: Option<CompactString>,
-    #[serde(with = "super::label", skip_serializing_if = "Option::is_none")]
-    pub row: Option<Arc<Label>>,
-    #[serde(with = "super::label", skip_serializing_if = "Option::is_none")]
-    pub heading: Option<Arc<Label>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub log: Option<Link>,
-    #[serde(rename = "ref", skip_serializing_if = "Option::is_none")]
-    pub reference: Option<Link>,
-}
-
-impl Surroundings {
-    /// None when nothing around the listing says anything.
-    pub(crate) fn of(context: Context) -> Option<Box<Self>> {
-        let Context {
-            tag,
-            row,
-            heading,
-            audit,
-            ..
-        } = context;
-        let Audit { log, reference } = audit.map(|audit| *audit).unwrap_or_default();
-        let [row, heading] = [row, heading].map(|label| label.filter(|label| !label.is_empty()));
-        Some(Self {
-            tag,
-            row,
-            heading,
-            log,
-            reference,
-        })
-        .filter(|it| *it != Self::default())
-        .map(Box::new)
-    }
-
-    pub(crate) fn context(under: Option<&Self>, source: usize, origin: Origin) -> Context {
-        let Self {
-            tag,
-            row,
-            heading,
-            log,
-            reference,
-        } = under.cloned().unwrap_or_default();
-        let audit =
-            (log.is_some() || reference.is_some()).then(|| Box::new(Audit { log, reference }));
-        Context {
-            tag,
-            row,
-            heading,
-            audit,
-            ..Context::new(source, origin)
-        }
-    }
-}
-
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct LockedGap {
     pub project: ProjectName,
@@ -196,7 +135,7 @@ pub(crate) struct LockedGap {
     pub version: Option<String>,
     pub status: Status,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub under: Option<Box<Surroundings>>,
+    pub under: Option<Box<LockedContext>>,
 }
 
 impl LockedGap {
@@ -206,22 +145,23 @@ impl LockedGap {
             status,
             project,
             version,
+            ..
         } = gap;
         Self {
             project,
             version,
             status,
-            under: Surroundings::of(context),
+            under: LockedContext::of(context),
         }
     }
 
-    pub(crate) fn gap(&self, source: usize, origin: Origin) -> Gap {
-        let context = Surroundings::context(self.under.as_deref(), source, origin);
-        Gap {
+    pub(crate) fn gap(&self, source: SourceId, origin: Origin) -> Gap {
+        let context = LockedContext::context(self.under.as_deref(), source, origin);
+        Gap::new(
             context,
-            status: self.status,
-            project: self.project.clone(),
-            version: self.version.clone(),
-        }
+            self.status,
+            self.project.clone(),
+            self.version.clone(),
+        )
     }
 }

@@ -5,11 +5,13 @@ use std::fmt;
 
 use smallvec::SmallVec;
 
-use super::{Candidate, Needs, Testimony, projects};
+use crate::compat::{Candidate, Needs};
 use crate::config::{Host, Settings};
 use crate::model::{Facts, Listing, Provenance};
 use crate::python::{Python, Version, WheelName};
+use crate::pytorch::projects;
 use crate::report::{Code, Level};
+use crate::resolve::Testimony;
 
 pub(crate) struct Build<'a> {
     /// Its own in `Matrix::builds`.
@@ -81,18 +83,12 @@ impl<'a> Build<'a> {
             is_alternative: false,
             remarks: verdict.remarks,
         };
-        let (mut is_excluded, mut needs_code) =
-            (false, projects::needs_compiled_code(&listing.name.project));
-        let source = &settings.sources[listing.context.source].name;
-        for rule in settings
-            .rules
-            .iter()
-            .filter(|rule| rule.matches(listing, source))
-        {
-            build.yanked = rule.yank.as_deref().or(build.yanked);
-            is_excluded |= rule.exclude;
-            needs_code = rule.compiled.unwrap_or(needs_code);
-        }
+        let rules = settings.rules.for_wheel(listing);
+        build.yanked = rules.yank().or(build.yanked);
+        let is_excluded = rules.exclude();
+        let needs_code = rules
+            .compiled()
+            .unwrap_or_else(|| projects::needs_compiled_code(&listing.name.project));
         if is_excluded {
             build.remarks.clear();
             build.withheld = Some(Withheld::Excluded);

@@ -6,10 +6,11 @@ use std::ops::RangeInclusive;
 use itertools::Itertools;
 
 use super::placement::label_of_gap;
-use super::{Build, Environment, Index, Matrix, Shelf, choose};
+use super::{Build, Index, Matrix, Shelf};
+use crate::compat::{Environment, choose};
 use crate::model::{Gap, Kernel};
 use crate::python::{Baseline, Dotted, Os, Python, System};
-use crate::target::Gpu;
+use crate::pytorch::Gpu;
 
 /// A Python and a platform: with a target, one row of the matrix. `None` stands for any.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

@@ -6,11 +6,13 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::placement::{Aim, facts_of_gap};
-use super::{Build, Candidate, Environment, Fit, Library, fit, projects};
+use super::{Build, Library};
+use crate::compat::{Candidate, Environment, Fit, fit};
 use crate::config::Settings;
 use crate::model::{Gap, Kernel};
 use crate::python::Dotted;
-use crate::target::{Accel, Backend, Gpu, Target, Torch, Variant};
+use crate::pytorch::projects;
+use crate::pytorch::{Accel, Backend, Gpu, Target, Torch, Variant};
 
 pub(crate) struct Index<'a> {
     pub target: Target,

@@ -2,13 +2,9 @@
 //! its targets, and `fit` judges a build against an environment.
 
 mod build;
-mod choose;
-mod evidence;
-mod fit;
 mod grid;
 mod index;
 mod placement;
-mod projects;
 mod review;
 
 use itertools::Itertools;
@@ -16,15 +12,11 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use build::Build;
-pub(crate) use choose::{Candidate, choose};
-pub(crate) use evidence::Testimony;
-pub(crate) use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
 pub(crate) use grid::{Cell, Tag};
 pub(crate) use index::{Index, Shelf};
-pub(crate) use projects::{comes_with_torch, needs_compiled_code};
 
 use crate::config::Settings;
-use crate::model::{Catalog, Facts, Gap, Kernel};
+use crate::model::{Catalog, Facts, Gap, Kernel, SourceId};
 use crate::python::{ProjectName, Version};
 use crate::report::Report;
 
@@ -68,12 +60,12 @@ impl<'a> Matrix<'a> {
         };
         review::review(&mut matrix);
         for build in &matrix.builds {
-            let source = matrix.source_name(build.listing.context.source);
-            let is_allowed = |code| {
+            let is_allowed = |code: &crate::report::Code| {
                 settings
                     .rules
-                    .iter()
-                    .any(|rule| rule.allow.contains(code) && rule.matches(build.listing, source))
+                    .for_wheel(build.listing)
+                    .allowed_codes()
+                    .contains(code)
             };
             for (code, message) in build.remarks.iter().filter(|(code, _)| !is_allowed(code)) {
                 report.push(
@@ -124,8 +116,8 @@ impl<'a> Matrix<'a> {
         placement::facts_of_gap(gap, self.settings).0
     }
 
-    pub(crate) fn source_name(&self, source: usize) -> &'a str {
-        &self.settings.sources[source].name
+    pub(crate) fn source_name(&self, source: SourceId) -> &'a str {
+        &self.settings.source(source).name
     }
 }
 

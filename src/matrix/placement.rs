@@ -4,11 +4,13 @@
 
 use itertools::Itertools;
 
-use super::{Build, projects};
+use super::Build;
 use crate::config::Settings;
+use crate::label::{Hints, Label};
 use crate::model::{Facts, Gap};
-use crate::python::{Cpu, Dotted, Os, System, Tags};
-use crate::target::{Accel, Hints, Label, Target, Torch, TorchBuilds, Variant};
+use crate::python::{Cpu, Dotted, Os, System, WheelTags};
+use crate::pytorch::projects;
+use crate::pytorch::{Accel, Target, Torch, TorchBuilds, Variant};
 
 /// The facts that decide placement. Many builds share them, so each is placed once.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -86,7 +88,7 @@ impl Aim {
 
 /// All that is said of a cell without a file: by the config, its row and its headings.
 pub(super) fn label_of_gap(gap: &Gap, settings: &Settings) -> Label {
-    let configured = settings.sources[gap.context.source].claims.clone();
+    let configured = settings.source(gap.context.source).claims.clone();
     [&gap.context.row, &gap.context.heading]
         .into_iter()
         .flatten()
@@ -101,7 +103,7 @@ pub(super) fn facts_of_gap(gap: &Gap, settings: &Settings) -> (Facts, System) {
         .one()
         .map(|claim| claim.python.tag())
         .unwrap_or_default();
-    let tags = Tags::parse(python.trim_end_matches('t'), &python, "any");
+    let tags = WheelTags::parse(python.trim_end_matches('t'), &python, "any");
     let torch = builds
         .settle_torch(
             label.torch,

@@ -6,9 +6,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Build, Index, Library, Matrix, Shelf, projects};
+use super::{Build, Index, Library, Matrix, Shelf};
+use crate::label::Label;
+use crate::pytorch::projects;
 use crate::report::{Code, Report};
-use crate::target::Label;
 
 /// A build's position, and what to say of it.
 type Remark = (usize, Code, String);
@@ -204,18 +205,19 @@ fn unpublished(matrix: &Matrix<'_>, index: &Index<'_>) -> Option<Remark> {
 }
 
 pub(super) fn unused_rules(matrix: &Matrix<'_>, report: &mut Report) {
-    for rule in &matrix.settings.rules {
-        if !matrix
-            .catalog
-            .wheels
-            .par_iter()
-            .any(|listing| rule.matches(listing, matrix.source_name(listing.context.source)))
-        {
-            report.push(
-                Code::UnusedRule,
-                &rule.origin,
-                format!("`{}` matches no wheel", rule.pattern.glob()),
-            );
-        }
+    let rules = &matrix.settings.rules;
+    let used: BTreeSet<_> = matrix
+        .catalog
+        .wheels
+        .iter()
+        .flat_map(|listing| rules.for_wheel(listing).latest_first().collect_vec())
+        .map(|rule| &rule.origin)
+        .collect();
+    for rule in rules.iter().filter(|rule| !used.contains(&rule.origin)) {
+        report.push(
+            Code::UnusedRule,
+            &rule.origin,
+            format!("`{}` matches no wheel", rule.pattern),
+        );
     }
 }

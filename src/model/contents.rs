@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Sha256;
 use crate::python::{Dotted, Metadata};
-use crate::target::{Accel, Arch};
+use crate::pytorch::{Accel, Arch};
 
 /// A wheel's METADATA. pip compares a sidecar with the wheel, so the exact bytes are kept.
 #[derive(Debug)]

@@ -3,9 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use sha2::Digest;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+use crate::python::ParseError;
+
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Sha256(pub [u8; 32]);
 
 impl Sha256 {
@@ -15,16 +20,16 @@ impl Sha256 {
 }
 
 impl FromStr for Sha256 {
-    type Err = String;
+    type Err = ParseError;
 
     /// Takes 64 hex digits, alone or after `sha256:` or `sha256=`.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let named = text
             .split_once([':', '='])
             .filter(|(name, _)| name.eq_ignore_ascii_case("sha256"));
         let mut bytes = [0; 32];
         hex::decode_to_slice(named.map_or(text, |(_, digits)| digits), &mut bytes)
-            .map_err(|_| format!("`{text}` is not a SHA-256 hash"))?;
+            .map_err(|_| ParseError::new(text, "a SHA-256 hash"))?;
         Ok(Self(bytes))
     }
 }

@@ -5,7 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::python::{Dotted, RequiresPython};
-use crate::target::{Accel, Arch, Torch, Variant};
+use crate::pytorch::{Accel, Arch, Torch, Variant};
 
 /// Kinds of evidence, strongest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]

@@ -7,6 +7,7 @@ use std::str::FromStr;
 use percent_encoding::{
     AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode, utf8_percent_encode,
 };
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use url::{Position, Url};
 
 use crate::python::WheelName;
@@ -31,7 +32,9 @@ const MAX_LENGTH: usize = 4096;
 
 /// A public http or https URL without a fragment. Inside double quotes it is plain text in
 /// HTML, JSON, a requirements file and any shell.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Link(Box<str>);
 
 /// Why a text is no link. The messages never repeat the text, which may hold a secret.
@@ -244,7 +247,7 @@ impl fmt::Display for Link {
 }
 
 /// A `wheel-url`: where the files that a catalog only names can be downloaded.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct UrlTemplate(String);
 
 impl UrlTemplate {

@@ -3,114 +3,20 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use compact_str::CompactString;
 use jiff::Timestamp;
-use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Contents, Kernel, Link, MetadataFile, Sha256};
+use super::{Contents, Context, Link, MetadataFile, Sha256, SourceId};
 use crate::python::{ProjectName, RequiresPython, WheelName};
-use crate::report::{Code, Origin, Report};
-use crate::target::Label;
-
-/// Everything that some sources list.
-#[derive(Debug, Default)]
-pub(crate) struct Catalog {
-    pub wheels: Vec<Listing>,
-    pub gaps: Vec<Gap>,
-    pub kernels: Vec<Kernel>,
-}
-
-impl Catalog {
-    pub(crate) fn is_empty(&self) -> bool {
-        self.wheels.is_empty() && self.gaps.is_empty() && self.kernels.is_empty()
-    }
-
-    /// Leaves one listing for each URL, in the place of the first. A file name is not an identity.
-    pub(crate) fn join_same_files(&mut self, report: &mut Report) {
-        let mut firsts = FxHashMap::with_capacity_and_hasher(self.wheels.len(), FxBuildHasher);
-        let firsts: Vec<usize> = (self.wheels.iter().enumerate())
-            .map(|(position, listing)| {
-                let Listing {
-                    link,
-                    local,
-                    name,
-                    folder,
-                    context,
-                    ..
-                } = listing;
-                let unlocated = link.is_none().then(|| {
-                    Box::new((local, name.as_str(), folder, &context.tag, context.source))
-                });
-                *firsts.entry((link, unlocated)).or_insert(position)
-            })
-            .collect();
-        let mut position = 0..;
-        let repeats: Vec<_> = self
-            .wheels
-            .extract_if(.., |_| {
-                position
-                    .next()
-                    .is_some_and(|position| firsts[position] != position)
-            })
-            .collect();
-        let (kept, repeated): (Vec<_>, Vec<_>) =
-            (0..firsts.len()).partition(|position| firsts[*position] == *position);
-        for (repeat, position) in repeats.into_iter().zip(repeated) {
-            self.wheels[kept.partition_point(|kept| *kept < firsts[position])]
-                .absorb(repeat, report);
-        }
-    }
-
-    pub(crate) fn append(&mut self, mut other: Self) {
-        if self.is_empty() {
-            *self = other;
-        } else {
-            self.wheels.append(&mut other.wheels);
-            self.gaps.append(&mut other.gaps);
-            self.kernels.append(&mut other.kernels);
-        }
-    }
-}
-
-/// Where something is listed, and what the text around it claims.
-#[derive(Clone, Debug)]
-pub(crate) struct Context {
-    /// The position of its source in the settings. Earlier sources win ties.
-    pub source: usize,
-    pub origin: Origin,
-    /// The source's own name for its row, such as `pt212-cu130-cp313`.
-    pub tag: Option<CompactString>,
-    pub row: Option<Arc<Label>>,
-    pub heading: Option<Arc<Label>>,
-    pub audit: Option<Box<Audit>>,
-}
-
-impl Context {
-    pub(crate) fn new(source: usize, origin: Origin) -> Self {
-        Self {
-            source,
-            origin,
-            tag: None,
-            row: None,
-            heading: None,
-            audit: None,
-        }
-    }
-}
-
-/// Links that show how a build was made.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Audit {
-    pub log: Option<Link>,
-    /// A file that names the commit or tag that was built.
-    pub reference: Option<Link>,
-}
+use crate::report::{Code, Report};
 
 /// A wheel that was built.
 #[derive(Clone, Debug)]
 pub(crate) struct Listing {
     pub context: Context,
+    /// The later sources that list the same URL.
+    pub also_listed_by: SmallVec<[SourceId; 2]>,
     pub name: WheelName,
     /// Where installers fetch it. A local wheel without one is copied into the site.
     pub link: Option<Link>,
@@ -125,12 +31,18 @@ impl Listing {
     pub(crate) fn new(context: Context, name: WheelName, link: Option<Link>) -> Self {
         Self {
             context,
+            also_listed_by: SmallVec::new(),
             name,
             link,
             folder: None,
             local: None,
             file: FileFacts::default(),
         }
+    }
+
+    /// Every source that lists it, the earliest first.
+    pub(crate) fn sources(&self) -> impl Iterator<Item = SourceId> + Clone {
+        std::iter::once(self.context.source).chain(self.also_listed_by.iter().copied())
     }
 
     /// The folders of its path, or else of its URL.
@@ -144,7 +56,7 @@ impl Listing {
 
     /// Takes from a later listing of the same file whatever this one does not say. Where the two
     /// contradict each other, neither is believed.
-    fn absorb(&mut self, later: Self, report: &mut Report) {
+    pub(super) fn absorb(&mut self, later: Self, report: &mut Report) {
         let (context, file) = (&mut self.context, &mut self.file);
         let mut disagree = |what: &str| {
             let message = format!(
@@ -154,9 +66,8 @@ impl Listing {
             report.push(Code::ClaimsDisagree, &later.context.origin, message);
         };
         if context
-            .row
-            .as_ref()
-            .zip(later.context.row.as_ref())
+            .row_label()
+            .zip(later.context.row_label())
             .is_some_and(|(ours, theirs)| ours.contradicts(theirs))
         {
             disagree("torch or accelerator");
@@ -168,16 +79,11 @@ impl Listing {
             }
             (ours, theirs) => ours.or(theirs),
         };
-        let joined = |ours: Option<Arc<Label>>, theirs: Option<Arc<Label>>| match (ours, theirs) {
-            (Some(ours), Some(theirs)) if ours != theirs => {
-                Some(Arc::new(Label::clone(&ours).and(&theirs)))
-            }
-            (ours, theirs) => ours.or(theirs),
-        };
-        context.row = joined(context.row.take(), later.context.row);
-        context.heading = joined(context.heading.take(), later.context.heading);
-        context.tag = context.tag.take().or(later.context.tag);
-        context.audit = context.audit.take().or(later.context.audit);
+        let later_source = later.context.source;
+        if later_source != context.source && !self.also_listed_by.contains(&later_source) {
+            self.also_listed_by.push(later_source);
+        }
+        context.absorb(later.context);
         self.local = self.local.take().or(later.local);
         file.size = file.size.or(later.file.size);
         file.uploaded = file.uploaded.or(later.file.uploaded);
@@ -190,6 +96,10 @@ impl Listing {
 
 /// What is known of a wheel's bytes: declared by its catalog, or seen by us.
 #[derive(Clone, Debug, Default)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is an observation of its own"
+)]
 pub(crate) struct FileFacts {
     pub sha256: Option<Sha256>,
     pub size: Option<u64>,
@@ -207,10 +117,25 @@ pub(crate) struct FileFacts {
     pub is_dead: bool,
     /// Its bytes are not a wheel that an installer could unpack.
     pub is_corrupt: bool,
+    /// No source that lists it is trusted for its project.
+    pub is_untrusted: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    strum::IntoStaticStr,
+)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Status {
     Built,
     Failed,
@@ -219,7 +144,7 @@ pub(crate) enum Status {
 
 impl Status {
     pub(crate) fn name(self) -> &'static str {
-        ["built", "failed", "skipped"][self as usize]
+        self.into()
     }
 }
 
@@ -230,4 +155,26 @@ pub(crate) struct Gap {
     pub status: Status,
     pub project: ProjectName,
     pub version: Option<String>,
+    /// The name that its file would have had, where the catalog gives one.
+    pub file_name: Option<WheelName>,
+    /// The folders or the release tag that its log lies in.
+    pub folder: Option<Box<str>>,
+}
+
+impl Gap {
+    pub(crate) fn new(
+        context: Context,
+        status: Status,
+        project: ProjectName,
+        version: Option<String>,
+    ) -> Self {
+        Self {
+            context,
+            status,
+            project,
+            version,
+            file_name: None,
+            folder: None,
+        }
+    }
 }

@@ -1,12 +1,18 @@
 //! Version numbers of up to three parts that remember how precise they are.
 //!
-//! `build.rs` compiles this file too, so it uses the standard library alone.
+//! `build.rs` compiles this file too.
 
 use std::fmt;
 use std::str::FromStr;
 
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use super::ParseError;
+
 /// `12`, `12.8` or `12.8.1`. The shorter ones stand for every version that starts with them.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Dotted {
     parts: [u16; 3],
     len: u8,
@@ -59,13 +65,13 @@ impl Dotted {
 }
 
 impl FromStr for Dotted {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
         match text.split('.').map(number).collect::<Option<Vec<u16>>>() {
             Some(parts) if parts.len() <= 3 => Ok(Self::new(&parts)),
-            _ => Err(format!("`{text}` is not a version such as 2.8 or 2.8.1")),
+            _ => Err(ParseError::new(text, "a version such as 2.8 or 2.8.1")),
         }
     }
 }

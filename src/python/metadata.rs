@@ -12,6 +12,8 @@ pub(crate) struct Metadata {
     pub requires_python: Option<RequiresPython>,
     /// Every `Requires-Dist` on torch.
     pub torch: Vec<Requirement>,
+    /// Every `Requires-Dist`, as text. Parsing markers is slow, and most commands never need them.
+    requires_dist: Vec<String>,
 }
 
 impl Metadata {
@@ -23,14 +25,15 @@ impl Metadata {
                 .ok_or_else(|| format!("it has no {name}"))
         };
         let version = field("Version")?;
-        let on_torch = |text: &String| {
-            text.get(..5)
-                .is_some_and(|name| name.eq_ignore_ascii_case("torch"))
-        };
-        let requirements = headers
-            .get_all_values("Requires-Dist")
-            .into_iter()
-            .filter(on_torch);
+        let requires_dist = headers.get_all_values("Requires-Dist");
+        let may_be_torch = |text: &&String| text.to_ascii_lowercase().starts_with("torch");
+        let parsed = requires_dist
+            .iter()
+            .filter(may_be_torch)
+            .filter_map(|text| text.parse::<Requirement>().ok());
+        let torch = parsed
+            .filter(|requirement| requirement.project.as_str() == "torch")
+            .collect();
         Ok(Self {
             project: field("Name")?.trim().parse()?,
             version: version
@@ -39,11 +42,16 @@ impl Metadata {
             requires_python: field("Requires-Python")
                 .ok()
                 .and_then(|text| text.parse().ok()),
-            torch: requirements
-                .filter_map(|text| text.parse::<Requirement>().ok())
-                .filter(|requirement| requirement.project.as_str() == "torch")
-                .collect(),
+            torch,
+            requires_dist,
         })
+    }
+
+    /// What it requires, with or without a condition. A line that does not parse is left out.
+    pub(crate) fn requirements(&self) -> impl Iterator<Item = Requirement> {
+        self.requires_dist
+            .iter()
+            .filter_map(|text| text.parse().ok())
     }
 
     /// The requirement on torch that holds everywhere.

@@ -2,6 +2,7 @@
 
 mod dotted;
 mod metadata;
+mod parse_error;
 mod platform;
 mod project;
 mod tags;
@@ -10,17 +11,9 @@ mod wheel_name;
 
 pub(crate) use dotted::Dotted;
 pub(crate) use metadata::Metadata;
+pub(crate) use parse_error::ParseError;
 pub(crate) use platform::{Baseline, Cpu, Os, Platform, System};
 pub(crate) use project::ProjectName;
-pub(crate) use tags::{Python, Tags};
+pub(crate) use tags::{Python, WheelTags};
 pub(crate) use version::{Requirement, RequiresPython, Version};
 pub(crate) use wheel_name::WheelName;
-
-serde_as_text!(
-    Dotted,
-    ProjectName,
-    Python,
-    RequiresPython,
-    System,
-    WheelName
-);

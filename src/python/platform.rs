@@ -3,7 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::Dotted;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use super::{Dotted, ParseError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Os {
@@ -50,7 +52,9 @@ impl Cpu {
 }
 
 /// An operating system on a CPU: the platform of one row of the matrix.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct System {
     pub os: Os,
     pub cpu: Cpu,
@@ -94,9 +98,9 @@ impl fmt::Display for System {
 }
 
 impl FromStr for System {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         text.parse::<Platform>().map(|platform| platform.system)
     }
 }
@@ -185,11 +189,14 @@ impl Platform {
 }
 
 impl FromStr for Platform {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         Self::parse(&text.to_ascii_lowercase().replace(['-', '.'], "_")).ok_or_else(|| {
-            format!("`{text}` is not a platform such as linux_x86_64, manylinux_2_28_aarch64 or win_amd64")
+            ParseError::new(
+                text,
+                "a platform such as linux_x86_64, manylinux_2_28_aarch64 or win_amd64",
+            )
         })
     }
 }

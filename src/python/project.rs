@@ -4,9 +4,14 @@ use std::fmt;
 use std::str::FromStr;
 
 use compact_str::CompactString;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use super::ParseError;
 
 /// Lower-case letters, digits and single dashes: safe as a path, in a URL and in a shell.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct ProjectName(CompactString);
 
 impl ProjectName {
@@ -16,9 +21,9 @@ impl ProjectName {
 }
 
 impl FromStr for ProjectName {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let is_word = |c: char| c.is_ascii_alphanumeric();
         let is_valid = text.len() <= 200
             && text.starts_with(is_word)
@@ -27,7 +32,7 @@ impl FromStr for ProjectName {
                 .chars()
                 .all(|c| is_word(c) || matches!(c, '-' | '_' | '.'));
         if !is_valid {
-            return Err(format!("`{text}` is not a project name"));
+            return Err(ParseError::new(text, "a project name"));
         }
         let mut name = CompactString::default();
         for word in text.split(['-', '_', '.']).filter(|word| !word.is_empty()) {

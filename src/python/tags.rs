@@ -7,12 +7,15 @@ use std::fmt;
 use std::str::FromStr;
 
 use itertools::Itertools;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use smallvec::SmallVec;
 
-use super::{Os, Platform, System};
+use super::{Os, ParseError, Platform, System};
 
 /// A CPython 3 interpreter.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Python {
     pub minor: u8,
     pub free_threaded: bool,
@@ -37,10 +40,10 @@ impl Python {
 }
 
 impl FromStr for Python {
-    type Err = String;
+    type Err = ParseError;
 
     /// Reads `3.13`, `3.13t`, `3.13.1` and `cp313`.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let regular = text.strip_suffix('t').unwrap_or(text);
         let minor = regular
             .strip_prefix("3.")
@@ -51,7 +54,7 @@ impl FromStr for Python {
                 minor,
                 free_threaded: regular != text,
             })
-            .ok_or_else(|| format!("`{text}` is not a Python version such as 3.12 or 3.13t"))
+            .ok_or_else(|| ParseError::new(text, "a Python version such as 3.12 or 3.13t"))
     }
 }
 
@@ -129,13 +132,13 @@ impl Interpreters {
 
 /// The expanded tag set of one wheel.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Tags {
+pub(crate) struct WheelTags {
     interpreters: SmallVec<[Interpreters; 2]>,
     platforms: SmallVec<[Platform; 1]>,
     any_platform: bool,
 }
 
-impl Tags {
+impl WheelTags {
     /// Each argument may be a compressed set, such as `py2.py3`.
     pub(crate) fn parse(pythons: &str, abis: &str, platforms: &str) -> Self {
         let pairs = pythons
@@ -249,7 +252,7 @@ mod tests {
     use crate::python::{Baseline, Dotted};
 
     fn accepted(python: &str, abi: &str) -> String {
-        let tags = Tags::parse(python, abi, "any");
+        let tags = WheelTags::parse(python, abi, "any");
         let all = ["3.8", "3.9", "3.10", "3.13", "3.13t", "3.15t"];
         let accepted = all
             .into_iter()
@@ -273,7 +276,7 @@ mod tests {
 
     #[test]
     fn a_platform_set_keeps_its_lowest_floor_in_any_order() {
-        let parse = |platforms| Tags::parse("cp311", "cp311", platforms);
+        let parse = |platforms| WheelTags::parse("cp311", "cp311", platforms);
         let tags = parse("manylinux_2_28_x86_64.manylinux2014_x86_64");
         assert_eq!(tags, parse("manylinux_2_17_x86_64.manylinux_2_28_x86_64"));
         assert_eq!(

@@ -2,17 +2,18 @@
 
 use std::fmt;
 use std::str::FromStr;
-use std::sync::Arc;
 
 use pep440_rs::{Operator, VersionSpecifiers};
 use pep508_rs::{VerbatimUrl, VersionOrUrl};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+use std::sync::Arc;
 
 pub(crate) use pep440_rs::Version;
 
-use super::{Dotted, ProjectName, Python};
+use super::{Dotted, ParseError, ProjectName, Python};
 
 /// A `Requires-Python` value that every installer can parse.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct RequiresPython(Arc<(VersionSpecifiers, String)>);
 
 impl RequiresPython {
@@ -38,15 +39,15 @@ impl RequiresPython {
 }
 
 impl FromStr for RequiresPython {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let text = text.trim();
         match text.parse::<VersionSpecifiers>() {
             Ok(specifiers) if !specifiers.is_empty() => {
                 Ok(Self(Arc::new((specifiers, text.into()))))
             }
-            _ => Err(format!("`{text}` is not a range of Python versions")),
+            _ => Err(ParseError::new(text, "a range of Python versions")),
         }
     }
 }
@@ -113,11 +114,11 @@ impl From<ProjectName> for Requirement {
 }
 
 impl FromStr for Requirement {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let invalid =
-            || format!("`{text}` is not a requirement such as flash-attn or xformers>=0.0.30");
+            || ParseError::new(text, "a requirement such as flash-attn or xformers>=0.0.30");
         let parsed: pep508_rs::Requirement<VerbatimUrl> = text.parse().map_err(|_| invalid())?;
         let specifiers = match parsed.version_or_url {
             Some(VersionOrUrl::VersionSpecifier(specifiers)) => specifiers,

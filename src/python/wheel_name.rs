@@ -4,21 +4,22 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 use smallvec::SmallVec;
 
-use super::{ProjectName, Tags, Version};
+use super::{ProjectName, Version, WheelTags};
 
 /// No file system takes a longer name, and a sidecar adds `.metadata` to it. Offsets fit a byte.
 const MAX_LENGTH: usize = 246;
 
 /// A wheel's name as published, with its parsed parts. It holds only `A-Za-z0-9._+!-`.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct WheelName {
     spelled: Box<str>,
     pub project: ProjectName,
     /// Where the version starts, where its public part ends, and where it ends.
     version_at: [u8; 3],
-    pub tags: Tags,
+    pub tags: WheelTags,
 }
 
 /// Why installers would not take a file name.
@@ -145,7 +146,7 @@ impl FromStr for WheelName {
             project: name,
             version_at: lengths
                 .map(|length| u8::try_from(project.len() + 1 + length).unwrap_or(u8::MAX)),
-            tags: Tags::parse(tags[0], tags[1], tags[2]),
+            tags: WheelTags::parse(tags[0], tags[1], tags[2]),
             spelled: text.into(),
         })
     }

@@ -10,9 +10,10 @@ use itertools::Itertools;
 
 use super::links::Address;
 use super::{File, Stage};
-use crate::matrix::{Build, Index, Library, Matrix, Shelf, Tag, comes_with_torch};
+use crate::matrix::{Build, Index, Library, Matrix, Shelf, Tag};
 use crate::model::Link;
 use crate::python::{Cpu, Os, Python, System};
+use crate::pytorch::projects::comes_with_torch;
 
 /// Stands for every system that none of a project's wheels names.
 const ELSEWHERE: Option<System> = None;
@@ -287,7 +288,7 @@ mod tests {
                 .parse()
                 .ok();
                 let mut listing = Listing::new(
-                    Context::new(0, Origin::file("a")),
+                    Context::new(crate::model::SourceId(0), Origin::file("a")),
                     name.parse().unwrap(),
                     link,
                 );

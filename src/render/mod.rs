@@ -1,16 +1,17 @@
 //! The matrix as files. Rendering reads no clock, network or environment, and each file is
 //! rendered only when it is written.
 
-pub(crate) mod command;
 mod constraints;
+mod example;
 mod hosts;
 mod links;
-pub(crate) mod manifest;
+mod manifest;
 mod pages;
 mod simple;
 
 use std::path::Path;
 
+pub(crate) use example::example;
 pub(crate) use hosts::REDIRECTS_FILE;
 pub(crate) use links::Redirect;
 

@@ -8,12 +8,12 @@ use itertools::Itertools;
 use super::{Error, folder, kernels};
 use crate::config::Source;
 use crate::formats::{self, Document, Fault};
-use crate::model::Catalog;
+use crate::model::{Catalog, SourceId};
 use crate::report::{Origin, Report};
 
 pub(super) fn read(
     path: &Path,
-    position: usize,
+    source_id: SourceId,
     source: &Source,
     report: &mut Report,
 ) -> Result<Catalog, Error> {
@@ -28,7 +28,7 @@ pub(super) fn read(
     file.take(formats::MAX_BYTES as u64 + 1)
         .read_to_end(&mut bytes)?;
     if let Some(metadata) = formats::kernel::Metadata::parse(&bytes) {
-        let kernels = kernels::described(path, metadata, position, report)?
+        let kernels = kernels::described(path, metadata, source_id, report)?
             .into_iter()
             .collect();
         return Ok(Catalog {
@@ -38,7 +38,7 @@ pub(super) fn read(
     }
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     let document = Document {
-        source: position,
+        source: source_id,
         origin,
         name: &name,
         base: None,
@@ -52,7 +52,7 @@ pub(super) fn read(
 /// The catalogs that lie directly in a folder.
 pub(super) fn read_all_in(
     folder: &Path,
-    position: usize,
+    source_id: SourceId,
     source: &Source,
     report: &mut Report,
 ) -> Result<Catalog, Error> {
@@ -68,7 +68,7 @@ pub(super) fn read_all_in(
         .try_collect()?;
     let mut catalog = Catalog::default();
     for path in paths.iter().filter(|path| is_catalog(path)).sorted() {
-        catalog.append(read(path, position, source, report)?);
+        catalog.append(read(path, source_id, source, report)?);
     }
     catalog.join_same_files(report);
     Ok(catalog)

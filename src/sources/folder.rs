@@ -10,9 +10,9 @@ use walkdir::WalkDir;
 
 use super::{cache, kernels};
 use crate::config::Source;
-use crate::model::{Catalog, Context, Listing};
+use crate::label::Label;
+use crate::model::{Catalog, Context, Listing, SourceId};
 use crate::report::{Code, Origin, Report};
-use crate::target::Label;
 
 pub(super) fn is_wheel(path: &Path) -> bool {
     path.extension().is_some_and(|extension| extension == "whl")
@@ -21,7 +21,7 @@ pub(super) fn is_wheel(path: &Path) -> bool {
 /// The kernels and the wheels, not yet opened, under `root`, in the order of their paths.
 pub(super) fn read(
     root: &Path,
-    position: usize,
+    source_id: SourceId,
     source: &Source,
     report: &mut Report,
 ) -> io::Result<Catalog> {
@@ -39,11 +39,11 @@ pub(super) fn read(
                     .filter(|folder| !folder.is_empty());
                 catalog
                     .wheels
-                    .extend(listing(path, folder, position, source, report));
+                    .extend(listing(path, folder, source_id, source, report));
             }
         } else if !is_root && (is_hidden || is_site()) {
             walk.skip_current_dir();
-        } else if let Some(kernel) = kernels::in_folder(path, position, report)? {
+        } else if let Some(kernel) = kernels::in_folder(path, source_id, report)? {
             catalog.kernels.push(kernel);
             walk.skip_current_dir();
         }
@@ -66,7 +66,7 @@ pub(super) fn read(
 pub(super) fn listing(
     path: &Path,
     folder: Option<String>,
-    position: usize,
+    source_id: SourceId,
     source: &Source,
     report: &mut Report,
 ) -> Option<Listing> {
@@ -88,7 +88,7 @@ pub(super) fn listing(
         .and_then(|url| url.expand(&name, folder.as_deref(), folder.as_deref()));
     let context = Context {
         tag: folder.as_deref().map(Into::into),
-        ..Context::new(position, origin)
+        ..Context::new(source_id, origin)
     };
     Some(Listing {
         folder: folder.map(Into::into),

@@ -12,13 +12,13 @@ use walkdir::WalkDir;
 
 use crate::formats::kernel::{self, Digest, Metadata, Variant};
 use crate::lock::LockedKernel;
-use crate::model::{Context, Kernel};
+use crate::model::{Context, Kernel, SourceId};
 use crate::report::{Code, Origin, Report};
 
 /// The build in `folder`, if that is a variant folder.
 pub(super) fn in_folder(
     folder: &Path,
-    source: usize,
+    source: SourceId,
     report: &mut Report,
 ) -> io::Result<Option<Kernel>> {
     let path = folder.join(kernel::FILE_NAME);
@@ -44,7 +44,7 @@ pub(super) fn in_folder(
 pub(super) fn described(
     path: &Path,
     metadata: Result<Metadata, serde_json::Error>,
-    source: usize,
+    source: SourceId,
     report: &mut Report,
 ) -> io::Result<Option<Kernel>> {
     let origin = Origin::file(path.display().to_string());
@@ -82,7 +82,7 @@ pub(super) fn described(
 /// A build that `sync` saw on the Hub.
 pub(super) fn locked(
     build: &LockedKernel,
-    source: usize,
+    source: SourceId,
     origin: &Origin,
     report: &mut Report,
 ) -> Option<Kernel> {

@@ -4,8 +4,8 @@ use rayon::prelude::*;
 
 use super::{kernels, remote};
 use crate::config::Settings;
-use crate::lock::{Listed, Lock, LockedWheel, Store, Surroundings};
-use crate::model::{Catalog, Listing};
+use crate::lock::{Listed, Lock, LockedContext, LockedWheel, Store};
+use crate::model::{Catalog, Listing, SourceId};
 use crate::report::{Code, Origin, Report};
 
 pub(super) fn add_observations(
@@ -81,7 +81,7 @@ pub(super) fn add_remote_sources(
     settings: &Settings,
     report: &mut Report,
 ) {
-    for (index, source) in settings.sources.iter().enumerate() {
+    for (source_id, source) in settings.sources_with_ids() {
         let Some(location) = remote::location(source) else {
             continue;
         };
@@ -103,15 +103,18 @@ pub(super) fn add_remote_sources(
                 let listed: Vec<_> = lock.listed_by(locked).collect();
                 let listings = listed
                     .par_iter()
-                    .filter_map(|(wheel, listed)| listing(wheel, listed, index, &origin));
+                    .filter_map(|(wheel, listed)| listing(wheel, listed, source_id, &origin));
                 catalog.wheels.par_extend(listings);
-                catalog
-                    .gaps
-                    .extend(locked.gaps.iter().map(|gap| gap.gap(index, origin.clone())));
+                catalog.gaps.extend(
+                    locked
+                        .gaps
+                        .iter()
+                        .map(|gap| gap.gap(source_id, origin.clone())),
+                );
                 let builds = locked
                     .kernels
                     .iter()
-                    .filter_map(|kernel| kernels::locked(kernel, index, &origin, report));
+                    .filter_map(|kernel| kernels::locked(kernel, source_id, &origin, report));
                 catalog.kernels.extend(builds.filter(|kernel| {
                     source.projects.is_empty() || source.projects.contains(&kernel.name)
                 }));
@@ -131,10 +134,10 @@ pub(super) fn add_remote_sources(
 pub(super) fn listing(
     wheel: &LockedWheel,
     listed: &Listed,
-    source: usize,
+    source: SourceId,
     origin: &Origin,
 ) -> Option<Listing> {
-    let context = Surroundings::context(listed.under.as_deref(), source, origin.clone());
+    let context = LockedContext::context(listed.under.as_deref(), source, origin.clone());
     let mut listing = Listing::new(
         context,
         wheel.url.file_name().parse().ok()?,

@@ -13,7 +13,7 @@ use std::path::Path;
 use crate::config::{Settings, SourceKind};
 use crate::formats;
 use crate::lock::{self, Store};
-use crate::model::Catalog;
+use crate::model::{Catalog, SourceId};
 use crate::report::{Code, Origin, Report};
 
 #[derive(Debug, thiserror::Error)]
@@ -60,11 +60,11 @@ pub(crate) fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, 
 /// The sources that are on this machine.
 pub(crate) fn read_local(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = Catalog::default();
-    for (position, source) in settings.sources.iter().enumerate() {
+    for (source_id, source) in settings.sources_with_ids() {
         let SourceKind::Path(path) = &source.kind else {
             continue;
         };
-        let listed = read_path(path, position, settings, report)?;
+        let listed = read_path(path, source_id, settings, report)?;
         if listed.is_empty() {
             return Err(Error::Empty(Origin::file(path.display().to_string())));
         }
@@ -75,24 +75,24 @@ pub(crate) fn read_local(settings: &Settings, report: &mut Report) -> Result<Cat
 
 fn read_path(
     path: &Path,
-    position: usize,
+    source_id: SourceId,
     settings: &Settings,
     report: &mut Report,
 ) -> Result<Catalog, Error> {
-    let source = &settings.sources[position];
+    let source = settings.source(source_id);
     let mut catalog = Catalog::default();
     if path.is_dir() {
         // A README or a requirements.txt beside wheels is no catalog of them.
-        catalog = folder::read(path, position, source, report)?;
+        catalog = folder::read(path, source_id, source, report)?;
         if catalog.is_empty() {
-            catalog = document::read_all_in(path, position, source, report)?;
+            catalog = document::read_all_in(path, source_id, source, report)?;
         }
     } else if folder::is_wheel(path) {
         catalog
             .wheels
-            .extend(folder::listing(path, None, position, source, report));
+            .extend(folder::listing(path, None, source_id, source, report));
     } else {
-        catalog = document::read(path, position, source, report)?;
+        catalog = document::read(path, source_id, source, report)?;
     }
     folder::look_inside(&mut catalog.wheels, path, report)?;
     Ok(catalog)
@@ -112,7 +112,7 @@ pub(crate) fn require_urls(catalog: &Catalog, settings: &Settings) -> Result<(),
         };
         let unlocated = unlocated.count() + 1;
         if 2 * unlocated > listings.len() {
-            let help = match &settings.sources[example.context.source].wheel_url {
+            let help = match &settings.source(example.context.source).wheel_url {
                 Some(template) if template.needs_tag() => {
                     "the URL template needs a {tag}, and these have none"
                 }

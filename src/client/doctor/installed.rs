@@ -8,12 +8,13 @@ use rayon::prelude::*;
 use super::Quote;
 use super::finding::{Cause, Finding};
 use crate::client::{Probe, Setup};
+use crate::compat::{Fit, Mismatch, Needs, fit};
 use crate::inspect::{self, Member, Obstacle, TorchLibraries, Verdict};
-use crate::matrix::{Fit, Mismatch, Needs, comes_with_torch, fit, needs_compiled_code};
 use crate::model::Facts;
-use crate::python::{ProjectName, Tags};
+use crate::python::{ProjectName, WheelTags};
+use crate::pytorch::TorchBuilds;
+use crate::pytorch::projects::{comes_with_torch, needs_compiled_code};
 use crate::report::Level;
-use crate::target::TorchBuilds;
 
 /// How many of a package's obstacles are quoted.
 const QUOTED: usize = 8;
@@ -188,11 +189,11 @@ fn compiled_files(info: &Path) -> Option<Vec<Member>> {
     (!members.is_empty() || !is_editable()).then_some(members)
 }
 
-fn tags(info: &Path) -> Tags {
+fn tags(info: &Path) -> WheelTags {
     let wheel = fs_err::read_to_string(info.join("WHEEL")).unwrap_or_default();
     let tags = wheel
         .lines()
         .filter_map(|line| line.strip_prefix("Tag:")?.trim().split('-').collect_tuple());
     let (pythons, abis, platforms): (Vec<_>, Vec<_>, Vec<_>) = tags.take(16).multiunzip();
-    Tags::parse(&pythons.join("."), &abis.join("."), &platforms.join("."))
+    WheelTags::parse(&pythons.join("."), &abis.join("."), &platforms.join("."))
 }

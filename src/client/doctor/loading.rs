@@ -4,8 +4,9 @@ use super::finding::{Cause, Finding};
 use super::log::pattern;
 use super::shown::TORCH_VERSION;
 use super::{Case, Rule, symbol};
+use crate::label::{Label, TorchInstall};
 use crate::python::{ProjectName, Python};
-use crate::target::{Label, Torch, TorchInstall};
+use crate::pytorch::Torch;
 
 pub(super) const RULES: &[Rule] = &[
     undefined_symbol,

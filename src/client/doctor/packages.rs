@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::log::{Hit, Log, pattern};
+use crate::label::Label;
 use crate::python::ProjectName;
-use crate::target::Label;
 
 /// How far apart two frames of one traceback can be. A notebook shows several lines for each.
 const FRAME_GAP: usize = 1500;

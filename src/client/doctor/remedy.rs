@@ -3,11 +3,13 @@
 use itertools::Itertools;
 
 use super::{Cause, Finding};
+use crate::client::Setup;
 use crate::client::pick::{self, Choice, Wish};
-use crate::client::{Setup, Site, SiteError};
-use crate::matrix::{Candidate, comes_with_torch};
+use crate::compat::Candidate;
+use crate::hosting::{Site, SiteError};
+use crate::install::manifest::BuildEntry;
 use crate::python::Baseline;
-use crate::render::manifest::BuildEntry;
+use crate::pytorch::projects::comes_with_torch;
 use crate::report::Level;
 
 /// None when no finding is one that another build would cure.

@@ -5,8 +5,9 @@ use regex::bytes::Regex;
 
 use super::log::{Hit, Log, pattern};
 use crate::client::Setup;
+use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Os, Platform, Python, WheelName};
-use crate::target::{Accel, Gpu, TorchInstall};
+use crate::pytorch::{Accel, Gpu};
 
 /// A torch version. It is strict about its end, where a lost line break may have joined the next word.
 pub(super) const TORCH_VERSION: &str = concat!(

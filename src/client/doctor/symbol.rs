@@ -5,7 +5,7 @@ use super::log::pattern;
 use crate::client::Setup;
 use crate::inspect;
 use crate::python::ProjectName;
-use crate::target::TorchBuilds;
+use crate::pytorch::TorchBuilds;
 
 /// None for a symbol that is not torch's, CUDA's or Python's.
 pub(super) fn explain(

@@ -6,8 +6,9 @@ use itertools::Itertools;
 
 use super::{Choice, Pick};
 use crate::client::{Probe, Setup};
-use crate::render::command::{TorchPin, TorchSource, install, quote};
-use crate::target::{TorchBuilds, TorchInstall};
+use crate::install::command::{TorchPin, TorchSource, install, quote};
+use crate::label::TorchInstall;
+use crate::pytorch::TorchBuilds;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub(crate) enum Installer {

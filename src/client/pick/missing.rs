@@ -6,8 +6,8 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::{Build, Wish, reasons};
-use crate::client::{Site, SiteError};
-use crate::matrix::{Candidate, Environment, Fit, Mismatch, fit};
+use crate::compat::{Candidate, Environment, Fit, Mismatch, fit};
+use crate::hosting::{Site, SiteError};
 use crate::python::{Dotted, ProjectName, WheelName};
 
 const NEAR_MATCHES: usize = 3;

@@ -10,12 +10,13 @@ use serde::Serialize;
 pub(crate) use command::{Installer, Invocation};
 pub(crate) use missing::Missing;
 
-use super::{Setup, Site, SiteError};
-use crate::matrix::{Candidate, Doubt, Environment, Fit, choose, fit};
+use super::Setup;
+use crate::compat::{Candidate, Doubt, Environment, Fit, choose, fit};
+use crate::hosting::{Site, SiteError};
+use crate::install::command::TorchPin;
+use crate::install::manifest::BuildEntry;
 use crate::model::Sha256;
 use crate::python::{Os, ProjectName, Requirement, WheelName};
-use crate::render::command::TorchPin;
-use crate::render::manifest::BuildEntry;
 
 type Build = BuildEntry<'static>;
 

@@ -6,12 +6,14 @@ use itertools::Itertools;
 
 use super::missing::listed;
 use super::{Certainty, Choice, Missing, Wish, choose_for, needs_torch};
-use crate::client::{Setup, Site, SiteError};
-use crate::matrix::Environment;
+use crate::client::Setup;
+use crate::compat::Environment;
+use crate::hosting::{Site, SiteError};
+use crate::install::command::{TorchPin, TorchSource};
+use crate::install::manifest::TargetEntry;
+use crate::label::TorchInstall;
 use crate::python::{Dotted, Os};
-use crate::render::command::{TorchPin, TorchSource};
-use crate::render::manifest::TargetEntry;
-use crate::target::{Accel, Backend, Gpu, Target, TorchBuilds, TorchInstall};
+use crate::pytorch::{Accel, Backend, Gpu, Target, TorchBuilds};
 
 /// A target, and the machine as it would be with that target's torch.
 struct Prospect {

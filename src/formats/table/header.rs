@@ -6,7 +6,7 @@ use super::Table;
 use crate::formats::cell::Cell;
 use crate::formats::column::Column;
 use crate::formats::finds::{nested, shared};
-use crate::target::Label;
+use crate::label::Label;
 
 /// How much `cells` look like a header: a known column's name counts double.
 pub(in crate::formats) fn header_score<'c>(cells: impl Iterator<Item = &'c str>) -> usize {

@@ -17,9 +17,9 @@ use super::cell::Cell;
 use super::column::Column;
 use super::finds::{Finds, Mark, Mention, Standing, at_line, nested, shared};
 use super::{lines, reference};
+use crate::label::Label;
 use crate::model::{Audit, Context, Status};
 use crate::report::Code;
-use crate::target::Label;
 
 /// Who wrote a table, which decides what its blanks and numbers can mean.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -6,9 +6,9 @@ use crate::formats::column::{Column, doubt};
 use crate::formats::finds::Finds;
 use crate::formats::reference;
 use crate::formats::table::Style;
+use crate::label::Label;
 use crate::model::{Context, FileFacts};
 use crate::report::Code;
-use crate::target::Label;
 
 /// What a row says of every file in it.
 #[derive(Default)]

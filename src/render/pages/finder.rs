@@ -12,11 +12,13 @@ use serde::Serialize;
 use super::Site;
 use super::grid::Grid;
 use super::snippets::{Recipe, Snippet, Wanted, cautions, torch_caution};
-use crate::matrix::{Build, Candidate, Environment, Fit, Shelf, Tag, comes_with_torch, fit};
+use crate::compat::{Candidate, Environment, Fit, fit};
+use crate::install::command::{TorchPin, TorchSource};
+use crate::matrix::{Build, Shelf, Tag};
 use crate::python::{Dotted, Python, System};
-use crate::render::command::{TorchPin, TorchSource};
+use crate::pytorch::projects::comes_with_torch;
+use crate::pytorch::{GPUS, Gpu};
 use crate::render::links::Address;
-use crate::target::{GPUS, Gpu};
 
 #[derive(Serialize)]
 pub(super) struct Finder<'s> {

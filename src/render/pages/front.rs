@@ -8,7 +8,7 @@ use super::grid::{Grid, MatrixTable};
 use super::library::Page;
 use super::{Frame, Site};
 use crate::python::Dotted;
-use crate::target::Accel;
+use crate::pytorch::Accel;
 
 /// Past either limit, one table is too long to read and too heavy to load.
 const MAX_ROWS: usize = 80;

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::Site;
 use super::library::{BuildLink, Page};
+use crate::install::command::TorchPin;
 use crate::matrix::{Cell, Index, Library, Matrix, Tag};
 use crate::model::{Gap, Link};
 use crate::python::System;
-use crate::render::command::TorchPin;
 
 /// How many versions a cell shows before it links to the rest.
 const VERSIONS_SHOWN: usize = 3;

@@ -10,12 +10,13 @@ use rayon::prelude::*;
 use super::grid::Grid;
 use super::snippets::cautions;
 use super::{Frame, Site};
-use crate::matrix::{Build, Candidate, Library, Matrix};
+use crate::compat::Candidate;
+use crate::install::command::{self, TorchPin};
+use crate::matrix::{Build, Library, Matrix};
 use crate::model::{Evidence, Facts, Gap, Kernel, Provenance};
 use crate::python::{Baseline, Os, ProjectName};
-use crate::render::command::{self, TorchPin};
+use crate::pytorch::Accel;
 use crate::render::links::{Address, Href};
-use crate::target::Accel;
 
 const ROOT: &str = "../../";
 

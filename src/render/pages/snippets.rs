@@ -6,9 +6,10 @@ use askama::Template;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::matrix::{Build, Candidate};
-use crate::render::command::{self, TorchPin, TorchSource, quote};
-use crate::target::{Coverage, Gpu};
+use crate::compat::Candidate;
+use crate::install::command::{self, TorchPin, TorchSource, quote};
+use crate::matrix::Build;
+use crate::pytorch::{Coverage, Gpu};
 
 /// One library to install.
 pub(super) struct Wanted<'a> {

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use super::grid::{Grid, MatrixTable};
 use super::snippets::{Recipe, Snippet, Wanted, cautions, torch_caution};
 use super::{Frame, Site};
-use crate::matrix::{Build, Tag, comes_with_torch};
+use crate::matrix::{Build, Tag};
 use crate::python::System;
+use crate::pytorch::projects::comes_with_torch;
 use crate::render::links::Address;
 
 /// A command for more libraries than this is of use to nobody.

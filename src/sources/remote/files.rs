@@ -6,10 +6,10 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 
 use super::{Found, Offer, Remote};
+use crate::label::Label;
 use crate::model::{Audit, Context, Gap, Link, Listing, Sha256, Status};
 use crate::python::{ProjectName, Version, WheelName};
 use crate::report::{Code, Report};
-use crate::target::Label;
 
 pub(super) struct File {
     /// Its release's tag, or its path's folders.
@@ -102,7 +102,7 @@ pub(super) fn found(remote: &Remote, files: &[File], report: &mut Report) -> Fou
         let context = |audit| Context {
             tag: tag.clone(),
             audit,
-            ..Context::new(remote.index, origin.clone())
+            ..Context::new(remote.source_id, origin.clone())
         };
         let (logs, references) = (Record::all(&files, ".log"), Record::all(&files, ".ref"));
         let sidecars: HashSet<_> = files
@@ -159,12 +159,9 @@ pub(super) fn found(remote: &Remote, files: &[File], report: &mut Report) -> Fou
                     .version
                     .as_ref()
                     .map(|(spelled, _)| (*spelled).to_owned());
-                found.gaps.push(Gap {
-                    context,
-                    status: Status::Failed,
-                    project,
-                    version,
-                });
+                found
+                    .gaps
+                    .push(Gap::new(context, Status::Failed, project, version));
             }
         }
     }

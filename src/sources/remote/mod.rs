@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 
 use crate::config::{Source, SourceKind};
 use crate::lock::{LockedKernel, LockedWheel};
-use crate::model::{Gap, Listing};
+use crate::model::{Gap, Listing, SourceId};
 use crate::net::{self, Client, Request};
 use crate::python::ProjectName;
 use crate::report::{Origin, Report};
@@ -69,8 +69,7 @@ impl Offer {
 pub(crate) struct Remote<'a> {
     pub client: &'a Client,
     pub source: &'a Source,
-    /// Its position in the settings.
-    pub index: usize,
+    pub source_id: SourceId,
     /// What it listed at the last sync.
     pub locked: &'a [&'a LockedWheel],
     pub locked_kernels: &'a [LockedKernel],

@@ -80,7 +80,7 @@ fn read(remote: &Remote, url: &Link, report: &mut Report) -> Result<Page, Error>
         .filter(is_lasting)
         .unwrap_or_else(|| url.clone());
     let document = Document {
-        source: remote.index,
+        source: remote.source_id,
         origin: Origin::file(url.as_str()),
         name: &url.file_name(),
         base: Some(&base),

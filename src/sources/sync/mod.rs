@@ -129,7 +129,7 @@ impl Run<'_> {
     /// Anonymous, like the site's users, unless the config says that they have tokens too.
     fn request(&self, wanted: &Wanted, url: &str) -> Result<Request, net::Error> {
         let request = Request::new(url)?;
-        Ok(if self.settings.sources[wanted.source].private {
+        Ok(if self.settings.source(wanted.source).private {
             request.with_token()
         } else {
             request
@@ -147,7 +147,7 @@ impl Run<'_> {
 
     /// Whether a wheel's host has said that the site's users cannot have it.
     fn is_gone(&self, task: &Task) -> bool {
-        let is_public = !self.settings.sources[task.wanted.source].private;
+        let is_public = !self.settings.source(task.wanted.source).private;
         task.trouble
             .as_ref()
             .is_some_and(|error| error.is_not_found() || (is_public && error.needs_token()))
@@ -168,11 +168,11 @@ impl Run<'_> {
         outages.retain(|source, died| {
             !self.options.accept_removals && *died > 1 && *died * 2 > alive[source]
         });
-        for (index, died) in &outages {
-            let source = &self.settings.sources[*index];
+        for (source_id, died) in &outages {
+            let source = self.settings.source(*source_id);
             let message = format!(
                 "{died} of the {} links of {} have died at once",
-                alive[index], source.name
+                alive[source_id], source.name
             );
             report.push(Code::SourceShrank, &source.origin, message);
         }

@@ -8,8 +8,8 @@ use jiff::Timestamp;
 
 use super::{Progress, Run};
 use crate::config::{Settings, Source, SourceKind};
-use crate::lock::{Listed, Lock, LockedGap, LockedSource, LockedWheel, Surroundings};
-use crate::model::{Catalog, Link, Listing, Sha256};
+use crate::lock::{Listed, Lock, LockedContext, LockedGap, LockedSource, LockedWheel};
+use crate::model::{Catalog, Link, Listing, Sha256, SourceId};
 use crate::report::{Code, Origin, Report};
 use crate::sources::locked;
 use crate::sources::remote::{self, Found, Offer, Remote};
@@ -18,7 +18,7 @@ use crate::sources::remote::{self, Found, Offer, Remote};
 pub(super) struct Wanted {
     pub url: Link,
     /// The first of the sources whose word tells most, and where that lists it.
-    pub source: usize,
+    pub source: SourceId,
     origin: Origin,
     pub listed: Vec<Listed>,
     pub word: Word,
@@ -57,12 +57,8 @@ impl Wanted {
     }
 
     fn offered(offer: Offer, settings: &Settings) -> Option<Self> {
-        let source = &settings.sources[offer.listing.context.source];
-        let rules = settings
-            .rules
-            .iter()
-            .filter(|rule| rule.matches(&offer.listing, &source.name))
-            .collect_vec();
+        let source = settings.source(offer.listing.context.source);
+        let rules = settings.rules.for_wheel(&offer.listing);
         let Listing {
             context,
             link,
@@ -70,21 +66,21 @@ impl Wanted {
             file,
             ..
         } = offer.listing;
-        let (index, origin) = (context.source, context.origin.clone());
+        let (source_id, origin) = (context.source, context.origin.clone());
         let listed = (!matches!(source.kind, SourceKind::Path(_))).then(|| Listed {
             source: source.name.as_str().into(),
-            under: Surroundings::of(context),
+            under: LockedContext::of(context),
             folder,
             requires_python: file.requires_python,
             yanked: file.yanked,
         });
         Some(Self {
             url: link?,
-            source: index,
+            source: source_id,
             origin,
             listed: listed.into_iter().collect(),
             word: match offer.id {
-                _ if rules.iter().any(|rule| rule.exclude) => Word::Excluded,
+                _ if rules.exclude() => Word::Excluded,
                 Some(id) => Word::File {
                     id,
                     size: file.size,
@@ -95,7 +91,7 @@ impl Wanted {
             uploaded: file.uploaded,
             advertises_sidecar: offer.advertises_sidecar,
             private_url: offer.private_url,
-            allowed: rules.iter().flat_map(|rule| &rule.allow).copied().collect(),
+            allowed: rules.allowed_codes().collect(),
         })
     }
 
@@ -106,7 +102,12 @@ impl Wanted {
         (wheel, listed): (&LockedWheel, &Listed),
         word: Word,
     ) -> Option<Self> {
-        let listing = locked::listing(wheel, listed, remote.index, &remote::origin(remote.source))?;
+        let listing = locked::listing(
+            wheel,
+            listed,
+            remote.source_id,
+            &remote::origin(remote.source),
+        )?;
         let wanted = Self::offered(
             Offer {
                 advertises_sidecar: wheel.sidecar,
@@ -167,7 +168,7 @@ pub(super) fn gather(
         .filter_map(|offer| Wanted::offered(offer, run.settings))
         .for_each(|wanted| wanted.add_to(&mut all));
 
-    let remotes = run.settings.sources.iter().enumerate();
+    let remotes = run.settings.sources_with_ids();
     let remotes =
         remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
     let remotes = remotes
@@ -186,7 +187,7 @@ pub(super) fn gather(
 /// None for a source that has never answered.
 fn list(
     run: &Run,
-    index: usize,
+    source_id: SourceId,
     source: &Source,
     location: String,
     old: &Lock,
@@ -203,7 +204,7 @@ fn list(
     let remote = Remote {
         client: &run.client,
         source,
-        index,
+        source_id,
         locked: &wheels_before,
         locked_kernels,
     };

@@ -11,9 +11,9 @@ use url::{Position, Url};
 use super::serve::Preview;
 use super::site::Site;
 use crate::formats::{SIMPLE_JSON, SimpleLink};
+use crate::install::manifest::Manifest;
 use crate::model::Sha256;
 use crate::net::{self, Client, Request};
-use crate::render::manifest::Manifest;
 use crate::report::{Code, Origin, Report};
 
 /// What pip and uv ask for, and what an older client or a browser does.

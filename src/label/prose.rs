@@ -3,7 +3,8 @@
 //! A mention that cannot be trusted claims `Several`. That says nothing itself, and keeps an outer
 //! heading from speaking for a wheel that may be its exception.
 
-use super::{Accel, Claim, Label, Merge, Variant};
+use super::{Claim, Label, Merge};
+use crate::pytorch::{Accel, Variant};
 
 /// Words that turn a mention around, or put it in the past.
 const DOUBTS: &[&str] = &[

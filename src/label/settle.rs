@@ -3,14 +3,15 @@
 //! Each test may only drop a reading that the other one passes. What no test decides stays
 //! ambiguous, and is reported.
 
-use super::{Accel, Claim, Release, Torch, TorchBuilds};
-use crate::python::{Dotted, Python, Tags};
+use super::Claim;
+use crate::python::{Dotted, Python, WheelTags};
+use crate::pytorch::{Accel, Release, Torch, TorchBuilds};
 
 /// What else is known of the wheel whose label is in doubt.
 #[derive(Clone, Copy)]
 pub(crate) struct Hints<'a> {
     pub accel: Option<Accel>,
-    pub tags: &'a Tags,
+    pub tags: &'a WheelTags,
 }
 
 /// How many minor releases past the table's last one a label may plausibly name.
@@ -98,7 +99,7 @@ impl TorchBuilds {
     }
 }
 
-fn supports(release: &Release, tags: &Tags) -> bool {
+fn supports(release: &Release, tags: &WheelTags) -> bool {
     let last = (*release.pythons.end()).min(99);
     (*release.pythons.start()..=last)
         .filter_map(|minor| u8::try_from(minor).ok())
@@ -131,7 +132,7 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::target::Label;
+    use crate::label::Label;
 
     #[test]
     fn packed_torch_versions_are_settled_by_builds_and_python() {
@@ -157,7 +158,7 @@ mod tests {
             let label = Label::of_version(text);
             let hints = Hints {
                 accel: label.accel.one(),
-                tags: &Tags::parse(python, abi, "any"),
+                tags: &WheelTags::parse(python, abi, "any"),
             };
             let settled = TorchBuilds::default().settle_torch(label.torch, hints);
             assert_eq!(settled.readings().join("|"), wanted, "{text} {python}");

@@ -5,13 +5,25 @@ use std::str::FromStr;
 
 use compact_str::CompactString;
 use itertools::Itertools;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::gpu::GPU_WORDS;
 use super::{Accel, Arch};
-use crate::python::Dotted;
+use crate::python::{Dotted, ParseError};
 
 /// Words that set a build apart from others of its torch and accelerator: `sm89`, `avx512`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Debug,
+    Default,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    SerializeDisplay,
+    DeserializeFromStr,
+)]
 pub(crate) struct Variant(CompactString);
 
 impl Variant {
@@ -56,7 +68,7 @@ impl Variant {
             .all(|word| arch_in(word).is_some() || archs_of_name(word).is_some())
     }
 
-    pub(super) fn word(word: &str) -> Self {
+    pub(crate) fn word(word: &str) -> Self {
         Self(word.into())
     }
 }
@@ -73,9 +85,9 @@ fn archs_of_name(word: &str) -> Option<&'static [&'static str]> {
 }
 
 impl FromStr for Variant {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let is_word = |word: &str| {
             word.starts_with(|c: char| c.is_ascii_alphanumeric())
                 && !word.ends_with('.')
@@ -86,8 +98,9 @@ impl FromStr for Variant {
         if text.len() <= 160 && text.split('-').all(is_word) {
             Ok(Self(text.to_ascii_lowercase().into()))
         } else {
-            Err(format!(
-                "`{text}` is not a variant: use letters and digits, as in sm120 or avx512"
+            Err(ParseError::new(
+                text,
+                "a variant: use letters and digits, as in sm120 or avx512",
             ))
         }
     }

@@ -4,6 +4,9 @@ use std::fmt;
 use std::str::FromStr;
 
 use compact_str::CompactString;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use crate::python::ParseError;
 
 /// GPUs by the names that people know them by, from NVIDIA's list of compute capabilities.
 /// A name also stands for the models that extend it, such as "RTX 4070 Ti".
@@ -26,7 +29,7 @@ pub(crate) const GPUS: &[(u16, &[&str])] = &[
 ];
 
 /// Words in a label that name a generation or a product, with the code that such a build holds.
-pub(super) const GPU_WORDS: &[(&str, &[&str])] = &[
+pub(crate) const GPU_WORDS: &[(&str, &[&str])] = &[
     ("pascal", &["sm60"]),
     ("volta", &["sm70"]),
     ("turing", &["sm75"]),
@@ -73,7 +76,9 @@ pub(crate) enum Suffix {
 }
 
 /// What a piece of GPU code was compiled for: `sm90a`, `ptx80` or `gfx1201`.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) enum Arch {
     Sass(u16, Suffix),
     Ptx(u16, Suffix),
@@ -128,12 +133,16 @@ impl Arch {
 }
 
 impl FromStr for Arch {
-    type Err = String;
+    type Err = ParseError;
 
     /// Also reads nvcc's `sm_90a` and `compute_90`, and torch's `9.0a`.
-    fn from_str(text: &str) -> Result<Self, String> {
-        let invalid =
-            || format!("`{text}` is not a GPU architecture such as sm89, sm90a, ptx80 or gfx1201");
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let invalid = || {
+            ParseError::new(
+                text,
+                "a GPU architecture such as sm89, sm90a, ptx80 or gfx1201",
+            )
+        };
         let lower = text.to_ascii_lowercase();
         if let Some(name) = lower.strip_prefix("gfx") {
             let is_valid = (2..=4).contains(&name.len())
@@ -175,7 +184,9 @@ impl fmt::Display for Arch {
 }
 
 /// A GPU in a machine.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) enum Gpu {
     /// Its compute capability, as 10 × major + minor.
     Nvidia(u16),
@@ -228,14 +239,14 @@ impl Gpu {
 }
 
 impl FromStr for Gpu {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         match text.parse() {
             Ok(Arch::Sass(capability, _)) => Ok(Self::Nvidia(capability)),
             Ok(Arch::Gfx(name)) => Ok(Self::Amd(name)),
             _ => Self::named_in(text).ok_or_else(|| {
-                format!("`{text}` is not a GPU such as sm89, 8.9, \"RTX 4090\" or gfx1100")
+                ParseError::new(text, "a GPU such as sm89, 8.9, \"RTX 4090\" or gfx1100")
             }),
         }
     }

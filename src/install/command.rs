@@ -2,11 +2,8 @@
 
 use std::borrow::Cow;
 
-use itertools::Itertools;
-
-use crate::matrix::{Index, Matrix, comes_with_torch};
 use crate::python::{Dotted, System};
-use crate::target::{Accel, Backend, Target, TorchBuilds};
+use crate::pytorch::{Accel, Backend, Target, TorchBuilds};
 
 /// One argument, quoted so that bash, zsh and PowerShell all pass it on unchanged.
 ///
@@ -146,7 +143,7 @@ pub(crate) fn install(
 }
 
 /// Ends a command that has named its libraries.
-pub(super) fn with_options(
+pub(crate) fn with_options(
     mut command: String,
     torch: Option<&TorchPin>,
     folder: Option<&str>,
@@ -163,67 +160,6 @@ pub(super) fn with_options(
         command.extend([" ", &quote(&argument)]);
     }
     command
-}
-
-/// Commands that install one library of the site at `site`, with the machine that they are for.
-pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)> {
-    let is_published = |index: &Index<'_>| {
-        let pin = TorchPin::of(&index.target, None, None, &matrix.settings.builds);
-        pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))
-    };
-    let is_for_usual_linux = |index: &Index<'_>| {
-        index.stocked().any(|shelf| {
-            matrix
-                .builds_at(&shelf.builds)
-                .any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
-        })
-    };
-    let index = matrix.stocked_indexes().max_by_key(|index| {
-        (
-            is_published(index),
-            is_for_usual_linux(index),
-            index.target.variant.is_none(),
-            !index.target.is_simple(),
-        )
-    })?;
-    let tags = matrix
-        .tags(index)
-        .into_keys()
-        .filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
-    let (tag, project) = tags
-        .sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python)))
-        .find_map(|tag| {
-            let mut shelves = index
-                .stocked()
-                .filter(|shelf| matrix.pinned(shelf, tag).is_some());
-            Some((
-                tag,
-                shelves.find_map(|shelf| {
-                    Some(matrix.libraries[shelf.library].name)
-                        .filter(|name| !comes_with_torch(name))
-                })?,
-            ))
-        })?;
-    let torch = TorchPin::of(
-        &index.target,
-        index.torch_release,
-        tag.system,
-        &matrix.settings.builds,
-    );
-    let library = install(
-        "pip",
-        &[project.to_string()],
-        torch.as_ref(),
-        Some(&format!("{site}{}", index.folder())),
-    );
-    Some((
-        tag.title(),
-        torch
-            .and_then(|torch| torch.install("pip"))
-            .into_iter()
-            .chain([library])
-            .collect(),
-    ))
 }
 
 #[cfg(test)]

@@ -3,8 +3,9 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::{Accel, Label, Merge};
-use crate::python::{Dotted, Version};
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use crate::python::{Dotted, ParseError, Version};
 
 /// How far a claim reaches beyond its version.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -18,10 +19,12 @@ pub(crate) enum Reach {
 }
 
 /// The torch that a wheel is for: `2.8`, `2.9.1`, `>=2.9` or `2.5.0.dev20240723`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Torch {
     pub version: Dotted,
-    pub(super) reach: Reach,
+    pub reach: Reach,
 }
 
 impl Torch {
@@ -82,29 +85,10 @@ impl From<&Version> for Torch {
     }
 }
 
-impl Merge for Torch {
-    fn merge(self, weaker: Self) -> Option<Self> {
-        if self.is_floor() {
-            return self.covers(weaker.version).then_some(self);
-        }
-        if weaker.is_floor() {
-            return weaker.covers(self.version).then_some(self);
-        }
-        let version = self
-            .version
-            .merge(weaker.version)
-            .or_else(|| self.covers(weaker.version).then_some(self.version))?;
-        Some(Self {
-            version,
-            reach: self.reach.max(weaker.reach),
-        })
-    }
-}
-
 impl FromStr for Torch {
-    type Err = String;
+    type Err = ParseError;
 
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let torch = match text.strip_prefix(">=") {
             Some(floor) => floor.trim().parse().ok().map(Self::and_later),
             None => text
@@ -116,7 +100,7 @@ impl FromStr for Torch {
         };
         torch
             .filter(|torch| torch.version.minor().is_some())
-            .ok_or_else(|| format!("`{text}` is not a torch version such as 2.8, 2.9.1 or >=2.9"))
+            .ok_or_else(|| ParseError::new(text, "a torch version such as 2.8, 2.9.1 or >=2.9"))
     }
 }
 
@@ -129,40 +113,5 @@ impl fmt::Display for Torch {
             Reach::Nightly(Some(date)) => write!(f, "{version}.dev{date}"),
             Reach::Nightly(None) => write!(f, "{version}a0"),
         }
-    }
-}
-
-/// A torch as `torch.__version__` names it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct TorchInstall {
-    pub version: Version,
-    /// What its local version names. PyPI's builds name nothing.
-    pub accel: Option<Accel>,
-    /// The NVIDIA container that it came with.
-    pub container: Option<Dotted>,
-}
-
-impl TorchInstall {
-    pub(crate) fn torch(&self) -> Torch {
-        Torch::from(&self.version)
-    }
-}
-
-impl FromStr for TorchInstall {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        let version = text
-            .parse::<Version>()
-            .ok()
-            .filter(|version| version.release().len() >= 2);
-        let version = version
-            .ok_or_else(|| format!("`{text}` is not a torch version such as 2.8.0+cu128"))?;
-        let label = Label::of_version(text.split_once('+').map_or("", |(_, local)| local));
-        Ok(Self {
-            version,
-            accel: label.accel.readings().next(),
-            container: label.container,
-        })
     }
 }

@@ -6,13 +6,13 @@ use std::fmt;
 use itertools::Itertools;
 
 use crate::model::Facts;
-use crate::python::{Baseline, Dotted, Os, Python, RequiresPython, System, Tags};
-use crate::target::{Accel, Arch, Backend, Coverage, Gpu, Target, Torch, TorchBuilds, Variant};
+use crate::python::{Baseline, Dotted, Os, Python, RequiresPython, System, WheelTags};
+use crate::pytorch::{Accel, Arch, Backend, Coverage, Gpu, Target, Torch, TorchBuilds, Variant};
 
 /// What a build asks of the place where it is installed.
 #[derive(Clone, Copy)]
 pub(crate) struct Needs<'a> {
-    pub tags: &'a Tags,
+    pub tags: &'a WheelTags,
     pub facts: &'a Facts,
 }
 
@@ -35,7 +35,7 @@ pub(crate) struct Environment {
 
 impl Environment {
     /// The torch that `target` stands for, on the system that `tags` name.
-    pub(crate) fn of(target: &Target, tags: &Tags) -> Self {
+    pub(crate) fn of(target: &Target, tags: &WheelTags) -> Self {
         let system = tags.system();
         let stock_abi = || TorchBuilds::cxx11abi(target.torch?, target.accel, system?.cpu);
         Self {
@@ -72,9 +72,9 @@ impl Fit<'_> {
 /// What the build needs, then what the environment has.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Mismatch<'a> {
-    Python(&'a Tags, Python),
+    Python(&'a WheelTags, Python),
     RequiresPython(&'a RequiresPython, Python),
-    System(&'a Tags, System),
+    System(&'a WheelTags, System),
     Baseline(Baseline, Baseline),
     Torch(Torch, Torch),
     Container(Dotted),
@@ -396,7 +396,7 @@ mod tests {
         };
         change(&mut environment);
         let (tags, facts) = (
-            Tags::parse("cp39", "abi3", platform),
+            WheelTags::parse("cp39", "abi3", platform),
             toml::from_str(&facts.replace(';', "\n")).unwrap(),
         );
         match fit(

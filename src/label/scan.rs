@@ -1,9 +1,9 @@
 //! The label grammar: keywords with numbers, in any order, joined by anything or by nothing.
 
-use super::gpu::GPU_WORDS;
-use super::torch::Reach;
-use super::{Accel, Arch, Backend, Claim, Label, PythonClaim, Torch, Variant};
+use super::{Claim, Label, PythonClaim};
 use crate::python::{Cpu, Dotted, Os, Python};
+use crate::pytorch::{Accel, Arch, Backend, Torch, Variant};
+use crate::pytorch::{GPU_WORDS, Reach};
 
 /// Longer text is prose, not a label. The limit also bounds the work on a huge cell.
 const MAX_LENGTH: usize = 400;

@@ -1,7 +1,7 @@
 //! What a label says on one axis, which may be nothing, one thing, or too much.
 
-use super::Accel;
 use crate::python::{Cpu, Dotted, Os};
+use crate::pytorch::{Accel, Torch};
 
 /// Values of which two can be compatible without being equal.
 pub(crate) trait Merge: Copy + PartialEq {
@@ -38,6 +38,25 @@ impl Merge for Accel {
     }
 }
 
+impl Merge for Torch {
+    fn merge(self, weaker: Self) -> Option<Self> {
+        if self.is_floor() {
+            return self.covers(weaker.version).then_some(self);
+        }
+        if weaker.is_floor() {
+            return weaker.covers(self.version).then_some(self);
+        }
+        let version = self
+            .version
+            .merge(weaker.version)
+            .or_else(|| self.covers(weaker.version).then_some(self.version))?;
+        Some(Self {
+            version,
+            reach: self.reach.max(weaker.reach),
+        })
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Claim<T> {
     #[default]
@@ -47,6 +66,8 @@ pub(crate) enum Claim<T> {
     Either(T, T),
     /// A list, such as "CUDA 12.6, 12.8". It says nothing about any one wheel.
     Several,
+    /// A limit, such as "prior to 2.7". It too says nothing about any one wheel.
+    Bound(T),
 }
 
 impl<T: Merge> Claim<T> {
@@ -62,11 +83,16 @@ impl<T: Merge> Claim<T> {
         matches!(self, Self::Silent)
     }
 
+    /// Whether it speaks of the axis, and yet names no value for a wheel.
+    pub(crate) fn is_vague(self) -> bool {
+        matches!(self, Self::Several | Self::Bound(_))
+    }
+
     pub(crate) fn readings(self) -> impl Iterator<Item = T> {
         match self {
             Self::One(only) => [Some(only), None],
             Self::Either(first, second) => [Some(first), Some(second)],
-            Self::Silent | Self::Several => [None, None],
+            Self::Silent | Self::Several | Self::Bound(_) => [None, None],
         }
         .into_iter()
         .flatten()

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use super::{Environment, Needs, fit};
 use crate::python::{Python, WheelName};
-use crate::target::Torch;
+use crate::pytorch::Torch;
 
 /// A build as the matrix holds it, or as a site's manifest describes it.
 pub(crate) trait Candidate {

@@ -9,12 +9,13 @@ use std::fmt::Display;
 use itertools::Itertools;
 use smallvec::SmallVec;
 
-use super::projects;
 use crate::config::Settings;
+use crate::label::{Claim, Hints, Label, Merge};
 use crate::model::{Contents, Evidence, Facts, Listing, Provenance};
-use crate::python::{Dotted, Os, Python, Requirement, Tags, Version};
+use crate::python::{Dotted, Os, Python, Requirement, Version, WheelTags};
+use crate::pytorch::projects;
+use crate::pytorch::{Accel, Backend, Torch, TorchBuilds, Variant};
 use crate::report::Code;
-use crate::target::{Accel, Backend, Claim, Hints, Label, Merge, Torch, TorchBuilds, Variant};
 
 /// Everything that is claimed of one wheel, strongest first.
 pub(crate) struct Testimony<'a> {
@@ -24,7 +25,7 @@ pub(crate) struct Testimony<'a> {
 }
 
 #[derive(Default)]
-pub(super) struct Verdict {
+pub(crate) struct Verdict {
     pub facts: Facts,
     pub provenance: Provenance,
     pub listed_for: Option<Python>,
@@ -39,7 +40,7 @@ impl<'a> Testimony<'a> {
             file,
             ..
         } = listing;
-        let source = &settings.sources[context.source];
+        let source = settings.source(context.source);
         let mut testimony = Self {
             listing,
             builds: &settings.builds,
@@ -52,12 +53,7 @@ impl<'a> Testimony<'a> {
                     .map(|label| (evidence, label)),
             );
         };
-        for rule in settings
-            .rules
-            .iter()
-            .rev()
-            .filter(|rule| rule.matches(listing, &source.name))
-        {
+        for rule in settings.rules.for_wheel(listing).latest_first() {
             add(Evidence::Rule, Some(Cow::Borrowed(&rule.claims)));
         }
         let own = Label::of_version(name.local_version())
@@ -143,7 +139,7 @@ impl<'a> Testimony<'a> {
         })
     }
 
-    pub(super) fn weigh(&self) -> Verdict {
+    pub(crate) fn weigh(&self) -> Verdict {
         let Listing { name, file, .. } = self.listing;
         let contents = file.contents.as_deref();
         let mut verdict = Verdict::default();
@@ -360,7 +356,7 @@ impl<'a> Testimony<'a> {
 
     /// The tags are what installers obey, so a row that contradicts them is only reported.
     fn compare_tags(&self, verdict: &mut Verdict) {
-        let tags: &Tags = &self.listing.name.tags;
+        let tags: &WheelTags = &self.listing.name.tags;
         let mut disagree = |evidence: Evidence, is_for: String, said: String| {
             verdict.remarks.push((
                 Code::TagDisagrees,

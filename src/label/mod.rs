@@ -3,7 +3,17 @@
 //! One grammar (`scan`) reads them all. The constructors here and in `prose` differ only in how much of its
 //! result each kind of text can be trusted with.
 
-use super::{Accel, Arch, Backend, Claim, Merge, Torch, Variant, scan};
+use crate::pytorch::{Accel, Arch, Backend, Torch, Variant};
+mod claim;
+mod installed;
+mod prose;
+mod scan;
+mod settle;
+
+pub(crate) use claim::{Claim, Merge};
+pub(crate) use installed::TorchInstall;
+pub(crate) use settle::Hints;
+
 use crate::python::{Cpu, Dotted, Os, Python, System};
 
 /// `3.12`, or `3.9+`.

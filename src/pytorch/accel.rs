@@ -1,11 +1,13 @@
 //! Accelerators, as precisely as the evidence named them.
 //!
-//! `build.rs` compiles this file too, so it uses the standard library alone.
+//! `build.rs` compiles this file too.
 
 use std::fmt;
 use std::str::FromStr;
 
-use crate::python::Dotted;
+use serde_with::{DeserializeFromStr, SerializeDisplay};
+
+use crate::python::{Dotted, ParseError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Backend {
@@ -44,7 +46,9 @@ impl Backend {
 }
 
 /// `cuda12.8`, `cuda12`, `rocm6.4.1` or `cpu`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
+)]
 pub(crate) struct Accel {
     pub backend: Backend,
     pub version: Option<Dotted>,
@@ -108,10 +112,10 @@ impl Accel {
 }
 
 impl FromStr for Accel {
-    type Err = String;
+    type Err = ParseError;
 
     /// Reads our own two spellings, `cuda12.8` and `cu128`. Catalogs go through `Label`.
-    fn from_str(text: &str) -> Result<Self, String> {
+    fn from_str(text: &str) -> Result<Self, ParseError> {
         let packed = text
             .strip_prefix("cu")
             .and_then(|digits| Self::packed_cuda(digits.parse().ok()?));
@@ -128,7 +132,10 @@ impl FromStr for Accel {
             Some(Self { backend, version })
         });
         packed.or(named).ok_or_else(|| {
-            format!("`{text}` is not an accelerator such as cu128, cuda12.8, rocm6.4 or cpu")
+            ParseError::new(
+                text,
+                "an accelerator such as cu128, cuda12.8, rocm6.4 or cpu",
+            )
         })
     }
 }

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use url::Url;
 
+use crate::install::manifest::{self, BuildEntry, LibraryEntry, Manifest};
 use crate::model::Link;
 use crate::net;
-use crate::render::manifest::{self, BuildEntry, LibraryEntry, Manifest};
 
 const MAX_FILE: u64 = 128 << 20;
 
