@@ -2,6 +2,8 @@
 
 mod claims;
 mod file;
+mod host;
+mod repository;
 mod rule;
 mod source;
 mod torch;
@@ -9,11 +11,11 @@ mod torch;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 pub(crate) use file::schema;
+pub(crate) use host::Host;
 pub(crate) use rule::Rules;
-pub(crate) use source::{Source, SourceKind};
+pub(crate) use source::{Publisher, Source, SourceKind};
 use source::{name_of, unused_name};
 
 use crate::model::{Link, SourceId, UrlTemplate};
@@ -36,49 +38,6 @@ pub(crate) enum Error {
         "{0} and {1} are both configs, and a site has one\nhelp: move the sources of one into the other"
     )]
     TwoConfigs(PathBuf, PathBuf),
-}
-
-/// The kind of server that the site is for.
-#[derive(
-    Clone,
-    Copy,
-    Debug,
-    Default,
-    PartialEq,
-    Eq,
-    Serialize,
-    Deserialize,
-    clap::ValueEnum,
-    schemars::JsonSchema,
-)]
-#[serde(rename_all = "lowercase")]
-pub(crate) enum Host {
-    #[default]
-    Pages,
-    Netlify,
-    Cloudflare,
-    Nginx,
-    Caddy,
-    Apache,
-    S3,
-}
-
-impl Host {
-    /// How many wheels it can serve under another name, by a redirect each.
-    pub(crate) fn max_redirects(self) -> usize {
-        match self {
-            Self::Pages | Self::S3 => 0,
-            Self::Cloudflare => 2000,
-            // Netlify states no limit, and warns of failed deploys from here on.
-            Self::Netlify => 10_000,
-            Self::Nginx | Self::Caddy | Self::Apache => usize::MAX,
-        }
-    }
-
-    /// A Cloudflare rule holds 1,000 characters, of which our own path may take 400.
-    pub(crate) fn can_redirect_to(self, link: &Link) -> bool {
-        self != Self::Cloudflare || link.as_str().len() <= 600
-    }
 }
 
 /// Flags that replace the config's values.

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::claims::table_with_claims;
+use super::repository::{GitHubRepository, HubRepository};
 use crate::label::Label;
 use crate::model::{Link, UrlTemplate};
 use crate::python::ProjectName;
@@ -36,7 +37,33 @@ pub(crate) struct Source {
     pub origin: Origin,
 }
 
+/// Who publishes a remote source's wheels.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Publisher {
+    /// `owner/repo`, or a host.
+    pub name: String,
+    pub page: Link,
+}
+
 impl Source {
+    /// None for a local source, whose publisher is the site's maintainer.
+    pub(crate) fn publisher(&self) -> Option<Publisher> {
+        let (name, page) = match &self.kind {
+            SourceKind::Path(_) => return None,
+            SourceKind::Url(url) => (url.host().to_owned(), url.to_string()),
+            SourceKind::GitHub(address) => {
+                let repository: GitHubRepository = address.parse().ok()?;
+                (repository.name.clone(), repository.page())
+            }
+            SourceKind::HuggingFace(address) => {
+                let repository: HubRepository = address.parse().ok()?;
+                (repository.name.clone(), repository.page())
+            }
+        };
+        let page = page.parse().ok()?;
+        Some(Publisher { name, page })
+    }
+
     pub(super) fn at(path: &Path, name: String) -> Self {
         Self {
             name,

@@ -24,6 +24,10 @@ impl MetadataFile {
     }
 }
 
+/// Raised whenever `inspect` gives other facts for the same bytes. The lock and the local cache store
+/// it beside contents, so that they know which wheels to read again.
+pub(crate) const INSPECTOR_VERSION: u32 = 1;
+
 /// What a wheel's binaries show, summed up. The lock stores this, once for each hash.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]

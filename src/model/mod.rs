@@ -10,7 +10,7 @@ mod link;
 mod listing;
 
 pub(crate) use catalog::Catalog;
-pub(crate) use contents::{Contents, MetadataFile};
+pub(crate) use contents::{Contents, INSPECTOR_VERSION, MetadataFile};
 pub(crate) use context::{Audit, Context, SourceId};
 pub(crate) use digest::Sha256;
 pub(crate) use facts::{Evidence, Facts, Provenance};

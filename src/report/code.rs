@@ -59,6 +59,7 @@ codes! {
     BuiltWithoutFile "built-without-file" Warning "list the wheel's file name or URL for that cell",
     NoUrl "no-url" Warning "pass --wheel-url 'https://host/path/{filename}', or set wheel-url for the source",
     CorruptWheel "corrupt-wheel" Warning "upload or copy the wheel again",
+    UnreadablePath "unreadable-path" Warning "mend the link or the permissions, or remove it",
     UnreadBinary "unread-binary" Warning "state what the wheel needs in a [[rule]]",
     KernelDigest "kernel-digest" Warning "build the kernel again, or restore its files",
     // Weighing and placing
@@ -81,6 +82,7 @@ codes! {
     MixedHashes "mixed-hashes" Note "run `wheelgrid sync` until every wheel has its hash",
     HostLimit "host-limit" Warning "publish fewer wheels, or use another host; see docs/hosts.md",
     // Syncing
+    Untrusted "untrusted" Warning "if you trust the source for them, add that line to its [[source]]; see docs/trust.md",
     NotSynced "not-synced" Warning "run `wheelgrid sync`",
     SourceFailed "source-failed" Error "its locked entries were kept; run `wheelgrid sync` again when the source is back",
     SourceEmpty "source-empty" Warning "check that the source names the right repository or page",
