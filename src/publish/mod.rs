@@ -112,7 +112,7 @@ impl<'a> File<'a> {
     fn content(&self) -> io::Result<Content<'a>> {
         Ok(match &self.body {
             Body::Bytes(render) => Content::Bytes(render()?),
-            Body::Copy(wheel, size) => Content::Copy(wheel, *size),
+            Body::Copy(wheel) => Content::Copy(wheel.path, wheel.size),
         })
     }
 }

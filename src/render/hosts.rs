@@ -133,8 +133,8 @@ fn folder_and_name(path: &str) -> (&str, &str) {
 /// Each place at which the site is more than its host takes, and by how much.
 fn past_limits<'a>(host: Host, files: &[&'a File<'_>]) -> Vec<(&'a str, String)> {
     let wheel_size = |file: &&File| {
-        if let Body::Copy(_, size) = file.body {
-            size
+        if let Body::Copy(wheel) = file.body {
+            wheel.size
         } else {
             0
         }
@@ -159,7 +159,7 @@ fn past_limits<'a>(host: Host, files: &[&'a File<'_>]) -> Vec<(&'a str, String)>
         }
         Host::Cloudflare => {
             let sizes = files.iter().map(|file| match &file.body {
-                Body::Copy(_, size) => (&*file.path, *size),
+                Body::Copy(wheel) => (&*file.path, wheel.size),
                 Body::Bytes(render) => {
                     (&*file.path, render().map_or(0, |bytes| bytes.len() as u64))
                 }
@@ -211,7 +211,11 @@ mod tests {
         let wheel = |number| File {
             path: format!("files/{number}/a.whl"),
             stage: Stage::Wheels,
-            body: Body::Copy(Path::new(""), size),
+            body: Body::Copy(crate::render::LocalWheel {
+                path: Path::new(""),
+                size,
+                sha256: crate::model::Sha256::of(b""),
+            }),
         };
         let files = (0..count).map(wheel).collect_vec();
         past_limits(host, &files.iter().collect_vec())

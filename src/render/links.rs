@@ -129,11 +129,16 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
             ));
         }
         if let (None, Some(local), Some(size)) = (&listing.link, &listing.local, listing.file.size)
+            && let Some(sha256) = listing.file.sha256
         {
             files.push(File {
                 path,
                 stage: Stage::Wheels,
-                body: Body::Copy(local, size),
+                body: Body::Copy(super::LocalWheel {
+                    path: local,
+                    size,
+                    sha256,
+                }),
             });
         }
     }

@@ -39,8 +39,15 @@ pub(crate) struct File<'a> {
 
 pub(crate) enum Body<'a> {
     Bytes(Box<dyn Fn() -> std::io::Result<Vec<u8>> + Send + Sync + 'a>),
-    /// A wheel on this machine, with its size. Its path in the site holds its hash.
-    Copy(&'a Path, u64),
+    Copy(LocalWheel<'a>),
+}
+
+/// A wheel on this machine, with the size and hash that the site states for it.
+#[derive(Clone, Copy)]
+pub(crate) struct LocalWheel<'a> {
+    pub path: &'a Path,
+    pub size: u64,
+    pub sha256: crate::model::Sha256,
 }
 
 impl<'a> File<'a> {
