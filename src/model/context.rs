@@ -46,6 +46,14 @@ impl Context {
         self.heading.as_deref()
     }
 
+    /// Gives all of `contexts` one heading, such as the name of the folder that they are in.
+    pub(crate) fn put_under_heading<'a>(contexts: impl Iterator<Item = &'a mut Self>, text: &str) {
+        let heading = Some(Arc::new(Label::of_heading(text))).filter(|label| !label.is_empty());
+        for context in contexts {
+            context.heading.clone_from(&heading);
+        }
+    }
+
     /// Adds what another mention of the same file says.
     pub(super) fn absorb(&mut self, later: Self) {
         let joined = |ours: Option<Arc<Label>>, theirs: Option<Arc<Label>>| match (ours, theirs) {

@@ -2,7 +2,6 @@
 
 use std::io;
 use std::path::Path;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +9,6 @@ use walkdir::WalkDir;
 
 use super::{cache, kernels};
 use crate::config::Source;
-use crate::label::Label;
 use crate::model::{Catalog, Context, Listing, SourceId};
 use crate::report::{Code, Origin, Report};
 
@@ -53,12 +51,8 @@ pub(super) fn read(
         .unwrap_or_default()
         .to_string_lossy()
         .into_owned();
-    let heading = Some(Label::of_heading(&own_name))
-        .filter(|label| !label.is_empty())
-        .map(Arc::new);
-    for listing in &mut catalog.wheels {
-        listing.context.heading.clone_from(&heading);
-    }
+    let contexts = catalog.wheels.iter_mut().map(|wheel| &mut wheel.context);
+    Context::put_under_heading(contexts, &own_name);
     Ok(catalog)
 }
 
