@@ -107,7 +107,8 @@ impl Inputs {
 /// Runs the command that this process's arguments name.
 #[must_use]
 pub fn run() -> ExitCode {
-    let result = match Command::parse() {
+    let command = Command::try_parse().unwrap_or_else(|usage| output::exit_with_usage(&usage));
+    let result = match command {
         Command::Build(arguments) => build::run(arguments),
         Command::List(arguments) => list::run(arguments),
         Command::Sync(arguments) => sync::run(&arguments),

@@ -11,6 +11,7 @@ mod hosts;
 mod inspect;
 mod install;
 mod kernels;
+mod leaks;
 mod pages;
 mod pick;
 mod placement;

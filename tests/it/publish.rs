@@ -243,19 +243,19 @@ fn a_link_with_a_query_is_escaped_in_html_and_not_in_json() {
     sandbox
         .write(
             "a.txt",
-            "https://h.example/a-1-cp312-cp312-linux_x86_64.whl?ref=x&copy=1",
+            "https://h.example/a-1-cp312-cp312-linux_x86_64.whl?ref=x&page=1",
         )
         .run(&["build", "a.txt"])
         .exits(0);
     assert!(
         sandbox
             .read("site/simple/a/index.html")
-            .contains(".whl?ref=x&amp;copy=1\"")
+            .contains(".whl?ref=x&amp;page=1\"")
     );
     assert!(
         sandbox
             .read("site/simple/a/index.json")
-            .contains(".whl?ref=x&copy=1\"")
+            .contains(".whl?ref=x&page=1\"")
     );
 }
 
