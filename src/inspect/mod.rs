@@ -150,6 +150,15 @@ fn members<R: ReaderAt + Sync>(
     Ok(members)
 }
 
+pub(crate) fn sha256(path: &Path) -> io::Result<Sha256> {
+    Ok(Sha256(hash_file::<sha2::Sha256>(path)?.into()))
+}
+
+pub(crate) fn hash_file<Hasher: Digest>(path: &Path) -> io::Result<sha2::digest::Output<Hasher>> {
+    let (file, size) = open(path)?;
+    hash::<Hasher>(RangeReader::new(&file, 0..size), size)
+}
+
 /// Hashes a file of about `size` bytes.
 pub(crate) fn hash<Hasher: Digest>(
     mut file: impl Read,

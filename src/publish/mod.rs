@@ -1,36 +1,40 @@
 //! Writing a site so that it installs at every moment, and so that nothing of the user's is lost.
 //!
-//! Only files whose bytes differ are replaced, each by a rename, stage by stage. A folder that
-//! does not exist yet is filled out of sight and renamed whole, which halves the system calls of
-//! a first build.
+//! Every file that differs is first written to a draft, a hidden folder with the site's layout.
+//! Whatever fails there, such as a full disk, leaves the site as it was. The drafts are then renamed
+//! into place, stage by stage, and the files that are no longer needed go last.
 
-mod ledger;
+mod copies;
+mod draft;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-use self::ledger::Ledger;
-use crate::render::{Body, File, Stage};
-
-/// Holds files until they are whole. Each run clears what a killed one left there.
-const SCRATCH: &str = ".wheelgrid-tmp";
+use self::copies::VerifiedCopies;
+use self::draft::Draft;
+use crate::render::{Body, File, LocalWheel, Stage};
+use crate::sources::ledger::{Ledger, LedgerError};
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
     #[error(transparent)]
     Io(#[from] io::Error),
+    #[error(transparent)]
+    Ledger(#[from] LedgerError),
+    #[error("cannot write {0}: {1}")]
+    Write(PathBuf, io::Error),
     #[error(
-        "{0} was not written by wheelgrid, and the site needs its place\nhelp: choose another folder with --out, or move the file away"
+        "{0} changed while the site was being built, and the site was left as it was\nhelp: build again once the wheel is whole"
     )]
-    NotOurs(PathBuf),
+    WheelChanged(PathBuf),
     #[error(
-        "{0} was written by a newer wheelgrid\nhelp: upgrade wheelgrid, or choose another folder with --out"
+        "two files of the site would have the path {0}, so nothing was written\nhelp: this is a bug in wheelgrid; please report it with your catalog"
     )]
-    Newer(PathBuf),
+    SamePath(String),
 }
 
 /// How many files a run changed.
@@ -40,171 +44,215 @@ pub(crate) struct Changes {
     pub removed: usize,
 }
 
-pub(crate) fn publish(site: &Path, mut files: Vec<File<'_>>) -> Result<Changes, Error> {
-    fs_err::create_dir_all(site)?;
-    // Two runs take turns. Windows cannot open a folder, and gets no such lock.
-    let _turn = std::fs::File::open(site).inspect(|folder| drop(folder.lock()));
+/// A rename from the draft into the site.
+#[derive(Clone, Copy)]
+struct Move<'a> {
+    stage: Stage,
+    /// A changed file, or the highest folder above it that the site does not have yet.
+    path: &'a str,
+}
+
+pub(crate) fn publish(folder: &Path, mut files: Vec<File<'_>>) -> Result<Changes, Error> {
     files.sort_by_key(|file| file.stage);
-    let ledger = Ledger::read(site)?;
-    let owned: FxHashSet<&str> = ledger.paths().collect();
-    let present: FxHashSet<_> = fs_err::read_dir(site)?
-        .map_ok(|entry| entry.file_name())
-        .try_collect()?;
-    let is_fresh = |file: &File<'_>| !present.contains(std::ffi::OsStr::new(top_of(&file.path)));
-    files
-        .par_iter()
-        .filter(|file| !owned.contains(&*file.path) && !is_fresh(file))
-        .try_for_each(|file| ensure_free(site, file))?;
-
-    let scratch = site.join(SCRATCH);
-    if present.contains(std::ffi::OsStr::new(SCRATCH)) {
-        fs_err::remove_dir_all(&scratch)?;
-    }
-    let planned: FxHashSet<&str> = files.iter().map(|file| &*file.path).collect();
-    let stale = owned.difference(&planned).copied().collect_vec();
-    // The ledger names a file before it exists, so that a killed run leaves nothing unclaimed.
-    if planned.len() + stale.len() > owned.len() {
-        Ledger::write(site, &scratch, planned.iter().chain(&stale).copied())?;
-    }
-    let last_stages: FxHashMap<&str, Stage> = files
-        .iter()
-        .filter(|file| is_fresh(file))
-        .map(|file| (top_of(&file.path), file.stage))
-        .collect();
-    let mut changes = Changes {
-        written: 0,
-        removed: stale.len(),
+    let planned = unique_paths(&files)?;
+    fs_err::create_dir_all(folder)?;
+    let _turn = wait_for_turn(folder);
+    let ledger = Ledger::read(folder)?;
+    let site = Site {
+        folder,
+        owned: ledger.paths().collect(),
+        copies: VerifiedCopies::of(folder),
     };
-    for stage in files.chunk_by(|first, second| first.stage == second.stage) {
-        let written = stage.par_iter().enumerate().map(|(number, file)| {
-            if is_fresh(file) {
-                write(&scratch.join(&file.path), &file.content()?).map(|()| 1)
-            } else {
-                replace(site, &scratch.join(number.to_string()), file)
-            }
-        });
-        changes.written += written.sum::<io::Result<usize>>()?;
-        for (top, _) in last_stages
-            .iter()
-            .filter(|(_, last)| **last == stage[0].stage)
-        {
-            fs_err::rename(scratch.join(top), site.join(top))?;
-        }
+
+    let draft = Draft::new(folder)?;
+    let drafted: Vec<_> = files
+        .par_iter()
+        .map(|file| site.draft_if_changed(file, &draft))
+        .collect::<Result<_, _>>()?;
+    let moves = drafted.into_iter().flatten().collect_vec();
+
+    // The ledger names a file before it exists, so that a killed run leaves nothing unclaimed.
+    if !planned.is_subset(&site.owned) {
+        write_ledger(&draft, planned.union(&site.owned).copied())?;
     }
+    move_into_site(&draft, &moves)?;
+    let stale = site.owned.difference(&planned).copied().collect_vec();
     if !stale.is_empty() {
-        remove(site, stale)?;
-        Ledger::write(site, &scratch, planned.into_iter())?;
+        remove(folder, &stale)?;
+        write_ledger(&draft, planned.iter().copied())?;
     }
-    ignore(ErrorKind::NotFound, fs_err::remove_dir(&scratch))?;
-    Ok(changes)
-}
-
-fn top_of(path: &str) -> &str {
-    path.split('/').next().unwrap_or(path)
-}
-
-enum Content<'a> {
-    Bytes(Vec<u8>),
-    Copy(&'a Path, u64),
-}
-
-impl<'a> File<'a> {
-    fn content(&self) -> io::Result<Content<'a>> {
-        Ok(match &self.body {
-            Body::Bytes(render) => Content::Bytes(render()?),
-            Body::Copy(wheel) => Content::Copy(wheel.path, wheel.size),
-        })
-    }
-}
-
-impl Content<'_> {
-    /// A wheel's path holds its hash, so its size is enough to tell a whole copy.
-    fn is_at(&self, path: &Path) -> bool {
-        match self {
-            Self::Bytes(bytes) => std::fs::read(path).is_ok_and(|found| found == *bytes),
-            Self::Copy(_, size) => path.metadata().is_ok_and(|found| found.len() == *size),
-        }
-    }
-}
-
-/// Someone else's file may stay in our place only if it already is what we would write.
-fn ensure_free(site: &Path, file: &File<'_>) -> Result<(), Error> {
-    let path = site.join(&file.path);
-    match path.symlink_metadata() {
-        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
-        Ok(_) if file.content()?.is_at(&path) => Ok(()),
-        _ => Err(Error::NotOurs(
-            path.ancestors()
-                .find(|blocker| blocker.symlink_metadata().is_ok())
-                .unwrap_or(&path)
-                .to_owned(),
-        )),
-    }
-}
-
-/// Returns how many files it wrote.
-fn replace(site: &Path, temporary: &Path, file: &File<'_>) -> io::Result<usize> {
-    let (path, content) = (site.join(&file.path), file.content()?);
-    if content.is_at(&path) {
-        return Ok(0);
-    }
-    write(temporary, &content)?;
-    with_folder(&path, || fs_err::rename(temporary, &path))?;
-    Ok(1)
-}
-
-fn write(path: &Path, content: &Content<'_>) -> io::Result<()> {
-    with_folder(path, || match content {
-        Content::Bytes(bytes) => fs_err::write(path, bytes),
-        // `fs::copy` would carry over a mode that hides the wheel from a web server.
-        Content::Copy(wheel, _) => {
-            let mut copy = fs_err::File::create(path)?;
-            io::copy(fs_err::File::open(wheel)?.file_mut(), copy.file_mut()).map(drop)
-        }
+    site.copies.remember(&files);
+    Ok(Changes {
+        written: moves.len(),
+        removed: stale.len(),
     })
 }
 
-/// Runs `create`, and makes the folder of `path` only if that turns out to be missing.
-fn with_folder(path: &Path, create: impl Fn() -> io::Result<()>) -> io::Result<()> {
-    match (create(), path.parent()) {
-        (Err(error), Some(folder)) if error.kind() == ErrorKind::NotFound => {
-            fs_err::create_dir_all(folder).and_then(|()| create())
+fn unique_paths<'f>(files: &'f [File<'_>]) -> Result<FxHashSet<&'f str>, Error> {
+    let mut paths = FxHashSet::default();
+    for file in files {
+        if file.path == Ledger::FILE || !paths.insert(file.path.as_str()) {
+            return Err(Error::SamePath(file.path.clone()));
         }
-        (result, _) => result,
+    }
+    Ok(paths)
+}
+
+/// Waits until no other run is writing the site, and keeps others waiting until the result is dropped.
+/// Windows cannot open a folder and some file systems have no locks, so there runs do not take turns.
+fn wait_for_turn(site: &Path) -> Option<std::fs::File> {
+    let folder = std::fs::File::open(site).ok()?;
+    folder.lock().ok()?;
+    Some(folder)
+}
+
+/// The site as it was before this run.
+struct Site<'a> {
+    folder: &'a Path,
+    /// The paths in its ledger.
+    owned: FxHashSet<&'a str>,
+    copies: VerifiedCopies<'a>,
+}
+
+/// A planned file, once it is rendered.
+enum Content<'a> {
+    Bytes(Vec<u8>),
+    Copy(LocalWheel<'a>),
+}
+
+impl Site<'_> {
+    /// Writes `file` to the draft, unless the site already has these very bytes.
+    fn draft_if_changed<'f>(
+        &self,
+        file: &'f File<'_>,
+        draft: &Draft<'_>,
+    ) -> Result<Option<Move<'f>>, Error> {
+        let path = file.path.as_str();
+        let content = match &file.body {
+            Body::Bytes(render) => Content::Bytes(render()?),
+            Body::Copy(wheel) => Content::Copy(*wheel),
+        };
+        let is_ours = self.owned.contains(path);
+        if is_ours && self.has(path, &content) {
+            return Ok(None);
+        }
+        let moved = match self.first_missing_part(path)? {
+            Some(missing) => missing,
+            None if is_ours => path,
+            None if self.can_adopt(path, &content) => return Ok(None),
+            None => return Err(self.in_the_way(path)),
+        };
+        match content {
+            Content::Bytes(bytes) => draft.write(path, &bytes)?,
+            Content::Copy(wheel) => draft.copy(path, wheel)?,
+        }
+        Ok(Some(Move {
+            stage: file.stage,
+            path: moved,
+        }))
+    }
+
+    fn has(&self, path: &str, content: &Content<'_>) -> bool {
+        match content {
+            Content::Bytes(bytes) => {
+                std::fs::read(self.folder.join(path)).is_ok_and(|found| found == *bytes)
+            }
+            Content::Copy(wheel) => self.copies.is_right(path, *wheel),
+        }
+    }
+
+    /// Someone else's file becomes ours if it already is what we would write. The original of a
+    /// wheel never does, since a later run would delete it as a copy.
+    fn can_adopt(&self, path: &str, content: &Content<'_>) -> bool {
+        if let Content::Copy(wheel) = content
+            && wheel.path.canonicalize().ok() == self.folder.join(path).canonicalize().ok()
+        {
+            return false;
+        }
+        self.has(path, content)
+    }
+
+    /// The shortest of `a`, `a/b` and `a/b/c` that the site lacks. None if it has them all.
+    fn first_missing_part<'p>(&self, path: &'p str) -> Result<Option<&'p str>, Error> {
+        let folders = path.match_indices('/').map(|(slash, _)| &path[..slash]);
+        let mut above = "";
+        for part in folders.chain([path]) {
+            match fs_err::symlink_metadata(self.folder.join(part)) {
+                Ok(_) => above = part,
+                Err(error) => {
+                    return match error.kind() {
+                        ErrorKind::NotFound => Ok(Some(part)),
+                        ErrorKind::NotADirectory => Err(self.in_the_way(above)),
+                        _ => Err(error.into()),
+                    };
+                }
+            }
+        }
+        Ok(None)
+    }
+
+    fn in_the_way(&self, path: &str) -> Error {
+        LedgerError::NotOurs(self.folder.join(path)).into()
     }
 }
 
-/// Pages go before the wheels that they link to. A folder goes once it is empty.
-fn remove(site: &Path, mut stale: Vec<&str>) -> io::Result<()> {
-    stale.sort_unstable_by_key(|path| {
-        (path.starts_with("files/"), path.matches('/').count(), *path)
+fn write_ledger<'p>(draft: &Draft<'_>, paths: impl Iterator<Item = &'p str>) -> Result<(), Error> {
+    draft.write(Ledger::FILE, Ledger::text_of(paths).as_bytes())?;
+    draft.move_into_site(Ledger::FILE)
+}
+
+/// `moves` is in the order of stages. A new folder moves whole, with the first stage that it holds.
+/// That is safe for an index: it links only to its own pages and to wheels, which come before all.
+fn move_into_site(draft: &Draft<'_>, moves: &[Move<'_>]) -> Result<(), Error> {
+    let moves = moves.iter().unique_by(|it| it.path).collect_vec();
+    for stage in moves.chunk_by(|first, second| first.stage == second.stage) {
+        stage
+            .par_iter()
+            .try_for_each(|it| draft.move_into_site(it.path))?;
+    }
+    Ok(())
+}
+
+/// Deletes the `stale` files, and the folders that they leave empty.
+fn remove(site: &Path, stale: &[&str]) -> io::Result<()> {
+    // A page goes before what it links to: wheels last, and a root before its projects.
+    let in_order = stale.iter().sorted_by_key(|path| {
+        let is_wheel = path.starts_with("files/");
+        let depth = path.matches('/').count();
+        (is_wheel, depth)
     });
-    for relative in stale.into_iter().map(Path::new) {
-        ignore(
-            ErrorKind::NotFound,
-            fs_err::remove_file(site.join(relative)),
-        )?;
-        for folder in relative
-            .ancestors()
-            .skip(1)
-            .filter(|folder| !folder.as_os_str().is_empty())
-        {
-            if std::fs::remove_dir(site.join(folder))
-                .is_err_and(|error| error.kind() != ErrorKind::NotFound)
-            {
-                break;
-            }
+    for path in in_order {
+        match fs_err::remove_file(site.join(path)) {
+            Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+            _ => remove_empty_folders_above(site, path),
         }
     }
     Ok(())
 }
 
-fn ignore(kind: ErrorKind, result: io::Result<()>) -> io::Result<()> {
-    result.or_else(|error| {
-        if error.kind() == kind {
-            Ok(())
-        } else {
-            Err(error)
+fn remove_empty_folders_above(site: &Path, path: &str) {
+    for (slash, _) in path.rmatch_indices('/') {
+        let removed = std::fs::remove_dir(site.join(&path[..slash]));
+        if removed.is_err_and(|error| error.kind() != ErrorKind::NotFound) {
+            return;
         }
-    })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_files_with_one_path_are_refused_before_anything_is_written() {
+        for (first, second) in [("a/b", "a/b"), ("a", Ledger::FILE), ("a", "a/b")] {
+            let site = tempfile::tempdir().unwrap();
+            let files = vec![
+                File::fixed(first, Stage::Wheels, "first"),
+                File::fixed(second, Stage::Entry, "second"),
+            ];
+            assert!(publish(site.path(), files).is_err(), "{first}, {second}");
+            assert_eq!(site.path().read_dir().unwrap().count(), 0);
+        }
+    }
 }

@@ -1,190 +1,134 @@
-//! What was read from local wheels, kept so that an unchanged wheel is not read again.
+//! What was read from large local files, kept in the user's cache folder for the next run.
 //!
-//! The cache only saves time: one that is missing, damaged or unwritable changes no result.
+//! A cache only saves time: one that is missing, damaged or unwritable changes no result.
 
+use std::borrow::Borrow;
 use std::collections::BTreeMap;
+use std::fs::Metadata;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
-use rayon::prelude::*;
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::inspect;
-use crate::model::{Contents, MetadataFile, Sha256};
+use crate::model::Sha256;
 
-/// Raise the last number whenever `inspect` comes to give other facts for the same bytes.
-const VERSION: &str = concat!("wheels-", env!("CARGO_PKG_VERSION"), "-1");
+/// Raised when the shape of a cache file changes.
+const FORMAT: u32 = 2;
 
-#[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Reading {
-    pub sha256: Sha256,
-    pub size: u64,
-    #[serde(serialize_with = "write_metadata", deserialize_with = "read_metadata")]
-    pub metadata: Arc<MetadataFile>,
-    pub contents: Arc<Contents>,
-    /// What was not understood of its members.
-    pub problems: Vec<String>,
+/// How long one tick of a file system's clock can be, if its times have fractions of a second.
+const FINE_TICK: Duration = Duration::from_millis(20);
+/// The same for a file system whose times are whole seconds. FAT counts them in twos.
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+/// A `T` for each file in one folder, by the file's relative path.
+pub(crate) struct Cache<T> {
+    /// None when this user has no cache folder.
+    file: Option<PathBuf>,
+    entries: BTreeMap<String, T>,
 }
 
-/// An `Err` says why the wheel is corrupt.
-pub(super) type Outcome = Result<Reading, String>;
+impl<T: Serialize + DeserializeOwned> Cache<T> {
+    /// `kind` names what is stored, and keeps two caches of one folder apart.
+    pub(crate) fn open(kind: &str, folder: &Path) -> Self {
+        let file = location(kind, folder);
+        let entries = file.as_deref().and_then(load).unwrap_or_default();
+        Self { file, entries }
+    }
 
-/// What changes when a file does.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-struct Stamp {
-    size: u64,
-    modified: SystemTime,
-    /// On Unix, its inode and when that changed: `cp -p` and `rsync` restore `modified`.
-    inode: Option<(u64, SystemTime)>,
+    pub(crate) fn get(&self, path: &str) -> Option<&T> {
+        self.entries.get(path)
+    }
+
+    /// Stores `entries` in place of all that it held.
+    pub(crate) fn replace(self, entries: &BTreeMap<&str, impl Borrow<T> + Serialize>) {
+        if let Some(file) = &self.file {
+            // The next run reads the files again, and nothing else is lost.
+            let _ = store(file, entries);
+        }
+    }
 }
 
-type Entries = BTreeMap<String, (Stamp, Outcome)>;
-
-/// Reads the wheels of one `input`, which has a cache file of its own.
-pub(super) fn read_all(input: &Path, wheels: &[&Path]) -> io::Result<Vec<Outcome>> {
-    let file = location(input).filter(|_| !wheels.is_empty());
-    let known: Entries = file
-        .as_ref()
-        .and_then(|file| load(file))
-        .unwrap_or_default();
-    let started = SystemTime::now();
-    let read = |path: &&Path| {
-        let (key, stamp) = (
-            path.strip_prefix(input)
-                .unwrap_or(path)
-                .display()
-                .to_string(),
-            Stamp::of(path)?,
-        );
-        let cached = known
-            .get(&key)
-            .filter(|(earlier, _)| *earlier == stamp)
-            .map(|(_, outcome)| outcome.clone());
-        let is_new = cached.is_none();
-        Ok((
-            key,
-            stamp,
-            cached.map_or_else(|| inspected(path), Ok)?,
-            is_new,
-        ))
+fn location(kind: &str, folder: &Path) -> Option<PathBuf> {
+    let root = match std::env::var_os("WHEELGRID_CACHE_DIR") {
+        Some(chosen) if !chosen.is_empty() => PathBuf::from(chosen),
+        _ => dirs::cache_dir()?.join("wheelgrid"),
     };
-    let results: Vec<_> = wheels
-        .par_iter()
-        .with_max_len(1)
-        .map(read)
-        .collect::<io::Result<_>>()?;
-    if let Some(file) = file.filter(|_| results.iter().any(|(.., is_new)| *is_new)) {
-        let settled = results
-            .iter()
-            .filter(|(_, stamp, ..)| stamp.is_settled(started));
-        let entries =
-            settled.map(|(key, stamp, outcome, _)| (key.clone(), (*stamp, outcome.clone())));
-        drop(store(&file, &entries.collect()));
-    }
-    Ok(results
-        .into_iter()
-        .map(|(_, _, outcome, _)| outcome)
-        .collect())
-}
-
-fn inspected(path: &Path) -> io::Result<Outcome> {
-    match inspect::wheel(path) {
-        Ok(wheel) => Ok(Ok(Reading {
-            problems: wheel.problems().collect(),
-            sha256: wheel.sha256,
-            size: wheel.size,
-            metadata: wheel.metadata.into(),
-            contents: wheel.contents.into(),
-        })),
-        Err(inspect::Error::Corrupt(reason)) => Ok(Err(reason)),
-        Err(inspect::Error::Io(error)) => Err(error),
-    }
-}
-
-impl Stamp {
-    fn of(path: &Path) -> io::Result<Self> {
-        let file = fs_err::metadata(path)?;
-        #[cfg(unix)]
-        let inode = {
-            use std::os::unix::fs::MetadataExt;
-            let changed = Duration::new(
-                file.ctime().unsigned_abs(),
-                file.ctime_nsec().try_into().unwrap_or(0),
-            );
-            SystemTime::UNIX_EPOCH
-                .checked_add(changed)
-                .map(|changed| (file.ino(), changed))
-        };
-        #[cfg(not(unix))]
-        let inode = None;
-        Ok(Self {
-            size: file.len(),
-            modified: file.modified()?,
-            inode,
-        })
-    }
-
-    /// A file that is written twice within one tick of its file system's clock keeps its stamp.
-    fn is_settled(self, now: SystemTime) -> bool {
-        let changed = self.inode.map_or(self.modified, |(_, changed)| changed);
-        let is_coarse = changed
-            .duration_since(SystemTime::UNIX_EPOCH)
-            .is_ok_and(|time| time.subsec_nanos() == 0);
-        now.duration_since(changed)
-            .is_ok_and(|age| age > Duration::from_millis(if is_coarse { 2000 } else { 20 }))
-    }
-}
-
-fn location(input: &Path) -> Option<PathBuf> {
-    let chosen = std::env::var_os("WHEELGRID_CACHE_DIR").filter(|folder| !folder.is_empty());
-    let folder = chosen
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("wheelgrid")))?;
-    let name = Sha256::of(
-        fs_err::canonicalize(input)
-            .ok()?
-            .as_os_str()
-            .as_encoded_bytes(),
-    );
-    Some(folder.join(VERSION).join(name.to_string()))
+    let real_folder = folder.canonicalize().ok()?;
+    let name = Sha256::of(real_folder.as_os_str().as_encoded_bytes());
+    let version = env!("CARGO_PKG_VERSION");
+    Some(root.join(format!("{kind}-{version}-{FORMAT}/{name}")))
 }
 
 /// The file starts with the hash of the rest, since a damaged digit would still be valid JSON.
-fn load(file: &Path) -> Option<Entries> {
+fn load<T: DeserializeOwned>(file: &Path) -> Option<T> {
     let bytes = fs_err::read(file).ok()?;
     let (hash, json) = bytes.split_first_chunk()?;
-    serde_json::from_slice(json)
-        .ok()
-        .filter(|_| Sha256::of(json) == Sha256(*hash))
+    if Sha256::of(json) != Sha256(*hash) {
+        return None;
+    }
+    serde_json::from_slice(json).ok()
 }
 
-fn store(file: &Path, entries: &Entries) -> io::Result<()> {
-    let (folder, json) = (file.with_file_name(""), serde_json::to_vec(entries)?);
+fn store(file: &Path, entries: &impl Serialize) -> io::Result<()> {
+    let json = serde_json::to_vec(entries)?;
+    let folder = file.with_file_name("");
     fs_err::create_dir_all(&folder)?;
     let mut draft = tempfile::NamedTempFile::new_in(folder)?;
     draft.write_all(&Sha256::of(&json).0)?;
     draft.write_all(&json)?;
-    Ok(draft.persist(file).map(drop)?)
+    draft.persist(file)?;
+    Ok(())
 }
 
-fn write_metadata<S: serde::Serializer>(
-    metadata: &MetadataFile,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&BASE64_STANDARD.encode(&metadata.bytes))
+/// What the file system records of a file, and changes whenever its bytes change.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Stamp {
+    size: u64,
+    modified: SystemTime,
+    /// Only Unix has it. It is needed because `cp -p` and `rsync` restore `modified`.
+    inode: Option<Inode>,
 }
 
-fn read_metadata<'de, D: serde::Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Arc<MetadataFile>, D::Error> {
-    let bytes = BASE64_STANDARD
-        .decode(<&str>::deserialize(deserializer)?)
-        .map_err(serde::de::Error::custom)?;
-    MetadataFile::parse(bytes)
-        .map(Arc::new)
-        .map_err(serde::de::Error::custom)
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+struct Inode {
+    number: u64,
+    changed: SystemTime,
+}
+
+impl Stamp {
+    /// None for a file that changed in this tick of the clock: it could change again and keep its stamp.
+    pub(crate) fn of(file: &Metadata) -> Option<Self> {
+        let stamp = Self {
+            size: file.len(),
+            modified: file.modified().ok()?,
+            inode: Inode::of(file),
+        };
+        let changed = stamp.inode.map_or(stamp.modified, |inode| inode.changed);
+        let since_epoch = changed.duration_since(SystemTime::UNIX_EPOCH).ok()?;
+        let tick = match since_epoch.subsec_nanos() {
+            0 => COARSE_TICK,
+            _ => FINE_TICK,
+        };
+        (changed.elapsed().ok()? > tick).then_some(stamp)
+    }
+}
+
+impl Inode {
+    #[cfg(unix)]
+    fn of(file: &Metadata) -> Option<Self> {
+        use std::os::unix::fs::MetadataExt;
+        let seconds = file.ctime().try_into().ok()?;
+        let nanoseconds = file.ctime_nsec().try_into().ok()?;
+        Some(Self {
+            number: file.ino(),
+            changed: SystemTime::UNIX_EPOCH.checked_add(Duration::new(seconds, nanoseconds))?,
+        })
+    }
+
+    #[cfg(not(unix))]
+    fn of(_file: &Metadata) -> Option<Self> {
+        None
+    }
 }

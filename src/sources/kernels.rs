@@ -10,6 +10,7 @@ use itertools::{EitherOrBoth, Itertools};
 use serde::Deserialize;
 use walkdir::WalkDir;
 
+use super::walk::{name_of, origin_of, relative};
 use crate::formats::kernel::{self, Digest, Metadata, Variant};
 use crate::lock::LockedKernel;
 use crate::model::{Context, Kernel, SourceId};
@@ -47,36 +48,55 @@ pub(super) fn described(
     source: SourceId,
     report: &mut Report,
 ) -> io::Result<Option<Kernel>> {
-    let origin = Origin::file(path.display().to_string());
-    let metadata = metadata.map_err(|error| format!("it is not a kernel's metadata: {error}"));
-    let Ok(metadata) = metadata.map_err(|reason| report.push(Code::BadRow, &origin, reason)) else {
-        return Ok(None);
-    };
-    // A copy under another name has left its folder and its files behind.
-    let folder = Some(std::path::absolute(path)?).filter(|path| path.ends_with(kernel::FILE_NAME));
-    let folder = folder.as_deref().and_then(Path::parent);
-    let variant = folder.map(name_of).unwrap_or_default();
-    let repository = name_of(
-        folder
-            .and_then(|folder| folder.ancestors().nth(2))
-            .unwrap_or(&path.with_extension("")),
-    );
-    let Some(mut kernel) =
-        metadata.kernel(&variant, &repository, Context::new(source, origin), report)
-    else {
-        return Ok(None);
-    };
-    if let (Some(folder), Some(digest)) = (folder, &metadata.digest)
-        && (kernel.context.tag.is_some()
-            || digest.files.keys().any(|file| folder.join(file).is_file()))
-    {
-        let faults = faults(folder, digest)?;
-        kernel.verified = Some(faults.is_empty());
-        for fault in faults {
-            report.push(Code::KernelDigest, &kernel.context.origin, fault);
+    let origin = origin_of(path);
+    let metadata = match metadata {
+        Ok(metadata) => metadata,
+        Err(error) => {
+            let message = format!("it is not a kernel's metadata: {error}");
+            report.push(Code::BadRow, &origin, message);
+            return Ok(None);
         }
+    };
+    // In its repository the file is REPOSITORY/build/VARIANT/metadata.json. Under another name it
+    // is a copy, and the folders around it say nothing.
+    let path = std::path::absolute(path)?;
+    let folder = if path.ends_with(kernel::FILE_NAME) {
+        path.parent()
+    } else {
+        None
+    };
+    let variant = folder.map(name_of).unwrap_or_default();
+    let repository = match folder.and_then(Path::parent).and_then(Path::parent) {
+        Some(repository) => name_of(repository),
+        None => name_of(&path.with_extension("")),
+    };
+    let context = Context::new(source, origin);
+    let Some(mut kernel) = metadata.kernel(&variant, &repository, context, report) else {
+        return Ok(None);
+    };
+    if let (Some(folder), Some(digest)) = (folder, &metadata.digest) {
+        verify(&mut kernel, folder, digest, report)?;
     }
     Ok(Some(kernel))
+}
+
+/// Compares the files in `folder` with the build's digest, unless only the metadata was fetched.
+fn verify(
+    kernel: &mut Kernel,
+    folder: &Path,
+    digest: &Digest,
+    report: &mut Report,
+) -> io::Result<()> {
+    let is_variant_folder = kernel.context.tag.is_some();
+    if !is_variant_folder && !digest.files.keys().any(|file| folder.join(file).is_file()) {
+        return Ok(());
+    }
+    let faults = faults(folder, digest)?;
+    kernel.verified = Some(faults.is_empty());
+    for fault in faults {
+        report.push(Code::KernelDigest, &kernel.context.origin, fault);
+    }
+    Ok(())
 }
 
 /// A build that `sync` saw on the Hub.
@@ -86,45 +106,29 @@ pub(super) fn locked(
     origin: &Origin,
     report: &mut Report,
 ) -> Option<Kernel> {
-    let LockedKernel {
-        repo,
-        variant,
-        url,
-        metadata,
-        ..
-    } = build;
-    let invalid = |error| {
-        report.push(
-            Code::BadRow,
-            origin,
-            format!("the metadata of {variant} is not a kernel's: {error}"),
-        )
+    let metadata = match Option::<Metadata>::deserialize(&build.metadata) {
+        Ok(metadata) => metadata.unwrap_or_default(),
+        Err(error) => {
+            let message = format!(
+                "the metadata of {} is not a kernel's: {error}",
+                build.variant
+            );
+            report.push(Code::BadRow, origin, message);
+            return None;
+        }
     };
-    let metadata = Option::<Metadata>::deserialize(metadata)
-        .map_err(invalid)
-        .ok()?
-        .unwrap_or_default();
-    let kernel = metadata.kernel(
-        variant,
-        repo.rsplit('/').next()?,
-        Context::new(source, origin.clone()),
-        report,
-    )?;
+    let repository = build.repo.rsplit('/').next()?;
+    let context = Context::new(source, origin.clone());
+    let kernel = metadata.kernel(&build.variant, repository, context, report)?;
     Some(Kernel {
-        repo: Some(repo.clone()),
-        link: Some(url.clone()),
+        repo: Some(build.repo.clone()),
+        link: Some(build.url.clone()),
         ..kernel
     })
 }
 
-fn name_of(path: &Path) -> String {
-    path.file_name()
-        .unwrap_or_default()
-        .to_string_lossy()
-        .into_owned()
-}
-
-/// Only the files found in `folder` are opened, never a path that the digest names.
+/// How the files in `folder` differ from `digest`. A path in the digest could lead anywhere, so only
+/// the files found in the folder are opened.
 fn faults(folder: &Path, digest: &Digest) -> io::Result<Vec<String>> {
     let hash = match &*digest.algorithm.to_ascii_lowercase() {
         "sha256" => hash::<sha2::Sha256>,
@@ -137,11 +141,8 @@ fn faults(folder: &Path, digest: &Digest) -> io::Result<Vec<String>> {
     };
     let files = digested_files(folder)?;
     let mut faults = Vec::new();
-    for pair in digest
-        .files
-        .iter()
-        .merge_join_by(&files, |(listed, _), (found, _)| listed.cmp(found))
-    {
+    let listed_files = digest.files.iter();
+    for pair in listed_files.merge_join_by(&files, |(listed, _), (found, _)| listed.cmp(found)) {
         match pair {
             EitherOrBoth::Left((name, _)) => faults.push(format!("{name} is missing")),
             EitherOrBoth::Right((name, _)) => faults.push(format!("{name} is extra")),
@@ -154,7 +155,7 @@ fn faults(folder: &Path, digest: &Digest) -> io::Result<Vec<String>> {
     Ok(faults)
 }
 
-/// The files that a digest covers. The Hub's cache holds links to them.
+/// The files that a digest covers. Links to files count, since the Hub's cache consists of them.
 fn digested_files(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
     let mut files = BTreeMap::new();
     for entry in WalkDir::new(folder)
@@ -162,7 +163,7 @@ fn digested_files(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
         .filter_entry(|entry| entry.file_name() != "__pycache__")
     {
         let path = entry?.into_path();
-        let name = super::folder::relative(&path, folder);
+        let name = relative(&path, folder);
         let is_exempt = matches!(&*name, "metadata.json" | "metadata.json.sigstore")
             || path.extension().is_some_and(|extension| extension == "pyc");
         if !is_exempt && path.is_file() {
@@ -173,8 +174,6 @@ fn digested_files(folder: &Path) -> io::Result<BTreeMap<String, PathBuf>> {
 }
 
 fn hash<Hasher: sha2::Digest>(path: &Path) -> io::Result<String> {
-    Ok(BASE64_STANDARD.encode(crate::inspect::hash::<Hasher>(
-        fs_err::File::open(path)?,
-        fs_err::metadata(path)?.len(),
-    )?))
+    let digest = crate::inspect::hash_file::<Hasher>(path)?;
+    Ok(BASE64_STANDARD.encode(digest))
 }

@@ -1,12 +1,14 @@
 //! Where listings come from: files and folders here, and remote sources by way of the lock.
 
-mod cache;
+pub(crate) mod cache;
 mod document;
 mod folder;
 mod kernels;
+pub(crate) mod ledger;
 mod locked;
 mod remote;
 pub(crate) mod sync;
+mod walk;
 
 use std::path::Path;
 
@@ -94,7 +96,7 @@ fn read_path(
     } else {
         catalog = document::read(path, source_id, source, report)?;
     }
-    folder::look_inside(&mut catalog.wheels, path, report)?;
+    folder::look_inside(&mut catalog.wheels, path, report);
     Ok(catalog)
 }
 

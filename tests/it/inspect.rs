@@ -473,39 +473,3 @@ fn a_wheel_given_singly_or_named_by_a_catalog_beside_it_installs() {
         json!([])
     );
 }
-
-#[test]
-fn the_cache_changes_no_result() {
-    let wheel = |marker| Wheel::new("demo-1.0-py3-none-any.whl", marker);
-    let sandbox = folder(&[wheel("a")]);
-    let path = sandbox.path("wheels/demo-1.0-py3-none-any.whl");
-    let hash = || rows(&sandbox, "wheels")[0]["sha256"].clone();
-    // A file that was written a moment ago is not cached.
-    std::thread::sleep(std::time::Duration::from_millis(50));
-    assert_eq!([hash(), hash()], [wheel("a").sha256(), wheel("a").sha256()]);
-    let (name, cached) = sandbox.files(".home").pop_first().unwrap();
-    let at = cached
-        .windows(64)
-        .position(|window| window == wheel("a").sha256().as_bytes())
-        .unwrap();
-    sandbox.write(
-        &format!(".home/{name}"),
-        [&cached[..at], &[b'0'; 64], &cached[at + 64..]].concat(),
-    );
-    assert_eq!(hash(), wheel("a").sha256());
-
-    // Other bytes, with the same size and time.
-    let modified = path.metadata().unwrap().modified().unwrap();
-    sandbox.add_wheel("wheels", &wheel("b"));
-    std::fs::File::open(&path)
-        .unwrap()
-        .set_modified(modified)
-        .unwrap();
-    assert_eq!(hash(), wheel("b").sha256());
-    let unwritable = sandbox
-        .command(&["list", "wheels"])
-        .env("WHEELGRID_CACHE_DIR", path)
-        .output()
-        .unwrap();
-    assert!(unwritable.status.success());
-}

@@ -6,6 +6,7 @@ mod action;
 mod catalogs;
 mod check;
 mod doctor;
+mod folders;
 mod harness;
 mod hosts;
 mod inspect;
