@@ -1,11 +1,16 @@
 #!/usr/bin/env bash
-# Puts wheelgrid on the PATH: the binary of the release that the Action was called by, or else a
-# build of the Action's own source.
+# Puts wheelgrid on the PATH: the binary that an earlier run cached, the binary of the release that
+# the Action was called by, or else a build of the Action's own source.
 set -euo pipefail
+# shellcheck source=action/sha256.sh
+source "$GITHUB_ACTION_PATH/action/sha256.sh"
 
 home=$RUNNER_TEMP/wheelgrid
-mkdir -p "$home/bin"
+mkdir -p "$home/bin" "$home/cache"
 echo "$home/bin" >>"$GITHUB_PATH"
+if [ "$RESTORED" = true ]; then
+  exit 0
+fi
 
 cpu=$([ "$RUNNER_ARCH" = ARM64 ] && echo aarch64 || echo x86_64)
 case $RUNNER_OS in
@@ -15,16 +20,16 @@ case $RUNNER_OS in
 esac
 
 download() {
-  curl --fail --silent --location --retry 3 --output "$home/$1" "$GITHUB_SERVER_URL/$REPOSITORY/releases/download/$REF/$1"
+  curl --fail --silent --location --retry 3 --output "$home/$1" "$RELEASE_URL/$1"
 }
 
-if [ -z "$REPOSITORY" ] || ! download SHA256SUMS || ! download "$asset"; then
+if [ -z "$RELEASE_URL" ] || ! download SHA256SUMS || ! download "$asset"; then
   echo "There is no released binary for this version and runner, so wheelgrid is built from source."
   exec cargo install --locked --force --path "$GITHUB_ACTION_PATH" --root "$home" --target-dir "$home/target"
 fi
 
 expected=$(awk -v asset="$asset" '$2 == asset { print $1 }' "$home/SHA256SUMS")
-found=$({ sha256sum || shasum -a 256; } <"$home/$asset" 2>/dev/null | cut -c 1-64)
+found=$(sha256 <"$home/$asset")
 if [ "$found" != "$expected" ]; then
   echo "::error::$asset does not have the hash that its release states"
   exit 1

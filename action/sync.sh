@@ -4,9 +4,12 @@ set -euo pipefail
 # shellcheck source=action/summary.sh
 source "$GITHUB_ACTION_PATH/action/summary.sh"
 
+options=(--budget="$BUDGET")
+[ "$ACCEPT_REMOVALS" != true ] || options+=(--accept-removals)
+
 failed=false
-if [ "$SYNC" = true ] && ! summarise "Added (+), changed (~) and removed (-)" wheelgrid sync --budget="$BUDGET" -- "$CATALOG"; then
+if [ "$SYNC" = true ] && ! summarise "Added (+), changed (~) and removed (-)" wheelgrid sync "${options[@]}" -- "$CATALOG"; then
   failed=true
-  echo "**Not everything could be read. The site keeps what the lock had for it.**" >>"$GITHUB_STEP_SUMMARY"
+  printf '**%s**\n\n' "Not everything could be read. The site keeps what the lock had for it." >>"$GITHUB_STEP_SUMMARY"
 fi
 echo "failed=$failed" >>"$GITHUB_OUTPUT"

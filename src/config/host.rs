@@ -21,6 +21,7 @@ use crate::model::Link;
 pub(crate) enum Host {
     #[default]
     Pages,
+    Static,
     Netlify,
     Cloudflare,
     Nginx,
@@ -33,7 +34,7 @@ impl Host {
     /// How many wheels it can serve under another name, by a redirect each.
     pub(crate) fn max_redirects(self) -> usize {
         match self {
-            Self::Pages | Self::S3 => 0,
+            Self::Pages | Self::Static | Self::S3 => 0,
             Self::Cloudflare => 2000,
             // Netlify states no limit, and warns of failed deploys from here on.
             Self::Netlify => 10_000,
@@ -41,8 +42,10 @@ impl Host {
         }
     }
 
-    /// A Cloudflare rule holds 1,000 characters, of which our own path may take 400.
+    /// Whether one of its redirect rules has room for `link`.
     pub(crate) fn can_redirect_to(self, link: &Link) -> bool {
-        self != Self::Cloudflare || link.as_str().len() <= 600
+        // A Cloudflare rule holds 1,000 characters, of which the site's own path may take 400.
+        const CLOUDFLARE_LINK_LENGTH: usize = 600;
+        self != Self::Cloudflare || link.as_str().len() <= CLOUDFLARE_LINK_LENGTH
     }
 }

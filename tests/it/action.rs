@@ -38,7 +38,7 @@ impl Runner {
             github: Mock::start(),
             sandbox,
         };
-        runner.shell("git init -q --bare -b main origin && git clone -q origin work && mkdir temp");
+        runner.shell("git init -q --bare -b main origin && git clone -q origin work");
         runner
             .sandbox
             .run(&["init", "work", "--source", "acme/wheels"])
@@ -72,11 +72,19 @@ impl Runner {
         .stdout
     }
 
+    /// `path` is relative to the config.
+    fn set_only_source(&self, path: &str) {
+        let config = format!("[[source]]\npath = '{path}'\n");
+        self.sandbox.write("work/catalogs/wheelgrid.toml", config);
+    }
+
     fn pushed(&self) -> String {
         self.shell("git -C origin log --format=%s main")
     }
 
     fn run(&self, inputs: &[&str]) -> Run {
+        // Each run gets a new machine, and only the saved caches outlast it.
+        self.shell("rm -rf temp");
         self.sandbox.write("temp/summary.md", "");
         let mut runner = self.command(tool("current/bin/python"));
         runner
@@ -85,6 +93,7 @@ impl Runner {
             .args(inputs)
             .current_dir(self.sandbox.path("work"));
         runner
+            .env("SAVED_CACHES", self.sandbox.path("caches"))
             .env("RUNNER_TEMP", self.sandbox.path("temp"))
             .env("GITHUB_STEP_SUMMARY", self.sandbox.path("temp/summary.md"));
         runner.envs([
@@ -109,7 +118,7 @@ fn the_first_run_commits_the_lock_and_the_second_commits_nothing() {
             .run(&inputs)
             .exits(0)
             .stdout
-            .ends_with("sync-failed=false\n")
+            .ends_with("sync-failed=false\npush-failed=false\n")
     );
     let summary = runner.sandbox.read("temp/summary.md");
     assert!(
@@ -146,7 +155,7 @@ fn with_a_source_down_the_site_is_built_from_the_lock_and_the_output_says_so() {
         .run(&["out=again"])
         .exits(0)
         .says("::error file=catalogs/wheelgrid.toml,line=3,title=source-failed::");
-    assert!(run.stdout.ends_with("sync-failed=true\n"));
+    assert!(run.stdout.contains("sync-failed=true\n"));
     assert!(
         runner
             .sandbox
@@ -158,6 +167,7 @@ fn with_a_source_down_the_site_is_built_from_the_lock_and_the_output_says_so() {
 #[test]
 fn a_strict_run_fails_with_an_annotation_on_the_catalog_s_line() {
     let runner = Runner::new();
+    runner.set_only_source("wheels.csv");
     runner.sandbox.write("work/catalogs/wheels.csv", "url\nhttps://h.example/a-1-cp312-cp312-linux_x86_64.whl\nhttps://h.example/b-nightly-cp312-cp312-linux_x86_64.whl\n");
     runner
         .run(&["sync=false", "strict=true", "out=$(touch run); x"])
@@ -175,10 +185,119 @@ fn a_strict_run_fails_with_an_annotation_on_the_catalog_s_line() {
 #[test]
 fn a_long_quiet_repository_gets_an_empty_commit_to_keep_its_schedule() {
     let runner = Runner::new();
+    runner.run(&["commit-lock=true"]).exits(0);
     runner
         .shell("cd work && GIT_COMMITTER_DATE=2020-01-01T00:00:00Z git commit -q --allow-empty -m Old && git push -q");
     runner.run(&["sync=false", "commit-lock=true"]).exits(0);
-    assert_eq!(runner.pushed(), "Keep the schedule running\nOld\nStart\n");
+    assert_eq!(
+        runner.pushed(),
+        "Keep the schedule running\nOld\nUpdate the lock\nStart\n"
+    );
+}
+
+#[test]
+fn on_a_protected_branch_the_site_is_built_and_the_output_says_that_the_push_failed() {
+    let runner = Runner::new();
+    runner.shell("printf '#!/bin/sh\\nexit 1' >origin/hooks/pre-receive && chmod +x origin/hooks/pre-receive");
+    let run = runner.run(&["commit-lock=true"]).exits(0);
+    assert!(
+        run.stdout
+            .ends_with("sync-failed=false\npush-failed=true\n"),
+        "{run:?}"
+    );
+    assert!(run.stdout.contains("Published 1 wheel"));
+    assert!(
+        runner
+            .sandbox
+            .read("temp/summary.md")
+            .contains("**The lock could not be pushed")
+    );
+    assert_eq!(runner.pushed(), "Start\n");
+}
+
+#[test]
+fn a_push_that_came_first_is_caught_up_with_unless_it_conflicts() {
+    for (theirs, push_failed) in [("README.md", false), ("catalogs/lock/wheels.jsonl", true)] {
+        let runner = Runner::new();
+        runner.shell("git clone -q origin other");
+        runner.sandbox.write(&format!("other/{theirs}"), "theirs");
+        runner.shell("cd other && git add . && git commit -qm Theirs && git push -q");
+        let run = runner.run(&["commit-lock=true"]).exits(0);
+        assert!(
+            run.stdout
+                .ends_with(&format!("push-failed={push_failed}\n")),
+            "{run:?}"
+        );
+        assert!(run.stdout.contains("Published 1 wheel"));
+        assert_eq!(
+            runner.pushed().starts_with("Update the lock\nTheirs"),
+            !push_failed
+        );
+    }
+}
+
+#[test]
+fn removals_wait_until_they_are_accepted() {
+    let runner = Runner::new();
+    let wheel = |minor| {
+        Wheel::new(
+            &format!("demo-2.{minor}+cu128torch2.8-py3-none-any.whl"),
+            "",
+        )
+    };
+    for minor in 0..20 {
+        runner.github.edit().upload("v2", &wheel(minor));
+    }
+    runner.run(&[]).exits(0);
+    runner
+        .github
+        .edit()
+        .releases
+        .retain(|release| release.tag != "v2");
+    assert!(
+        runner
+            .run(&[])
+            .exits(0)
+            .stdout
+            .contains("Published 21 wheels")
+    );
+    let accepted = runner.run(&["accept-removals=true"]).exits(0).stdout;
+    assert!(accepted.contains("Published 1 wheel") && accepted.contains("sync-failed=false"));
+}
+
+#[test]
+fn a_later_run_takes_the_binary_and_the_inspections_from_the_cache() {
+    let runner = Runner::new();
+    runner.set_only_source("../dist");
+    let wheel = Wheel::new("demo-1.0+cu128torch2.8-py3-none-any.whl", "");
+    runner.sandbox.add_wheel("work/dist", &wheel);
+    runner.run(&[]).exits(0);
+
+    // A run that downloaded the binary again would fail, and one that restored nothing would start an empty cache.
+    runner.sandbox.write(&format!("{RELEASE}/SHA256SUMS"), "");
+    runner.shell("cd caches/wheelgrid-inspections-*/wheels-* && touch restored");
+    runner.run(&[]).exits(0);
+    runner.shell("ls temp/wheelgrid/cache/wheels-*/restored");
+}
+
+#[test]
+fn a_catalog_s_text_is_obeyed_neither_in_the_log_nor_in_the_summary() {
+    let runner = Runner::new();
+    runner.set_only_source("wheels.csv");
+    let url = "https://h.example/a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl";
+    let text = "\"x\n::stop-commands::x\n##[error]x\n# Heading\"";
+    runner.sandbox.write(
+        "work/catalogs/wheels.csv",
+        format!("tag,library,status,url\n{text},a,ok,{url}\npt28-cu128-cp312,{text},failed,\n"),
+    );
+    let run = runner.run(&["sync=false"]).exits(0).says("stop-commands");
+    let summary = runner.sandbox.read("temp/summary.md");
+    for line in [run.stdout, run.stderr, summary].join("\n").lines() {
+        let is_obeyed = line.contains("##[")
+            || line.trim_start().starts_with("::stop-commands")
+            || line.starts_with("# Heading");
+        assert!(!is_obeyed, "{line}");
+    }
 }
 
 #[test]

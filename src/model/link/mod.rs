@@ -97,13 +97,18 @@ impl Link {
         self.host_and_path().0
     }
 
+    /// Without its leading slash.
+    pub(crate) fn path(&self) -> &str {
+        self.host_and_path().1
+    }
+
     pub(crate) fn has_query(&self) -> bool {
         self.0.contains('?')
     }
 
     /// The last segment of its path, from which installers take a wheel's name.
     pub(crate) fn file_name(&self) -> Cow<'_, str> {
-        let (_, path) = self.host_and_path();
+        let path = self.path();
         let name = path.rsplit_once('/').map_or(path, |(_, name)| name);
         percent_decode_str(name).decode_utf8_lossy()
     }
