@@ -80,7 +80,7 @@ fn summary(matrix: &Matrix<'_>, out: &Path, changes: &Changes) -> Vec<String> {
         "Published {} of {} in {} to {} ({} written, {} removed).",
         count(published, "wheel"),
         count(libraries.count(), "library"),
-        count(matrix.stocked_indexes().count(), "target"),
+        count(matrix.indexes_with_wheels().count(), "target"),
         out.display(),
         count(changes.written, "file"),
         changes.removed,

@@ -1,126 +1,69 @@
-//! `wheelgrid list --explain`: each fact of a wheel, where it came from, and where the wheel went.
+//! `wheelgrid list --explain`: each need of a wheel, its evidence, and the verdict of each index.
+
+use std::fmt::Display;
 
 use itertools::Itertools;
 
 use super::{Outcome, Result, output};
-use crate::compat::{Candidate, Environment, Fit, fit};
-use crate::label::Label;
-use crate::matrix::{Build, Index, Matrix};
-use crate::model::Evidence;
-use crate::resolve::Testimony;
+use crate::compat::Need;
+use crate::label::{Claim, Label, Merge};
+use crate::matrix::{Build, Index, Matrix, Membership, admission};
+use crate::pytorch::Torch;
+use crate::resolve::Claims;
 
 pub(super) fn run(matrix: &Matrix<'_>, wanted: &str) -> Result {
-    let is_wanted = |build: &&Build<'_>| {
-        let Some(link) = &build.listing.link else {
-            return build.listing.name.as_str().contains(wanted);
-        };
-        build.listing.name.as_str().contains(wanted)
-            || link.as_str().contains(&wanted.replace('+', "%2B"))
-    };
-    let explanations = matrix
-        .builds
-        .iter()
-        .filter(is_wanted)
-        .map(|build| explanation(matrix, build))
-        .collect_vec();
-    if explanations.is_empty() {
+    let in_url = wanted.replace('+', "%2B");
+    let mut lines = Vec::new();
+    for build in &matrix.builds {
+        let link = build.listing.link.as_ref();
+        if build.name().as_str().contains(wanted)
+            || link.is_some_and(|link| link.as_str().contains(&in_url))
+        {
+            lines.extend(explanation(matrix, build));
+        }
+    }
+    if lines.is_empty() {
         output::say(format!("No wheel's file name or URL holds `{wanted}`."));
     }
-    output::lines(explanations.iter().flatten())?;
-    Ok(Outcome::findings_if(explanations.is_empty()))
+    output::lines(&lines)?;
+    Ok(Outcome::findings_if(lines.is_empty()))
+}
+
+fn field(name: &str, value: impl Display) -> String {
+    format!("  {name:9} {value}")
 }
 
 fn explanation(matrix: &Matrix<'_>, build: &Build<'_>) -> Vec<String> {
-    let (listing, facts, provenance) = (build.listing, &build.facts, build.provenance);
-    let testimony = Testimony::of(listing, matrix.settings);
-    let fact = |name: &str,
-                value: Option<String>,
-                winner: Option<Evidence>,
-                said: &dyn Fn(&Label) -> String| {
-        let claims = testimony
-            .claims()
-            .map(|(evidence, label)| (evidence, said(label)))
-            .filter(|(_, said)| !said.is_empty());
-        let from = winner
-            .map(|evidence| format!(", from its {evidence}"))
-            .unwrap_or_default();
-        let verdict = format!(
-            "  {name:9} {}{from}",
-            value.unwrap_or_else(|| "unknown".to_owned())
-        );
-        std::iter::once(verdict)
-            .chain(claims.map(|(evidence, said)| format!("              {evidence}: {said}")))
-            .collect_vec()
-    };
+    let (listing, tags) = (build.listing, &build.name().tags);
+    let sources = listing
+        .sources()
+        .map(|source| matrix.source_name(source))
+        .join(", ");
     let mut lines = vec![
         listing.name.to_string(),
-        format!(
-            "  listed    {} (source {})",
-            listing.context.origin,
-            matrix.source_name(listing.context.source)
+        field(
+            "listed",
+            format!("{} (source {sources})", listing.context.origin),
         ),
     ];
-    lines.extend(
-        listing
-            .link
-            .iter()
-            .map(|link| format!("  url       {link}")),
-    );
-    lines.extend(
-        listing
-            .context
-            .tag
-            .iter()
-            .map(|tag| format!("  tag       {tag}")),
-    );
-    lines.push(format!(
-        "  runs on   Python {}, {}",
-        listing.name.tags.python_text(),
-        listing.name.tags.system_text()
+    lines.extend(listing.link.iter().map(|link| field("url", link)));
+    lines.extend(listing.context.tag.iter().map(|tag| field("tag", tag)));
+    lines.push(field(
+        "runs on",
+        format!("Python {}, {}", tags.python_text(), tags.system_text()),
     ));
-    let or_free = |value: Option<String>, is_free: bool| {
-        value.or_else(|| is_free.then(|| "none needed, as its binary shows".to_owned()))
-    };
-    let accel = or_free(facts.accel.map(|accel| accel.to_string()), facts.accel_free);
-    lines.extend(fact("accel", accel, provenance.accel, &|label| {
-        label.accel.readings().join(" or ")
-    }));
-    let torch = or_free(facts.torch.map(|torch| torch.to_string()), facts.torch_free);
-    lines.extend(fact("torch", torch, provenance.torch, &|label| {
-        label.torch.readings().join(" or ")
-    }));
-    lines.extend(fact(
-        "cxx11abi",
-        facts.cxx11abi.map(|abi| abi.to_string()),
-        provenance.cxx11abi,
-        &|label| label.cxx11abi.readings().join(""),
-    ));
-    let archs = Some(facts.archs().iter().join(" ")).filter(|archs| !archs.is_empty());
-    lines.extend(fact("archs", archs, provenance.archs, &|label| {
-        label.archs.iter().join(" ")
-    }));
-    if !facts.variant.is_empty() {
-        lines.extend(fact(
-            "variant",
-            Some(facts.variant.to_string()),
-            None,
-            &|label| label.variant.to_string(),
-        ));
+    lines.extend(needs_and_claims(matrix, build));
+    for remark in &build.remarks {
+        let (level, code) = (remark.code.level().to_string(), remark.code.name());
+        lines.push(field(&level, format!("[{code}] {}", remark.message)));
     }
-    lines.extend(build.remarks.iter().map(|(code, message)| {
-        format!(
-            "  {:9} [{}] {message}",
-            code.level().to_string(),
-            code.name()
-        )
-    }));
-    lines.extend(build.yanked.map(|reason| format!("  yanked    {reason}")));
+    lines.extend(build.yanked.map(|reason| field("yanked", reason)));
     match build.withheld {
-        Some(reason) => lines.push(format!("  withheld  {reason}")),
+        Some(reason) => lines.push(field("withheld", reason)),
         None => lines.extend(
             matrix
-                .stocked_indexes()
-                .map(|index| place(matrix, build, index))
+                .indexes_with_wheels()
+                .map(|index| verdict(matrix, build, index))
                 .sorted(),
         ),
     }
@@ -128,39 +71,89 @@ fn explanation(matrix: &Matrix<'_>, build: &Build<'_>) -> Vec<String> {
     lines
 }
 
-/// Why a wheel is or is not in one index.
-fn place(matrix: &Matrix<'_>, build: &Build<'_>, index: &Index<'_>) -> String {
-    let name = &index.name;
-    if matrix.indexes_of(build).any(|own| own.name == *name) {
-        let listed = index
-            .stocked()
-            .flat_map(|shelf| matrix.builds_at(&shelf.listed));
-        let mut rivals = listed.filter(|listed| {
-            listed.served_name() == build.served_name()
-                && !std::ptr::eq(listed.listing, build.listing)
-        });
-        return match rivals.next() {
-            Some(rival) => format!(
-                "  in        {name}, as an alternative: the index lists the file of this name from {}",
-                rival.listing.context.origin
-            ),
-            None => format!("  in        {name}"),
-        };
-    }
-    let reasons = match fit(
-        build.needs(),
-        &Environment::of(&index.target, &build.listing.name.tags),
-    ) {
-        Fit::Fails(mismatches) => mismatches
-            .iter()
-            .map(ToString::to_string)
-            .map(|reason| reason.split("; ").next().unwrap_or_default().to_owned())
-            .join(", "),
-        Fit::Unproven(doubts) => doubts.iter().join(", "),
-        Fit::Fits if index.target.variant.is_some() => {
-            "the variant has its own build of this project".to_owned()
+fn needs_and_claims(matrix: &Matrix<'_>, build: &Build<'_>) -> Vec<String> {
+    let claims = Claims::of_wheel(build.listing, &build.rules, matrix.settings);
+    let needs = &build.needs;
+    let mut lines = Vec::new();
+    let mut axis = |name: &str, need: String, said: fn(&Label) -> String| {
+        lines.push(field(name, need));
+        for (evidence, label) in claims.labels() {
+            let said = said(label);
+            if !said.is_empty() {
+                lines.push(field("", format!("  {evidence}: {said}")));
+            }
         }
-        Fit::Fits => "its evidence names another target more exactly".to_owned(),
     };
-    format!("  not in    {name}: {reasons}")
+    axis(
+        "accel",
+        describe(&needs.accel, ToString::to_string),
+        |label| said(label.accel),
+    );
+    axis(
+        "torch",
+        describe(&needs.torch, |torch| Torch::title(*torch)),
+        |label| said(label.torch),
+    );
+    axis(
+        "cxx11abi",
+        describe(&needs.cxx11abi, ToString::to_string),
+        |label| said(label.cxx11abi),
+    );
+    axis(
+        "archs",
+        describe(&needs.gpu_code, |_| needs.archs().iter().join(" ")),
+        |label| label.archs.iter().join(" "),
+    );
+    if !needs.variant.is_empty() {
+        axis("variant", needs.variant.to_string(), |label| {
+            label.variant.to_string()
+        });
+    }
+    lines
+}
+
+fn describe<T>(need: &Need<T>, show: impl Fn(&T) -> String) -> String {
+    match need {
+        Need::Unknown => "unknown".to_owned(),
+        Need::Free => "none needed".to_owned(),
+        Need::Known(value, evidence) => format!("{}, from its {evidence}", show(value)),
+    }
+}
+
+fn said<T: Merge + Display>(claim: Claim<T>) -> String {
+    match claim {
+        Claim::Bound(limit) => format!("a limit at {limit}"),
+        _ => claim.readings().join(" or "),
+    }
+}
+
+/// Why a wheel is or is not in one index.
+fn verdict(matrix: &Matrix<'_>, build: &Build<'_>, index: &Index<'_>) -> String {
+    let name = &index.name;
+    let how = match admission(matrix, build, index) {
+        Err(refusal) => return field("not in", format!("{name}: {refusal}")),
+        Ok(Membership::Own) => "",
+        Ok(Membership::Joined) => ", which it also fits",
+    };
+    let listed = index
+        .library(matrix.library_of(build).id)
+        .map(|library| &library.listed[..])
+        .unwrap_or_default();
+    if listed.contains(&build.id) {
+        return field("in", format!("{name}{how}"));
+    }
+    let holder = matrix
+        .builds_at(listed)
+        .find(|other| other.served_name() == build.served_name());
+    let instead = match holder {
+        Some(holder) => format!(
+            "the file of this name from {}",
+            holder.listing.context.origin
+        ),
+        None => "an earlier source's build of this version".to_owned(),
+    };
+    field(
+        "in",
+        format!("{name}, as an alternative: the index lists {instead}"),
+    )
 }

@@ -7,9 +7,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use super::{Inputs, Outcome, Result, explain, output};
+use crate::compat::{Evidence, Needs};
 use crate::config::Overrides;
-use crate::matrix::{Build, Matrix};
-use crate::model::{Context, Facts, Gap, Kernel, Link, Provenance, Sha256, Status};
+use crate::matrix::{Build, EmptyCell, KernelBuild, Matrix};
+use crate::model::{Context, Link, Sha256, Status};
 use crate::python::{Dotted, ProjectName};
 use crate::pytorch::{Accel, Arch, Torch, Variant};
 use crate::report::{Level, Report};
@@ -44,31 +45,48 @@ pub(super) fn run(
     let wheels = matrix
         .builds
         .par_iter()
-        .map(|build| Record::of_wheel(&matrix, build));
-    let gaps = catalog
-        .gaps
-        .par_iter()
-        .map(|gap| Record::of_gap(&matrix, gap));
-    let records = wheels.chain(gaps).chain(
-        catalog
-            .kernels
-            .par_iter()
-            .map(|kernel| Record::of_kernel(&matrix, kernel)),
-    );
+        .map(|build| Listed::of_wheel(&matrix, build));
+    let cells = matrix
+        .libraries
+        .iter()
+        .flat_map(|library| &library.empty_cells);
+    let cells = cells.sorted_by_key(|cell| cell.position).collect_vec();
+    let kernels = matrix.libraries.iter().flat_map(|library| &library.kernels);
+    let kernels = kernels
+        .sorted_by_key(|kernel| kernel.position)
+        .collect_vec();
+    let records = wheels
+        .chain(
+            cells
+                .into_par_iter()
+                .map(|cell| Listed::of_empty_cell(&matrix, cell)),
+        )
+        .chain(
+            kernels
+                .into_par_iter()
+                .map(|kernel| Listed::of_kernel(&matrix, kernel)),
+        );
     if json {
         output::json_array(records)?;
     } else {
         let mut rows = vec![["FILE", "ACCEL", "TORCH", "FROM", "TARGETS"].map(str::to_owned)];
-        rows.par_extend(records.map(|record| record.row()));
+        rows.par_extend(records.map(|record| record.table_row()));
         output::lines(output::aligned(&rows))?;
     }
     Ok(Outcome::findings_if(report.has(Level::Error)))
 }
 
-/// Unknown is `null`.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+enum Kind {
+    Wheel,
+    Kernel,
+}
+
+/// One object of `--json`. Unknown is `null`.
 #[derive(Serialize)]
-struct Record<'a> {
-    kind: &'static str,
+struct Listed<'a> {
+    kind: Kind,
     filename: Option<&'a str>,
     url: Option<&'a Link>,
     project: &'a ProjectName,
@@ -77,17 +95,21 @@ struct Record<'a> {
     tag: Option<&'a str>,
     source: &'a str,
     origin: String,
+    /// Its one accelerator. `accels` also has those of a wheel with several.
     accel: Option<Accel>,
+    accels: Option<&'a [Accel]>,
+    accel_free: bool,
     torch: Option<Torch>,
+    torch_exact: bool,
     /// Known to load without torch, or with any.
     torch_free: bool,
     cxx11abi: Option<bool>,
     /// Machine code only; `ptx` has what the driver can compile.
     archs: Option<Vec<Arch>>,
     ptx: Option<Vec<Arch>>,
-    variant: Option<Variant>,
+    variant: Option<&'a Variant>,
     glibc: Option<Dotted>,
-    evidence: Provenance,
+    evidence: EvidenceOfNeeds,
     targets: Vec<&'a str>,
     withheld: Option<String>,
     yanked: Option<&'a str>,
@@ -96,21 +118,32 @@ struct Record<'a> {
     log: Option<&'a Link>,
 }
 
-impl<'a> Record<'a> {
+#[derive(Serialize)]
+struct EvidenceOfNeeds {
+    accel: Option<Evidence>,
+    torch: Option<Evidence>,
+    cxx11abi: Option<Evidence>,
+    archs: Option<Evidence>,
+}
+
+impl<'a> Listed<'a> {
     fn new(
         matrix: &Matrix<'a>,
         project: &'a ProjectName,
         context: &'a Context,
-        facts: &Facts,
+        needs: &'a Needs,
     ) -> Self {
-        let (ptx, archs): (Vec<_>, _) = facts
-            .archs()
-            .into_iter()
-            .cloned()
-            .partition(|arch| matches!(arch, Arch::Ptx(..)));
-        let is_known = !facts.gpu_code.is_empty();
+        let (mut archs, mut ptx) = (None, None);
+        if needs.gpu_code.is_known() {
+            let (portable, native): (Vec<_>, _) = needs
+                .archs()
+                .into_iter()
+                .partition(|arch| matches!(arch, Arch::Ptx(..)));
+            archs = Some(native);
+            ptx = (!portable.is_empty()).then_some(portable);
+        }
         Self {
-            kind: "wheel",
+            kind: Kind::Wheel,
             filename: None,
             url: None,
             project,
@@ -119,15 +152,23 @@ impl<'a> Record<'a> {
             tag: context.tag.as_deref(),
             source: matrix.source_name(context.source),
             origin: context.origin.to_string(),
-            accel: facts.accel,
-            torch: facts.torch,
-            torch_free: facts.torch_free,
-            cxx11abi: facts.cxx11abi,
-            archs: is_known.then_some(archs),
-            ptx: Some(ptx).filter(|ptx| !ptx.is_empty()),
-            variant: Some(facts.variant.clone()).filter(|variant| !variant.is_empty()),
-            glibc: facts.glibc,
-            evidence: Provenance::default(),
+            accel: needs.only_accel(),
+            accels: needs.accel.value().map(|accels| &accels.0[..]),
+            accel_free: needs.accel.is_free(),
+            torch: needs.known_torch(),
+            torch_exact: needs.known_torch().is_some_and(Torch::is_exact),
+            torch_free: needs.torch.is_free(),
+            cxx11abi: needs.known_cxx11abi(),
+            archs,
+            ptx,
+            variant: (!needs.variant.is_empty()).then_some(&needs.variant),
+            glibc: needs.glibc,
+            evidence: EvidenceOfNeeds {
+                accel: needs.accel.evidence(),
+                torch: needs.torch.evidence(),
+                cxx11abi: needs.cxx11abi.evidence(),
+                archs: needs.gpu_code.evidence(),
+            },
             targets: Vec::new(),
             withheld: None,
             yanked: None,
@@ -143,7 +184,6 @@ impl<'a> Record<'a> {
             filename: Some(listing.name.as_str()),
             url: listing.link.as_ref(),
             version: Some(listing.name.spelled_version().into()),
-            evidence: build.provenance,
             targets: matrix
                 .indexes_of(build)
                 .map(|index| index.name.as_str())
@@ -156,74 +196,70 @@ impl<'a> Record<'a> {
                 matrix,
                 &listing.name.project,
                 &listing.context,
-                &build.facts,
+                &build.needs,
             )
         }
     }
 
-    fn of_gap(matrix: &Matrix<'a>, gap: &'a Gap) -> Self {
-        let version = gap.version.as_deref().map(Into::into);
+    fn of_empty_cell(matrix: &Matrix<'a>, EmptyCell { gap, needs, .. }: &'a EmptyCell<'a>) -> Self {
         Self {
-            version,
+            version: gap.version.as_deref().map(Into::into),
             status: gap.status,
-            ..Self::new(
-                matrix,
-                &gap.project,
-                &gap.context,
-                &matrix.facts_of_gap(gap),
-            )
+            ..Self::new(matrix, &gap.project, &gap.context, needs)
         }
     }
 
-    fn of_kernel(matrix: &Matrix<'a>, kernel: &'a Kernel) -> Self {
-        let version = kernel.version.map(|version| version.to_string().into());
+    fn of_kernel(
+        matrix: &Matrix<'a>,
+        KernelBuild { kernel, needs, .. }: &'a KernelBuild<'a>,
+    ) -> Self {
         Self {
-            kind: "kernel",
+            kind: Kind::Kernel,
             url: kernel.link.as_ref(),
-            version,
-            ..Self::new(matrix, &kernel.name, &kernel.context, &kernel.facts)
+            version: kernel.version.map(|version| version.to_string().into()),
+            ..Self::new(matrix, &kernel.name, &kernel.context, needs)
         }
     }
 
-    fn row(&self) -> [String; 5] {
-        let or_unknown = |text: Option<String>| text.unwrap_or_else(|| "?".to_owned());
-        let described = || {
-            [
+    fn table_row(&self) -> [String; 5] {
+        let what = match self.filename {
+            Some(filename) => filename.to_owned(),
+            None => [
                 Some(self.project.as_str()),
                 self.version.as_deref(),
                 self.tag,
             ]
             .into_iter()
             .flatten()
-            .join(" ")
+            .join(" "),
         };
-        let place = match (&self.withheld, self.status, self.kind) {
-            (Some(reason), ..) => format!("withheld: {reason}"),
-            (None, Status::Built, "wheel") => {
-                self.targets.join(" ")
-                    + if self.yanked.is_some() {
-                        " (yanked)"
-                    } else {
-                        ""
-                    }
-            }
-            (None, Status::Built, kind) => kind.to_owned(),
-            (None, status, _) => status.name().to_owned(),
-        };
-        [
-            self.filename.map_or_else(described, str::to_owned),
-            or_unknown(self.accel.map(|accel| accel.to_string())),
-            or_unknown(
-                self.torch
-                    .map(|torch| torch.to_string())
-                    .or(self.torch_free.then(|| "any".to_owned())),
-            ),
-            [self.evidence.accel, self.evidence.torch]
-                .into_iter()
-                .flatten()
-                .dedup()
-                .join(", "),
-            place,
-        ]
+        let unstated = |is_free| if is_free { "any" } else { "?" }.to_owned();
+        let accel = self.accels.map_or_else(
+            || unstated(self.accel_free),
+            |accels| accels.iter().join(","),
+        );
+        let torch = self
+            .torch
+            .map_or_else(|| unstated(self.torch_free), Torch::title);
+        let evidence = [self.evidence.accel, self.evidence.torch]
+            .into_iter()
+            .flatten()
+            .dedup()
+            .join(", ");
+        [what, accel, torch, evidence, self.place()]
+    }
+
+    fn place(&self) -> String {
+        if let Some(reason) = &self.withheld {
+            format!("withheld: {reason}")
+        } else if self.status != Status::Built {
+            self.status.name().to_owned()
+        } else if self.kind == Kind::Kernel {
+            "kernel".to_owned()
+        } else if self.yanked.is_some() {
+            format!("{} (yanked)", self.targets.join(" "))
+        } else {
+            self.targets.join(" ")
+        }
     }
 }

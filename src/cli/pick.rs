@@ -6,7 +6,7 @@ use serde_json::json;
 use super::machine::{self, Machine};
 use super::{Outcome, Result, output};
 use crate::client::Probe;
-use crate::client::pick::{self, Wish};
+use crate::client::pick::{self, Request};
 use crate::hosting::Site;
 use crate::python::Requirement;
 
@@ -41,16 +41,16 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     }
     let read = || -> Result<_> {
         let site = Site::open(&arguments.site)?;
-        let wishes: Vec<_> = requirements
+        let requests: Vec<_> = requirements
             .iter()
-            .map(|requirement| Wish::new(&site, requirement.clone()))
+            .map(|requirement| Request::new(&site, requirement.clone()))
             .try_collect()?;
-        Ok((site, wishes))
+        Ok((site, requests))
     };
     let (read, probe) = rayon::join(read, || {
         (!machine.is_elsewhere()).then(|| Probe::run(machine.python.as_deref()))
     });
-    let ((site, wishes), probe) = (read?, probe.transpose()?);
+    let ((site, requests), probe) = (read?, probe.transpose()?);
     let setup = machine.apply(
         probe
             .as_ref()
@@ -61,7 +61,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
         return Err("these flags describe another machine, so give its --python-version too; or add --python to take the rest from an interpreter here".into());
     }
     let setup = machine::assume_platform(&setup);
-    let choice = pick::pick(&site, &wishes, &setup)?;
+    let choice = pick::pick(&site, &requests, &setup)?;
     let command = machine.command(&choice, &setup, probe.as_ref());
     if arguments.json {
         let new_torch = choice.new_torch.as_ref().map(|torch| &torch.version);

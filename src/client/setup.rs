@@ -69,8 +69,7 @@ impl Setup {
             system: self.system(),
             baseline: self.baseline,
             torch: torch.map(TorchInstall::torch),
-            // The one torch for macOS serves both the CPU and Metal.
-            accel: accel.filter(|_| self.os != Some(Os::Mac)),
+            accel,
             container: torch.and_then(|torch| torch.container),
             cxx11abi: self.cxx11abi.or_else(stock_abi),
             gpu: self.gpu.clone(),

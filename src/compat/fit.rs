@@ -1,192 +1,94 @@
 //! The only judge of compatibility. Indexes, constraints, pages, `pick` and `doctor` all ask it.
 
-use std::borrow::Cow;
-use std::fmt;
+use smallvec::SmallVec;
 
-use itertools::Itertools;
-
-use crate::model::Facts;
-use crate::python::{Baseline, Dotted, Os, Python, RequiresPython, System, WheelTags};
-use crate::pytorch::{Accel, Arch, Backend, Coverage, Gpu, Target, Torch, TorchBuilds, Variant};
-
-/// What a build asks of the place where it is installed.
-#[derive(Clone, Copy)]
-pub(crate) struct Needs<'a> {
-    pub tags: &'a WheelTags,
-    pub facts: &'a Facts,
-}
-
-/// A machine, or as much of one as a question names. What is `None` is not judged.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Environment {
-    pub python: Option<Python>,
-    pub system: Option<System>,
-    pub baseline: Option<Baseline>,
-    pub torch: Option<Torch>,
-    /// What its torch is built for.
-    pub accel: Option<Accel>,
-    /// The NVIDIA container that its torch came with.
-    pub container: Option<Dotted>,
-    pub cxx11abi: Option<bool>,
-    pub gpu: Option<Gpu>,
-    /// The variant that was asked for.
-    pub variant: Option<Variant>,
-}
-
-impl Environment {
-    /// The torch that `target` stands for, on the system that `tags` name.
-    pub(crate) fn of(target: &Target, tags: &WheelTags) -> Self {
-        let system = tags.system();
-        let stock_abi = || TorchBuilds::cxx11abi(target.torch?, target.accel, system?.cpu);
-        Self {
-            torch: target.torch.map(|minor| {
-                if target.nightly {
-                    Torch::nightly(minor)
-                } else {
-                    Torch::release(minor)
-                }
-            }),
-            accel: target.accel,
-            container: target.container,
-            cxx11abi: target.cxx11abi.or_else(stock_abi),
-            variant: Some(target.variant.clone().unwrap_or_default()),
-            ..Self::default()
-        }
-    }
-}
+use super::{Doubt, Environment, Mismatch, Need, Needs};
+use crate::python::{Os, WheelTags};
+use crate::pytorch::{Accel, Backend, Coverage, Gpu};
 
 #[derive(Debug)]
 pub(crate) enum Fit<'a> {
     Fits,
     /// Nothing rules it out, and something that could is unknown.
-    Unproven(Vec<Doubt<'a>>),
-    Fails(Vec<Mismatch<'a>>),
+    Unproven(SmallVec<[Doubt<'a>; 2]>),
+    Fails(SmallVec<[Mismatch<'a>; 2]>),
 }
 
 impl Fit<'_> {
+    pub(crate) fn is_proven(&self) -> bool {
+        matches!(self, Self::Fits)
+    }
+
     pub(crate) fn fails(&self) -> bool {
         matches!(self, Self::Fails(_))
     }
+
+    /// Why it is not proven to fit, in sentences for the environment's user.
+    pub(crate) fn reasons(&self) -> Vec<String> {
+        match self {
+            Self::Fits => Vec::new(),
+            Self::Unproven(doubts) => doubts.iter().map(ToString::to_string).collect(),
+            Self::Fails(mismatches) => mismatches.iter().map(ToString::to_string).collect(),
+        }
+    }
 }
 
-/// What the build needs, then what the environment has.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Mismatch<'a> {
-    Python(&'a WheelTags, Python),
-    RequiresPython(&'a RequiresPython, Python),
-    System(&'a WheelTags, System),
-    Baseline(Baseline, Baseline),
-    Torch(Torch, Torch),
-    Container(Dotted),
-    Accel(Accel, Accel),
-    Cxx11Abi(bool),
-    Gpu(Vec<Arch>, Gpu),
-    Variant(&'a Variant),
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Doubt<'a> {
-    TorchUnknown,
-    OtherNightly(Torch),
-    AccelUnknown,
-    GpusUnknown,
-    PartOfGpuCode(Gpu),
-    Variant(&'a Variant),
-}
-
-pub(crate) fn fit<'a>(needs: Needs<'a>, environment: &Environment) -> Fit<'a> {
+pub(crate) fn fit<'a>(tags: &'a WheelTags, needs: &'a Needs, environment: &Environment) -> Fit<'a> {
     let mut judge = Judge {
+        tags,
         needs,
         environment,
-        mismatches: Vec::new(),
-        doubts: Vec::new(),
+        mismatches: SmallVec::new(),
+        doubts: SmallVec::new(),
     };
     judge.python();
     judge.platform();
+    judge.cxx11abi();
     judge.torch();
     judge.accel();
     judge.gpu();
-    match (judge.mismatches.is_empty(), judge.doubts.is_empty()) {
-        (true, true) => Fit::Fits,
-        (true, false) => Fit::Unproven(judge.doubts),
-        (false, _) => Fit::Fails(judge.mismatches),
+    judge.variant();
+    if !judge.mismatches.is_empty() {
+        Fit::Fails(judge.mismatches)
+    } else if !judge.doubts.is_empty() {
+        Fit::Unproven(judge.doubts)
+    } else {
+        Fit::Fits
     }
 }
 
-impl<'a> Needs<'a> {
-    /// The floors of which a machine of `system` must meet one. None is known for a bare `linux` tag.
-    pub(crate) fn floors(self, system: System) -> impl Iterator<Item = Option<Baseline>> {
-        let platforms = self
-            .tags
-            .platforms()
-            .iter()
-            .filter(move |platform| platform.system == system);
-        let in_binary = self.facts.glibc.map(Baseline::Glibc);
-        platforms.map(move |platform| match platform.baseline {
-            tagged @ (None | Some(Baseline::Glibc(_))) => tagged.max(in_binary),
-            other => other,
-        })
+/// The doubts that stay, whatever torch and accelerator a build is installed beside.
+pub(crate) fn open_questions(needs: &Needs) -> Vec<Doubt<'_>> {
+    let mut doubts = Vec::new();
+    if needs.torch == Need::Unknown && needs.container.is_none() {
+        doubts.push(Doubt::TorchUnknown);
     }
-
-    /// The doubts that stay, whatever torch and accelerator it is installed beside.
-    pub(crate) fn open_questions(self) -> Vec<Doubt<'a>> {
-        let some_torch = Torch::release(Dotted::new(&[2, 0]));
-        let environment = Environment {
-            torch: self.facts.torch.or(Some(some_torch)),
-            accel: self.facts.accel.or(Some(Accel::CPU)),
-            container: self.facts.container,
-            variant: Some(self.facts.variant.clone()).filter(Variant::is_only_gpus),
-            ..Environment::default()
-        };
-        if let Fit::Unproven(doubts) = fit(self, &environment) {
-            doubts
-        } else {
-            Vec::new()
-        }
+    if needs.accel == Need::Unknown {
+        doubts.push(Doubt::AccelUnknown);
     }
-
-    /// On how many kinds of GPU it runs. Unknown code ranks above a build for a single generation.
-    pub(crate) fn gpu_breadth(self) -> usize {
-        let code = self.gpu_code();
-        if code.is_empty() {
-            3
-        } else {
-            Gpu::named()
-                .filter(|gpu| gpu.coverage(&code) != Coverage::None)
-                .count()
-        }
+    if !needs.variant.is_only_gpus() {
+        doubts.push(Doubt::Variant(&needs.variant));
     }
-
-    /// Its pieces of GPU code; empty when they are unknown.
-    pub(crate) fn gpu_code(self) -> Cow<'a, [Vec<Arch>]> {
-        if !self.facts.gpu_code.is_empty() || self.facts.variant.is_empty() {
-            return Cow::Borrowed(&self.facts.gpu_code);
-        }
-        Some(self.facts.variant.archs())
-            .into_iter()
-            .filter(|archs| !archs.is_empty())
-            .collect()
-    }
+    doubts
 }
 
 struct Judge<'a, 'e> {
-    needs: Needs<'a>,
+    tags: &'a WheelTags,
+    needs: &'a Needs,
     environment: &'e Environment,
-    mismatches: Vec<Mismatch<'a>>,
-    doubts: Vec<Doubt<'a>>,
+    mismatches: SmallVec<[Mismatch<'a>; 2]>,
+    doubts: SmallVec<[Doubt<'a>; 2]>,
 }
 
 impl Judge<'_, '_> {
     fn python(&mut self) {
-        let (Some(python), Needs { tags, facts }) = (self.environment.python, self.needs) else {
+        let Some(python) = self.environment.python else {
             return;
         };
-        if !tags.accepts(python) {
-            self.mismatches.push(Mismatch::Python(tags, python));
-        } else if let Some(range) = facts
-            .requires_python
-            .as_ref()
-            .filter(|range| !range.allows(python))
+        if !self.tags.accepts(python) {
+            self.mismatches.push(Mismatch::Python(self.tags, python));
+        } else if let Some(range) = &self.needs.requires_python
+            && !range.allows(python)
         {
             self.mismatches
                 .push(Mismatch::RequiresPython(range, python));
@@ -197,195 +99,198 @@ impl Judge<'_, '_> {
         let Some(system) = self.environment.system else {
             return;
         };
-        if !self.needs.tags.runs_on(system) {
-            self.mismatches
-                .push(Mismatch::System(self.needs.tags, system));
-        } else if let Some(has) = self.environment.baseline
-            && !self
-                .needs
-                .floors(system)
-                .any(|floor| floor.is_none_or(|floor| has.satisfies(floor)))
-            && let Some(floor) = self.needs.floors(system).flatten().next()
+        if !self.tags.runs_on(system) {
+            self.mismatches.push(Mismatch::System(self.tags, system));
+            return;
+        }
+        let Some(has) = self.environment.baseline else {
+            return;
+        };
+        let mut floors = self.needs.floors(self.tags, system);
+        if !floors.any(|floor| floor.is_none_or(|floor| has.satisfies(floor)))
+            && let Some(floor) = self.needs.lowest_floor(self.tags, system)
         {
             self.mismatches.push(Mismatch::Baseline(floor, has));
         }
     }
 
-    fn torch(&mut self) {
-        let (Needs { tags, facts }, environment) = (self.needs, self.environment);
-        if let (Some(needed), Some(has)) = (facts.cxx11abi, environment.cxx11abi)
-            && needed != has
-            && !facts.torch_free
-            && environment
-                .system
-                .is_none_or(|system| system.os == Os::Linux)
-        {
-            self.mismatches.push(Mismatch::Cxx11Abi(needed));
+    fn cxx11abi(&mut self) {
+        let environment = self.environment;
+        let is_linux = environment
+            .system
+            .is_none_or(|system| system.os == Os::Linux);
+        if !is_linux || self.needs.torch.is_free() {
+            return;
         }
-        let Some(has) = environment.torch else { return };
-        match (facts.container, facts.torch) {
-            (Some(release), _) if environment.container != Some(release) => {
+        // What is built in a container has the ABI of that container's torch.
+        let is_in_doubt = environment.torch.is_some() && self.needs.container.is_none();
+        match (&self.needs.cxx11abi, environment.cxx11abi) {
+            (&Need::Known(needed, _), Some(has)) if needed != has => {
+                self.mismatches.push(Mismatch::Cxx11Abi(needed));
+            }
+            (&Need::Known(needed, _), None) if is_in_doubt => {
+                self.doubts.push(Doubt::AbiUnstated(needed));
+            }
+            // A build that says nothing was made against PyTorch's own torch.
+            (Need::Unknown, Some(has))
+                if is_in_doubt && environment.stock_cxx11abi() != Some(has) =>
+            {
+                self.doubts.push(Doubt::AbiUnknown);
+            }
+            _ => {}
+        }
+    }
+
+    fn torch(&mut self) {
+        let environment = self.environment;
+        let names_a_torch = environment.torch.is_some() || environment.container.is_some();
+        if let Some(release) = self.needs.container {
+            if environment.container != Some(release) {
                 self.mismatches.push(Mismatch::Container(release));
             }
-            (None, Some(built)) => {
-                let same_line = built.is_floor() || built.is_nightly() == has.is_nightly();
-                if !built.covers(has.version) || !same_line {
-                    self.mismatches.push(Mismatch::Torch(built, has));
-                } else if built.is_nightly() && built != has {
+            return;
+        }
+        match (&self.needs.torch, environment.torch) {
+            (Need::Unknown, _) if names_a_torch => self.doubts.push(Doubt::TorchUnknown),
+            (&Need::Known(built, _), None) => self.doubts.push(Doubt::TorchUnstated(built)),
+            (&Need::Known(built, _), Some(has)) if !built.accepts(has) => {
+                self.mismatches.push(Mismatch::Torch(built, has));
+                return;
+            }
+            (&Need::Known(built, _), Some(has)) if built.is_nightly() && built != has => {
+                // A nightly target stands for all nightlies of its minor, and names no patch.
+                if has.version.patch().is_some() || environment.container.is_some() {
                     self.doubts.push(Doubt::OtherNightly(built));
                 }
             }
-            (None, None) if !facts.torch_free && !tags.is_pure() => {
-                self.doubts.push(Doubt::TorchUnknown)
-            }
             _ => {}
+        }
+        if let (Some(range), Some(has)) = (&self.needs.requires_torch, environment.torch)
+            && !has.is_within(range)
+        {
+            self.mismatches.push(Mismatch::RequiresTorch(range, has));
         }
     }
 
     fn accel(&mut self) {
-        let (Some(has), Needs { tags, facts }) = (self.environment.accel, self.needs) else {
-            return;
-        };
-        match facts.accel {
-            Some(built) if !built.covers(has) && !has.covers(built) => {
-                self.mismatches.push(Mismatch::Accel(built, has));
+        match (&self.needs.accel, self.environment.accel) {
+            (Need::Unknown, Some(_)) => self.doubts.push(Doubt::AccelUnknown),
+            (Need::Known(built, _), None) => {
+                // A container has one torch, and so one accelerator.
+                if built.only().is_some() && self.needs.container.is_none() {
+                    self.doubts.push(Doubt::AccelUnstated(built));
+                }
             }
-            // A bare `rocm` is for some version, and `cuda12` for every 12.x.
-            Some(built)
-                if !built.covers(has)
-                    || built.version.is_none() && has.to_minor().version.is_some() =>
-            {
-                self.doubts.push(Doubt::AccelUnknown);
+            (Need::Known(built, _), Some(has)) => {
+                // The one torch for macOS serves both the CPU and Metal.
+                let is_mac = self
+                    .environment
+                    .system
+                    .is_some_and(|system| system.os == Os::Mac);
+                if is_mac && has == Accel::CPU && built.only() == Some(Accel::METAL) {
+                    return;
+                }
+                if let Some(serving) = built.iter().find(|accel| accel.covers(has)) {
+                    // `cuda12` is for every 12.x, but compiled code for a bare `rocm` is for one
+                    // version that nobody named.
+                    let lacks_version =
+                        serving.version.is_none() && has.to_minor().version.is_some();
+                    if lacks_version && !self.tags.is_pure() {
+                        self.doubts.push(Doubt::AccelUnknown);
+                    }
+                } else if built.iter().any(|accel| has.covers(accel)) {
+                    self.doubts.push(Doubt::AccelUnstated(built));
+                } else {
+                    self.mismatches.push(Mismatch::Accel(built, has));
+                }
             }
-            None if !facts.accel_free && !tags.is_pure() => self.doubts.push(Doubt::AccelUnknown),
-            _ => {}
+            (Need::Unknown, None) | (Need::Free, _) => {}
         }
     }
 
     fn gpu(&mut self) {
-        let Needs { tags, facts } = self.needs;
-        let mut is_judged = false;
-        if let Some(gpu) = &self.environment.gpu {
-            let code = self.needs.gpu_code();
-            let backend = if matches!(gpu, Gpu::Nvidia(_)) {
-                Backend::Cuda
-            } else {
-                Backend::Rocm
-            };
-            let uses_no_gpu = facts.accel_free || tags.is_pure() || facts.accel == Some(Accel::CPU);
-            is_judged = !code.is_empty();
-            match gpu.coverage(&code) {
-                Coverage::All => {}
-                Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
-                Coverage::None if !is_judged && uses_no_gpu => {}
-                Coverage::None if !is_judged && !is_for_other_maker(facts.accel, backend) => {
-                    self.doubts.push(Doubt::GpusUnknown);
-                }
-                Coverage::None => {
-                    self.mismatches.push(Mismatch::Gpu(
-                        code.iter().flatten().cloned().sorted().dedup().collect(),
-                        gpu.clone(),
-                    ));
-                }
-            }
+        let Some(gpu) = &self.environment.gpu else {
+            return;
+        };
+        let pieces = self.needs.gpu_pieces();
+        if pieces.is_empty() {
+            self.gpu_without_known_code(gpu);
+            return;
         }
-        match &self.environment.variant {
-            _ if facts.variant.is_empty() => {}
-            Some(wanted) if *wanted == facts.variant => {}
-            Some(_) => self.mismatches.push(Mismatch::Variant(&facts.variant)),
-            None if is_judged && facts.variant.is_only_gpus() => {}
-            None => self.doubts.push(Doubt::Variant(&facts.variant)),
+        match gpu.coverage(&pieces) {
+            Coverage::All => {}
+            Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
+            // Only NVIDIA's code is read from a binary, so a wheel for several makers may have more.
+            Coverage::None
+                if matches!(gpu, Gpu::Amd(_)) && self.has_library_among_others(Backend::Rocm) =>
+            {
+                self.doubts.push(Doubt::GpusUnknown);
+            }
+            Coverage::None => self
+                .mismatches
+                .push(Mismatch::Gpu(self.needs.archs(), gpu.clone())),
+        }
+    }
+
+    fn has_library_among_others(&self, backend: Backend) -> bool {
+        let accels = self.needs.accel.value();
+        accels.is_some_and(|accels| {
+            accels.only().is_none() && accels.iter().any(|accel| accel.backend == backend)
+        })
+    }
+
+    fn gpu_without_known_code(&mut self, gpu: &Gpu) {
+        if self.needs.gpu_code.is_free() {
+            return;
+        }
+        let accels = self.needs.accel.value();
+        if accels.is_none_or(|accels| accels.iter().any(|accel| can_drive(accel, gpu))) {
+            self.doubts.push(Doubt::GpusUnknown);
+        } else {
+            self.mismatches.push(Mismatch::Gpu(Vec::new(), gpu.clone()));
+        }
+    }
+
+    fn variant(&mut self) {
+        let variant = &self.needs.variant;
+        if variant.is_empty() {
+            return;
+        }
+        if let Some(wanted) = &self.environment.variant {
+            if wanted != variant {
+                self.mismatches.push(Mismatch::Variant(variant));
+            }
+            return;
+        }
+        let is_chosen_by_gpu = self.environment.gpu.is_some()
+            && variant.is_only_gpus()
+            && !self.needs.gpu_pieces().is_empty();
+        if !is_chosen_by_gpu {
+            self.doubts.push(Doubt::Variant(variant));
         }
     }
 }
 
-fn is_for_other_maker(accel: Option<Accel>, gpu: Backend) -> bool {
-    accel.is_some_and(|accel| {
-        accel.backend != gpu
-            && !matches!(
-                accel.backend,
-                Backend::Vulkan | Backend::OpenCl | Backend::DirectMl
-            )
-    })
-}
-
-impl fmt::Display for Mismatch<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let abi = |new: bool| if new { "C++11" } else { "pre-C++11" };
-        match self {
-            Self::Python(tags, has) => {
-                write!(f, "built for Python {}; you have {has}", tags.python_text())
-            }
-            Self::RequiresPython(range, has) => {
-                write!(f, "requires Python {range}; you have {has}")
-            }
-            Self::System(tags, has) => {
-                write!(f, "built for {}; you have {has}", tags.system_text())
-            }
-            Self::Baseline(floor, has) => write!(f, "needs {floor}; you have {has}"),
-            Self::Torch(built, has) => write!(f, "built for torch {built}; you have {has}"),
-            Self::Container(release) => {
-                write!(
-                    f,
-                    "built for the torch of NVIDIA's {}.{:02} container",
-                    release.major(),
-                    release.minor().unwrap_or_default()
-                )
-            }
-            Self::Accel(built, has) => write!(
-                f,
-                "built for {}; your torch is for {}",
-                built.title(),
-                has.title()
-            ),
-            Self::Cxx11Abi(needed) => {
-                write!(
-                    f,
-                    "built with the {} ABI; your torch has the {} ABI",
-                    abi(*needed),
-                    abi(!needed)
-                )
-            }
-            Self::Gpu(archs, has) if archs.is_empty() => {
-                write!(f, "built for another maker's GPUs; yours is {has}")
-            }
-            Self::Gpu(archs, has) => write!(
-                f,
-                "has GPU code for {}; yours is {has}",
-                archs.iter().format(", ")
-            ),
-            Self::Variant(variant) => write!(f, "is the {variant} variant"),
-        }
-    }
-}
-
-impl fmt::Display for Doubt<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::TorchUnknown => f.write_str("nothing says which torch it was built for"),
-            Self::OtherNightly(built) => write!(
-                f,
-                "built for the nightly torch {built}, which may differ from yours"
-            ),
-            Self::AccelUnknown => {
-                f.write_str("nothing says exactly which accelerator it was built for")
-            }
-            Self::GpusUnknown => f.write_str("nothing says which GPUs it has code for"),
-            Self::PartOfGpuCode(gpu) => write!(f, "only part of its GPU code runs on {gpu}"),
-            Self::Variant(variant) => write!(
-                f,
-                "is the {variant} variant, which may not suit your machine"
-            ),
-        }
+fn can_drive(accel: Accel, gpu: &Gpu) -> bool {
+    match accel.backend {
+        Backend::Cuda => matches!(gpu, Gpu::Nvidia(_)),
+        Backend::Rocm => matches!(gpu, Gpu::Amd(_)),
+        backend => matches!(
+            backend,
+            Backend::Vulkan | Backend::OpenCl | Backend::DirectMl
+        ),
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::compat::{Accels, Evidence};
+    use crate::python::{Baseline, Dotted, Python, System};
+    use crate::pytorch::Torch;
 
-    fn verdict(platform: &str, facts: &str, change: impl FnOnce(&mut Environment)) -> String {
-        let mut environment = Environment {
+    fn machine() -> Environment {
+        Environment {
             python: Some(Python::regular(12)),
             system: Some(System::LINUX_X86_64),
             baseline: Some(Baseline::Glibc(Dotted::new(&[2, 31]))),
@@ -393,94 +298,179 @@ mod tests {
             accel: "cu128".parse().ok(),
             cxx11abi: Some(true),
             ..Environment::default()
-        };
-        change(&mut environment);
-        let (tags, facts) = (
-            WheelTags::parse("cp39", "abi3", platform),
-            toml::from_str(&facts.replace(';', "\n")).unwrap(),
-        );
-        match fit(
-            Needs {
-                tags: &tags,
-                facts: &facts,
-            },
-            &environment,
-        ) {
+        }
+    }
+
+    fn known<T>(value: T) -> Need<T> {
+        Need::Known(value, Evidence::Rule)
+    }
+
+    fn built_for(torch: &str, accel: &str) -> Needs {
+        let accel: Accel = accel.parse().unwrap();
+        Needs {
+            torch: known(torch.parse().unwrap()),
+            accel: known(accel.into()),
+            ..Needs::default()
+        }
+    }
+
+    fn verdict_on(platform: &str, needs: &Needs, environment: &Environment) -> String {
+        let tags = WheelTags::parse("cp39", "abi3", platform);
+        let fit = fit(&tags, needs, environment);
+        let reasons = fit.reasons().join(" / ");
+        match fit {
             Fit::Fits => "fits".to_owned(),
-            Fit::Unproven(doubts) => format!("unproven: {}", doubts.iter().format(" / ")),
-            Fit::Fails(mismatches) => format!("fails: {}", mismatches.iter().format(" / ")),
+            Fit::Unproven(_) => format!("unproven: {reasons}"),
+            Fit::Fails(_) => format!("fails: {reasons}"),
+        }
+    }
+
+    fn verdict(needs: &Needs) -> String {
+        verdict_on("linux_x86_64", needs, &machine())
+    }
+
+    #[test]
+    fn a_neighbouring_minor_fails() {
+        for (torch, accel, expected) in [
+            ("2.9.0", "cu12", "fits"),
+            (">=2.8", "cuda12.8.1", "fits"),
+            ("2.8", "cu128", "fails: built for torch 2.8; you have 2.9.1"),
+            (
+                "2.9",
+                "cu126",
+                "fails: built for CUDA 12.6; your torch is for CUDA 12.8",
+            ),
+            (
+                "2.9.0.dev20250801",
+                "cu128",
+                "fails: built for torch 2.9.0.dev20250801; you have 2.9.1",
+            ),
+        ] {
+            assert_eq!(verdict(&built_for(torch, accel)), expected);
         }
     }
 
     #[test]
-    fn a_neighbouring_minor_fails_and_the_unknown_is_unproven() {
-        let judge = |facts| verdict("linux_x86_64", facts, |_| {});
-        assert_eq!(judge("torch='2.9.0';accel='cu12'"), "fits");
-        assert_eq!(judge("torch='>=2.8';accel='cuda12.8.1'"), "fits");
+    fn an_exact_release_and_a_range_in_metadata_fit_nothing_else() {
+        let pinning = |patch| Needs {
+            torch: known(Torch::exactly(Dotted::new(&[2, 9, patch]))),
+            ..built_for("2.9", "cu128")
+        };
+        assert_eq!(verdict(&pinning(1)), "fits");
         assert_eq!(
-            judge("torch='2.8';accel='cu128'"),
-            "fails: built for torch 2.8; you have 2.9.1"
+            verdict(&pinning(0)),
+            "fails: built for torch 2.9.0 only; you have 2.9.1"
         );
+        let limited = Needs {
+            requires_torch: "<2.9.1".parse().ok(),
+            ..built_for("2.9", "cu128")
+        };
         assert_eq!(
-            judge("torch='2.9';accel='cu126'"),
-            "fails: built for CUDA 12.6; your torch is for CUDA 12.8"
+            verdict(&limited),
+            "fails: requires torch<2.9.1; you have 2.9.1"
         );
+    }
+
+    #[test]
+    fn the_unknown_is_unproven_and_the_free_fits() {
+        let with_torch = |torch| Needs {
+            torch,
+            ..built_for("2.9", "cu128")
+        };
         assert_eq!(
-            judge("torch='2.9.0.dev20250801';accel='cu128'"),
-            "fails: built for torch 2.9.0.dev20250801; you have 2.9.1"
-        );
-        assert!(
-            judge("torch='2.9';accel='cu128';cxx11abi=false")
-                .starts_with("fails: built with the pre-C++11 ABI")
-        );
-        assert_eq!(
-            judge("accel='cu128'"),
+            verdict(&with_torch(Need::Unknown)),
             "unproven: nothing says which torch it was built for"
         );
-        assert_eq!(judge("accel='cu128';torch_free=true"), "fits");
+        assert_eq!(verdict(&with_torch(Need::Free)), "fits");
+    }
+
+    #[test]
+    fn any_one_of_several_accelerators_will_do() {
+        let with_libraries = |names: [&str; 2]| Needs {
+            accel: known(Accels(
+                names.iter().map(|name| name.parse().unwrap()).collect(),
+            )),
+            ..built_for("2.9", "cpu")
+        };
+        assert_eq!(verdict(&with_libraries(["cu12", "cu13"])), "fits");
+        assert_eq!(
+            verdict(&with_libraries(["cu11", "cu13"])),
+            "fails: built for CUDA 11 or CUDA 13; your torch is for CUDA 12.8"
+        );
+    }
+
+    #[test]
+    fn an_unknown_abi_is_taken_for_that_of_pytorchs_own_build() {
+        let needs = built_for("2.9", "cu128");
+        let old_abi = Needs {
+            cxx11abi: known(false),
+            ..needs.clone()
+        };
+        assert!(verdict(&old_abi).starts_with("fails: built with the pre-C++11 ABI"));
+        let custom_torch = Environment {
+            cxx11abi: Some(false),
+            ..machine()
+        };
+        assert_eq!(verdict_on("linux_x86_64", &old_abi, &custom_torch), "fits");
+        assert!(
+            verdict_on("linux_x86_64", &needs, &custom_torch)
+                .starts_with("unproven: nothing says which C++ ABI")
+        );
     }
 
     #[test]
     fn the_binary_raises_the_glibc_floor_of_the_tag() {
-        let facts = "torch='2.9';accel='cu128'";
-        assert_eq!(verdict("manylinux_2_28_x86_64", facts, |_| {}), "fits");
+        let needs = built_for("2.9", "cu128");
+        let newer = Needs {
+            glibc: "2.32".parse().ok(),
+            ..needs.clone()
+        };
+        let on = |platform, needs| verdict_on(platform, needs, &machine());
+        assert_eq!(on("manylinux_2_28_x86_64", &needs), "fits");
         assert_eq!(
-            verdict(
-                "manylinux_2_28_x86_64",
-                &format!("{facts};glibc='2.32'"),
-                |_| {}
-            ),
+            on("manylinux_2_28_x86_64", &newer),
             "fails: needs glibc 2.32; you have glibc 2.31"
         );
         assert_eq!(
-            verdict("musllinux_1_2_x86_64", facts, |_| {}),
+            on("musllinux_1_2_x86_64", &needs),
             "fails: needs musl 1.2; you have glibc 2.31"
         );
     }
 
     #[test]
     fn a_gpu_is_judged_piece_by_piece() {
-        let on = |gpu: &str, facts: &str| {
-            verdict(
+        let on = |gpu: &str, needs| {
+            verdict_on(
                 "linux_x86_64",
-                &format!("torch='2.9';accel='cu128';{facts}"),
-                |machine| {
-                    machine.gpu = gpu.parse().ok();
+                needs,
+                &Environment {
+                    gpu: gpu.parse().ok(),
+                    ..machine()
                 },
             )
         };
-        assert_eq!(on("sm90", "gpu_code=[['sm80','ptx80'],['sm90a']]"), "fits");
+        let unread = built_for("2.9", "cu128");
+        let pieces = serde_json::from_str(r#"[["sm80", "ptx80"], ["sm90a"]]"#).unwrap();
+        let two_pieces = Needs {
+            gpu_code: known(pieces),
+            ..unread.clone()
+        };
+        let hopper = Needs {
+            variant: "hopper".parse().unwrap(),
+            ..unread.clone()
+        };
+        assert_eq!(on("sm90", &two_pieces), "fits");
         assert_eq!(
-            on("sm120", "gpu_code=[['sm80','ptx80'],['sm90a']]"),
+            on("sm120", &two_pieces),
             "unproven: only part of its GPU code runs on sm120"
         );
         assert_eq!(
-            on("sm89", "variant='hopper'"),
+            on("sm89", &hopper),
             "fails: has GPU code for sm90; yours is sm89"
         );
-        assert_eq!(on("sm90", "variant='hopper'"), "fits");
+        assert_eq!(on("sm90", &hopper), "fits");
         assert_eq!(
-            on("sm90", ""),
+            on("sm90", &unread),
             "unproven: nothing says which GPUs it has code for"
         );
     }

@@ -1,7 +1,13 @@
-//! Whether a build fits an environment, and which of several is the best.
+//! What a build needs, whether that fits an environment, and which of several builds is best.
 
+mod environment;
 mod fit;
+mod needs;
 mod rank;
+mod reason;
 
-pub(crate) use fit::{Doubt, Environment, Fit, Mismatch, Needs, fit};
-pub(crate) use rank::{Candidate, choose};
+pub(crate) use environment::Environment;
+pub(crate) use fit::{Fit, fit, open_questions};
+pub(crate) use needs::{Accels, Evidence, Need, Needs};
+pub(crate) use rank::{Candidate, Certainty, Rank, Seniority, best};
+pub(crate) use reason::{Doubt, Mismatch};

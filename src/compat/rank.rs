@@ -1,69 +1,200 @@
-//! Which one of a library's builds an environment gets.
+//! Which of several builds is the best. Indexes, constraints, pages and `pick` all ask here.
 
 use std::cmp::Reverse;
 
-use super::{Environment, Needs, fit};
-use crate::python::{Python, WheelName};
-use crate::pytorch::Torch;
+use jiff::Timestamp;
 
-/// A build as the matrix holds it, or as a site's manifest describes it.
-pub(crate) trait Candidate {
-    fn name(&self) -> &WheelName;
-    fn needs(&self) -> Needs<'_>;
+use super::{Doubt, Environment, Fit, Needs, fit};
+use crate::model::SourceId;
+use crate::python::{Baseline, LocalVersion, Python, Version, WheelName};
+use crate::pytorch::{Coverage, Gpu};
+
+/// A build whose GPU code is unknown probably runs on more GPUs than one for a single generation,
+/// which covers two or three kinds at most.
+const GPUS_OF_UNKNOWN_CODE: usize = 3;
+
+/// What is compared of a build, whether the matrix holds it or a site's manifest describes it.
+#[derive(Clone, Copy)]
+pub(crate) struct Candidate<'a> {
+    pub name: &'a WheelName,
+    pub needs: &'a Needs,
+    pub source: SourceId,
+    pub is_yanked: bool,
     /// The Python of the row that listed it.
-    fn listed_for(&self) -> Option<Python>;
+    pub listed_for: Option<Python>,
+    pub seniority: Seniority,
 }
 
-/// The best build of the first version in `candidates` that has one for `environment`.
-///
-/// The candidates come in their library's order, which also breaks the last ties.
-pub(crate) fn choose<'c, C: Candidate>(
-    candidates: impl Iterator<Item = &'c C>,
-    environment: &Environment,
-) -> Option<&'c C> {
-    let is_possible = |candidate: &&C| !fit(candidate.needs(), environment).fails();
-    let mut candidates = candidates
-        .skip_while(|candidate| !is_possible(candidate))
-        .peekable();
-    let version = candidates.peek().copied()?.name().public_version();
-    let of_version =
-        candidates.take_while(|candidate| candidate.name().public_version() == version);
-    let suitability = |candidate: &C| {
-        let (name, needs) = (candidate.name(), candidate.needs());
-        let floor = environment
-            .system
-            .and_then(|system| needs.floors(system).flatten().min());
-        let built_for = needs.facts.torch.map(|torch: Torch| torch.version);
-        (
-            // One abi3 name is often built again for each row.
-            match candidate.listed_for() {
-                Some(listed) if Some(listed) != environment.python => 2,
-                None if name.tags.pythons().any(|(_, and_later)| and_later) => 1,
-                _ => 0,
-            },
-            environment
-                .torch
-                .is_some_and(|has| has.version.patch().is_some() && built_for != Some(has.version)),
-            name.tags.is_pure(),
-            Reverse(needs.gpu_breadth()),
-            (floor.is_none(), floor),
-            needs.facts.accel.is_none_or(|accel| {
-                accel
-                    .version
-                    .is_some_and(|version| version.minor().is_none())
-            }),
+impl<'a> Candidate<'a> {
+    pub(crate) fn fit(&self, environment: &Environment) -> Fit<'a> {
+        fit(&self.name.tags, self.needs, environment)
+    }
+}
+
+/// How good a build is for an environment. Fields compare in order, and the greater wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is a step of the ranking"
+)]
+pub(crate) struct Rank<'a> {
+    is_not_yanked: bool,
+    is_wanted_variant: bool,
+    pub certainty: Certainty,
+    is_final_release: bool,
+    version: &'a Version,
+    source: Reverse<SourceId>,
+    python_row: PythonRow,
+    matches_torch_patch: bool,
+    is_compiled: bool,
+    gpus_covered: usize,
+    /// A known floor beats an unknown one, and a lower one serves more machines.
+    floor: Option<Reverse<Baseline>>,
+    names_accel_minor: bool,
+    // Installers break their own ties by the next three, in this order.
+    local_version: LocalVersion<'a>,
+    wheel_tag: Reverse<Option<u8>>,
+    build_number: Option<u64>,
+    seniority: Seniority,
+}
+
+/// How sure it is that a build loads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Certainty {
+    /// It fails, or is a variant that nothing asks for.
+    NeverChosen,
+    Doubtful,
+    /// Only the GPU is in doubt.
+    AllButGpu,
+    Proven,
+}
+
+/// One abi3 name is often built again for each Python's row.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum PythonRow {
+    Another,
+    Unstated,
+    This,
+}
+
+/// What is left to choose by between files that look alike. A site's manifest leaves it out, and
+/// lists such files in this order.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Seniority {
+    /// The number of the sync that first locked it.
+    pub locked_in: Option<Reverse<u32>>,
+    /// pip discards a link whose name disagrees with its METADATA.
+    pub agrees_with_metadata: bool,
+    pub row_python: Reverse<Option<Python>>,
+    pub uploaded: Option<Timestamp>,
+}
+
+impl<'a> Rank<'a> {
+    pub(crate) fn of(candidate: Candidate<'a>, environment: &Environment) -> Self {
+        Self::with_certainty(
+            candidate,
+            environment,
+            Certainty::of(candidate, environment),
         )
-    };
-    let as_installers_rank = |name: &WheelName| {
-        let tag = environment
-            .python
-            .and_then(|python| name.tags.rank_for(python));
-        (Reverse(name.version()), tag, Reverse(name.build_number()))
-    };
-    of_version.filter(is_possible).min_by(|first, second| {
-        let by_name = || as_installers_rank(first.name()).cmp(&as_installers_rank(second.name()));
-        suitability(first)
-            .cmp(&suitability(second))
-            .then_with(by_name)
-    })
+    }
+
+    fn with_certainty(
+        candidate: Candidate<'a>,
+        environment: &Environment,
+        certainty: Certainty,
+    ) -> Self {
+        let Candidate { name, needs, .. } = candidate;
+        let built_against = needs.known_torch().map(|torch| torch.version);
+        let installed = environment.torch.map(|torch| torch.version);
+        let accel_version = needs.only_accel().map(|accel| accel.version);
+        Self {
+            is_not_yanked: !candidate.is_yanked,
+            is_wanted_variant: environment.variant.as_ref() == Some(&needs.variant),
+            certainty,
+            is_final_release: !name.public.any_prerelease(),
+            version: &name.public,
+            source: Reverse(candidate.source),
+            python_row: PythonRow::of(candidate, environment),
+            matches_torch_patch: installed
+                .is_some_and(|has| has.patch().is_some() && built_against == installed),
+            is_compiled: !name.tags.is_pure(),
+            gpus_covered: gpus_covered(needs),
+            floor: environment
+                .system
+                .and_then(|system| needs.lowest_floor(&name.tags, system))
+                .map(Reverse),
+            names_accel_minor: accel_version
+                .is_some_and(|version| version.is_none_or(|version| version.minor().is_some())),
+            local_version: LocalVersion(name.local_version()),
+            wheel_tag: Reverse(
+                environment
+                    .python
+                    .and_then(|python| name.tags.rank_for(python)),
+            ),
+            build_number: name.build_number(),
+            seniority: candidate.seniority,
+        }
+    }
+}
+
+/// The best of `builds` that may be chosen for `environment`. The first of equals wins.
+pub(crate) fn best<'a, B: Copy>(
+    builds: impl IntoIterator<Item = B>,
+    as_candidate: impl Fn(B) -> Candidate<'a>,
+    environment: &Environment,
+) -> Option<(B, Rank<'a>)> {
+    let mut best: Option<(B, Rank<'a>)> = None;
+    for build in builds {
+        let candidate = as_candidate(build);
+        let certainty = Certainty::of(candidate, environment);
+        if certainty == Certainty::NeverChosen {
+            continue;
+        }
+        let rank = Rank::with_certainty(candidate, environment, certainty);
+        if best.as_ref().is_none_or(|(_, best)| rank > *best) {
+            best = Some((build, rank));
+        }
+    }
+    best
+}
+
+impl Certainty {
+    fn of(candidate: Candidate<'_>, environment: &Environment) -> Self {
+        let of_doubt = |doubt: &Doubt<'_>| match doubt {
+            Doubt::Variant(_) => Self::NeverChosen,
+            Doubt::GpusUnknown | Doubt::PartOfGpuCode(_) => Self::AllButGpu,
+            _ => Self::Doubtful,
+        };
+        match candidate.fit(environment) {
+            // A pure wheel may compile its kernels when it first runs, so it proves nothing of the GPU.
+            Fit::Fits if environment.gpu.is_some() && candidate.name.tags.is_pure() => {
+                Self::AllButGpu
+            }
+            Fit::Fits => Self::Proven,
+            Fit::Unproven(doubts) => doubts.iter().map(of_doubt).fold(Self::Proven, Ord::min),
+            Fit::Fails(_) => Self::NeverChosen,
+        }
+    }
+}
+
+impl PythonRow {
+    fn of(candidate: Candidate<'_>, environment: &Environment) -> Self {
+        match candidate.listed_for {
+            _ if environment.python.is_none() => Self::Unstated,
+            Some(listed) if environment.python == Some(listed) => Self::This,
+            Some(_) => Self::Another,
+            None if candidate.name.tags.has_open_python() => Self::Unstated,
+            None => Self::This,
+        }
+    }
+}
+
+fn gpus_covered(needs: &Needs) -> usize {
+    let pieces = needs.gpu_pieces();
+    if pieces.is_empty() {
+        return GPUS_OF_UNKNOWN_CODE;
+    }
+    Gpu::named()
+        .filter(|gpu| gpu.coverage(&pieces) != Coverage::None)
+        .count()
 }

@@ -177,7 +177,7 @@ impl Rule {
 }
 
 /// The rules that match one wheel or cell. Where two of them set one key, the later wins.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct MatchedRules<'a>(Box<[&'a Rule]>);
 
 impl<'a> MatchedRules<'a> {

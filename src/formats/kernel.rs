@@ -8,7 +8,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::model::{Context, Facts, Kernel, KernelOrigin};
+use crate::label::Label;
+use crate::model::{Context, Kernel, KernelOrigin};
 use crate::python::{Dotted, System};
 use crate::pytorch::{Accel, Arch, Backend, Torch};
 use crate::report::{Code, Report};
@@ -94,27 +95,35 @@ impl Metadata {
         };
         let known = Variant::parse(variant);
         context.tag = known.is_some().then(|| variant.into());
-        let Variant { mut facts, system } = known.unwrap_or_else(|| self.variant_by_files());
-        let mut invalid = |message| report.push(Code::InvalidValue, &context.origin, message);
+        let Variant {
+            mut label,
+            works_with_any_torch,
+            system,
+        } = known.unwrap_or_else(|| self.variant_by_files());
         let mut depends = self.python_depends.iter().collect_vec();
-        if let Some(Hardware { r#type, archs }) = &self.backend {
+        if let Some(hardware) = &self.backend {
             // `torch-universal` runs anywhere, whatever its builder's default backend was.
             if context.tag.is_none() {
-                facts.accel = r#type
-                    .parse::<Accel>()
-                    .map_err(|error| invalid(error.to_string()))
-                    .ok();
+                match hardware.r#type.parse() {
+                    Ok(accel) => label.accel = Some(accel).into(),
+                    Err(error) => report.push(Code::InvalidValue, &context.origin, error),
+                }
             }
-            let archs = archs
-                .iter()
-                .flatten()
-                .filter_map(|text| architectures(text).map_err(&mut invalid).ok());
-            facts.gpu_code.extend(
-                Some(archs.flatten().sorted().dedup().collect_vec()).filter(|all| !all.is_empty()),
-            );
+            for text in hardware.archs.iter().flatten() {
+                match Arch::with_ptx(text) {
+                    Some(archs) => label.archs.extend(archs),
+                    None => report.push(
+                        Code::InvalidValue,
+                        &context.origin,
+                        format!("`{text}` is not a GPU architecture"),
+                    ),
+                }
+            }
+            label.archs.sort();
+            label.archs.dedup();
             depends.extend(
                 self.python_depends_backends
-                    .get(r#type)
+                    .get(&hardware.r#type)
                     .into_iter()
                     .flatten(),
             );
@@ -130,7 +139,8 @@ impl Metadata {
             context,
             name,
             version: self.version,
-            facts,
+            label,
+            works_with_any_torch,
             system,
             license: self.license.clone(),
             depends: depends.into_iter().map(on_pypi).unique().collect(),
@@ -148,15 +158,13 @@ impl Metadata {
                 .skip(1)
                 .any(|part| ["so", "pyd", "dll", "dylib"].contains(&part))
         };
-        let torch_free = self
+        let works_with_any_torch = self
             .digest
             .as_ref()
             .is_some_and(|digest| !digest.files.keys().any(is_library));
         Variant {
-            facts: Facts {
-                torch_free,
-                ..Facts::default()
-            },
+            label: Label::default(),
+            works_with_any_torch,
             system: None,
         }
     }
@@ -183,58 +191,46 @@ impl Metadata {
     }
 }
 
-/// `9.0a`, `gfx942`, or `9.0+PTX` for both kinds of code.
-fn architectures(text: &str) -> Result<Vec<Arch>, String> {
-    match text.strip_suffix("+PTX") {
-        Some(number) => Ok(vec![number.parse()?, format!("ptx{number}").parse()?]),
-        None => Ok(vec![text.parse()?]),
-    }
-}
-
 /// What the name of a `build/<variant>/` folder says.
 pub(crate) struct Variant {
-    facts: Facts,
+    label: Label,
+    works_with_any_torch: bool,
     system: Option<System>,
 }
 
 impl Variant {
     pub(crate) fn parse(name: &str) -> Option<Self> {
-        let any_torch = Facts {
-            torch_free: true,
-            ..Facts::default()
-        };
-        let (framework, backend, cpu, os) = match &name.split('-').collect_vec()[..] {
-            ["torch", "universal"] => {
-                return Some(Self {
-                    facts: any_torch,
-                    system: None,
-                });
+        match &name.split('-').collect_vec()[..] {
+            ["torch", "universal"] => Some(Self::python_alone(None)),
+            ["torch", backend] => Some(Self::python_alone(Some(accel(backend)?))),
+            [framework @ .., backend, cpu, os] => {
+                Self::compiled(framework, accel(backend)?, cpu, os)
             }
-            ["torch", backend] => {
-                return Some(Self {
-                    facts: Facts {
-                        accel: Some(accel(backend)?),
-                        ..any_torch
-                    },
-                    system: None,
-                });
-            }
-            [framework @ .., backend, cpu, os] => (framework.to_vec(), *backend, *cpu, *os),
-            _ => return None,
-        };
-        let for_torch = |torch, cxx11abi| Facts {
-            torch: Some(torch),
-            cxx11abi,
-            ..Facts::default()
-        };
+            _ => None,
+        }
+    }
+
+    fn python_alone(accel: Option<Accel>) -> Self {
+        Self {
+            label: Label {
+                accel: accel.into(),
+                ..Label::default()
+            },
+            works_with_any_torch: true,
+            system: None,
+        }
+    }
+
+    fn compiled(framework: &[&str], accel: Accel, cpu: &str, os: &str) -> Option<Self> {
         let release = |word: &str| packed(word.strip_prefix("torch")?).map(Torch::release);
-        let facts = match framework[..] {
-            ["tvm", ffi] if ffi.starts_with("ffi") => any_torch,
-            ["torch", "stable", abi] => {
-                for_torch(Torch::and_later(packed(abi.strip_prefix("abi")?)?), None)
-            }
-            [torch] => for_torch(release(torch)?, None),
-            [torch, abi @ ("cxx11" | "cxx98")] => for_torch(release(torch)?, Some(abi == "cxx11")),
+        let (torch, cxx11abi) = match *framework {
+            ["tvm", ffi] if ffi.starts_with("ffi") => (None, None),
+            ["torch", "stable", abi] => (
+                Some(Torch::and_later(packed(abi.strip_prefix("abi")?)?)),
+                None,
+            ),
+            [torch] => (Some(release(torch)?), None),
+            [torch, abi @ ("cxx11" | "cxx98")] => (Some(release(torch)?), Some(abi == "cxx11")),
             _ => return None,
         };
         let platform = match (os, cpu) {
@@ -244,10 +240,13 @@ impl Variant {
             _ => return None,
         };
         Some(Self {
-            facts: Facts {
-                accel: Some(accel(backend)?),
-                ..facts
+            label: Label {
+                torch: torch.into(),
+                accel: Some(accel).into(),
+                cxx11abi: cxx11abi.into(),
+                ..Label::default()
             },
+            works_with_any_torch: torch.is_none(),
             system: Some(platform.parse().ok()?),
         })
     }
@@ -285,16 +284,21 @@ mod tests {
     #[test]
     fn a_variants_name_gives_its_torch_accelerator_and_system() {
         let read = |name| {
-            let Variant { facts, system } = Variant::parse(name)?;
-            let torch = facts
+            let Variant {
+                label,
+                works_with_any_torch,
+                system,
+            } = Variant::parse(name)?;
+            let torch = label
                 .torch
+                .one()
                 .map_or_else(|| "any".into(), |torch| torch.to_string());
             let rest = [
-                facts.accel.map(|a| a.to_string()),
-                facts.cxx11abi.map(|a| a.to_string()),
+                label.accel.one().map(|a| a.to_string()),
+                label.cxx11abi.one().map(|a| a.to_string()),
                 system.map(|s| s.to_string()),
             ];
-            assert_eq!(facts.torch_free, facts.torch.is_none());
+            assert_eq!(works_with_any_torch, label.torch.is_silent());
             Some(
                 [torch]
                     .into_iter()

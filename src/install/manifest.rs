@@ -5,9 +5,9 @@ use std::borrow::Cow;
 
 use serde::{Deserialize, Serialize};
 
-use crate::compat::{Candidate, Needs};
+use super::PublishedNeeds;
 use crate::config::Host;
-use crate::model::{Facts, Link, Sha256};
+use crate::model::{Link, Sha256};
 use crate::python::{Dotted, ProjectName, Python, WheelName};
 use crate::pytorch::{Accel, Release, Target, TorchBuilds};
 
@@ -58,43 +58,24 @@ pub(crate) struct ReleaseEntry {
     pub python_minors: (u16, u16),
 }
 
-/// A wheel that can be installed. They are listed in the order that `choose` expects.
+/// A wheel that can be installed. Of two that rank alike, the earlier is the better.
+#[serde_with::skip_serializing_none]
 #[derive(Serialize, Deserialize)]
 pub(crate) struct BuildEntry<'a> {
     pub filename: Cow<'a, WheelName>,
     /// Absolute, or relative to the site. Installers take it as a direct URL.
     pub url: Cow<'a, str>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub sha256: Option<Sha256>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub size: Option<u64>,
     /// The version in METADATA, where it is known not to be the one in the file name.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub installs_as: Option<String>,
-    pub needs: Cow<'a, Facts>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub needs: PublishedNeeds,
     pub listed_for: Option<Python>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
     pub yanked: Option<Cow<'a, str>>,
     pub targets: Vec<Cow<'a, str>>,
     pub source: Cow<'a, str>,
-}
-
-impl Candidate for BuildEntry<'_> {
-    fn name(&self) -> &WheelName {
-        &self.filename
-    }
-
-    fn needs(&self) -> Needs<'_> {
-        Needs {
-            tags: &self.filename.tags,
-            facts: &self.needs,
-        }
-    }
-
-    fn listed_for(&self) -> Option<Python> {
-        self.listed_for
-    }
+    /// The position of that source in the site's config. Earlier sources win ties.
+    pub source_position: Option<usize>,
 }
 
 impl Manifest {

@@ -2,3 +2,8 @@
 
 pub(crate) mod command;
 pub(crate) mod manifest;
+mod published_needs;
+
+pub(crate) use published_needs::PublishedNeeds;
+mod offer;
+pub(crate) use offer::Offer;

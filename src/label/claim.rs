@@ -9,6 +9,11 @@ pub(crate) trait Merge: Copy + PartialEq {
     fn merge(self, weaker: Self) -> Option<Self> {
         (self == weaker).then_some(self)
     }
+
+    /// Whether it stands for many builds of torch, as `cuda12` and `>=2.9` do.
+    fn is_range(self) -> bool {
+        false
+    }
 }
 
 impl Merge for bool {}
@@ -26,6 +31,11 @@ impl Merge for Dotted {
 }
 
 impl Merge for Accel {
+    fn is_range(self) -> bool {
+        self.version
+            .is_some_and(|version| version.minor().is_none())
+    }
+
     fn merge(self, weaker: Self) -> Option<Self> {
         let version = match (self.version, weaker.version) {
             (Some(ours), Some(theirs)) => Some(
@@ -39,17 +49,26 @@ impl Merge for Accel {
 }
 
 impl Merge for Torch {
+    fn is_range(self) -> bool {
+        self.is_floor()
+    }
+
     fn merge(self, weaker: Self) -> Option<Self> {
-        if self.is_floor() {
-            return self.covers(weaker.version).then_some(self);
+        match (self.is_floor(), weaker.is_floor()) {
+            (true, true) => return Some(self.max(weaker)),
+            // A claim of one minor narrows a floor, whichever of the two is stronger.
+            (true, false) => return self.covers(weaker.version).then_some(weaker),
+            (false, true) => return weaker.covers(self.version).then_some(self),
+            (false, false) => {}
         }
-        if weaker.is_floor() {
-            return weaker.covers(self.version).then_some(self);
+        if !self.covers(weaker.version) {
+            return None;
         }
-        let version = self
-            .version
-            .merge(weaker.version)
-            .or_else(|| self.covers(weaker.version).then_some(self.version))?;
+        // Installers enforce an exact pin, whatever patch a label names.
+        if let Some(exact) = [self, weaker].into_iter().find(|torch| torch.is_exact()) {
+            return Some(exact);
+        }
+        let version = self.version.merge(weaker.version).unwrap_or(self.version);
         Some(Self {
             version,
             reach: self.reach.max(weaker.reach),
@@ -100,8 +119,11 @@ impl<T: Merge> Claim<T> {
 
     /// What two parts of one text say together.
     pub(crate) fn and(self, other: Self) -> Self {
-        if self.is_silent() || other.is_silent() {
-            return if self.is_silent() { other } else { self };
+        match (self, other) {
+            (Self::Silent, only) | (only, Self::Silent) => return only,
+            (Self::Bound(_), _) => return self,
+            (_, Self::Bound(_)) => return other,
+            _ => {}
         }
         let mut shared = self
             .readings()
@@ -114,14 +136,16 @@ impl<T: Merge> Claim<T> {
     }
 
     pub(crate) fn contradicts(self, other: Self) -> bool {
-        self != Self::Several && other != Self::Several && self.and(other) == Self::Several
+        !self.is_vague() && !other.is_vague() && self.and(other) == Self::Several
     }
 
     /// What an inner heading or folder says within an outer one. The inner wins a conflict.
     pub(crate) fn within(self, outer: Self) -> Self {
-        match self.and(outer) {
-            Self::Several if !self.is_silent() => self,
-            merged => merged,
+        let merged = self.and(outer);
+        if merged.is_vague() && !self.is_silent() {
+            self
+        } else {
+            merged
         }
     }
 }

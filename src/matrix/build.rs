@@ -1,25 +1,29 @@
-//! One wheel with its evidence weighed, and whether and under which name it can be published.
+//! One wheel with its needs, and whether and under which name it can be published.
 
 use std::cmp::Reverse;
-use std::fmt;
 
 use smallvec::SmallVec;
 
-use crate::compat::{Candidate, Needs};
-use crate::config::{Host, Settings};
-use crate::model::{Facts, Listing, Provenance};
-use crate::python::{Python, Version, WheelName};
+use super::{BuildId, IndexId};
+use crate::compat::{Candidate, Needs, Seniority};
+use crate::config::{Host, MatchedRules, Settings};
+use crate::model::Listing;
+use crate::python::{Metadata, Python, Version, WheelName};
 use crate::pytorch::projects;
 use crate::report::{Code, Level};
-use crate::resolve::Testimony;
+use crate::resolve::{Claims, Remark, Resolved, resolve};
 
 pub(crate) struct Build<'a> {
-    /// Its own in `Matrix::builds`.
-    pub position: usize,
+    pub id: BuildId,
+    /// Its position among its library's builds.
+    pub place_in_library: usize,
     pub listing: &'a Listing,
-    pub facts: Facts,
-    pub provenance: Provenance,
+    pub rules: MatchedRules<'a>,
+    pub needs: Needs,
+    /// The Python of the row that lists it.
     pub listed_for: Option<Python>,
+    /// Its own name, METADATA or binary names a torch or hardware; a folder or row does not count.
+    has_own_label: bool,
     /// With its reason, which may be empty.
     pub yanked: Option<&'a str>,
     pub withheld: Option<Withheld>,
@@ -27,79 +31,72 @@ pub(crate) struct Build<'a> {
     pub other_version: Option<&'a Version>,
     /// The name that agrees with its METADATA, when the site serves it under that one.
     pub true_name: Option<Box<str>>,
-    /// Positions in `Matrix::indexes`.
-    pub indexes: SmallVec<[usize; 2]>,
-    /// Another file of its name is the one in each of its indexes.
+    pub indexes: SmallVec<[IndexId; 2]>,
+    /// Each of its indexes lists another file in its place.
     pub is_alternative: bool,
-    /// Its diagnostics, which its page shows too.
-    pub remarks: Vec<(Code, String)>,
+    pub remarks: Vec<Remark>,
 }
 
 /// Why a wheel is in no index.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, strum::Display)]
 pub(crate) enum Withheld {
+    #[strum(to_string = "excluded by a rule")]
     Excluded,
+    #[strum(to_string = "its source is not trusted for this project")]
+    Untrusted,
+    #[strum(to_string = "no download URL")]
     NoUrl,
+    #[strum(to_string = "dead link")]
     Dead,
+    #[strum(to_string = "corrupt file")]
     Corrupt,
+    #[strum(to_string = "no compiled code")]
     NoCompiledCode,
+    #[strum(to_string = "METADATA names another project")]
     WrongProject,
+    #[strum(to_string = "METADATA names another version")]
     WrongVersion,
 }
 
-impl fmt::Display for Withheld {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::Excluded => "excluded by a rule",
-            Self::NoUrl => "no download URL",
-            Self::Dead => "dead link",
-            Self::Corrupt => "corrupt file",
-            Self::NoCompiledCode => "no compiled code",
-            Self::WrongProject => "METADATA names another project",
-            Self::WrongVersion => "METADATA names another version",
-        })
-    }
-}
-
 impl<'a> Build<'a> {
-    pub(super) fn new(position: usize, listing: &'a Listing, settings: &'a Settings) -> Self {
-        let verdict = Testimony::of(listing, settings).weigh();
+    pub(super) fn new(id: BuildId, listing: &'a Listing, settings: &'a Settings) -> Self {
+        let rules = settings.rules.for_wheel(listing);
+        let claims = Claims::of_wheel(listing, &rules, settings);
+        let Resolved {
+            needs,
+            listed_for,
+            remarks,
+        } = resolve(&claims);
         let in_metadata = listing
             .file
             .metadata
             .as_ref()
             .map(|metadata| &metadata.fields.version);
         let mut build = Self {
-            position,
+            id,
+            place_in_library: 0,
             listing,
-            facts: verdict.facts,
-            provenance: verdict.provenance,
-            listed_for: verdict.listed_for,
-            yanked: listing.file.yanked.as_deref(),
+            needs,
+            listed_for,
+            has_own_label: claims.has_own_label(),
+            yanked: rules.yank().or(listing.file.yanked.as_deref()),
+            rules,
             withheld: None,
             other_version: in_metadata.filter(|version| **version != listing.name.version()),
             true_name: None,
             indexes: SmallVec::new(),
             is_alternative: false,
-            remarks: verdict.remarks,
+            remarks,
         };
-        let rules = settings.rules.for_wheel(listing);
-        build.yanked = rules.yank().or(build.yanked);
-        let is_excluded = rules.exclude();
-        let needs_code = rules
-            .compiled()
-            .unwrap_or_else(|| projects::needs_compiled_code(&listing.name.project));
-        if is_excluded {
+        build.withheld = build.reason_to_withhold();
+        if build.is_disowned() {
             build.remarks.clear();
-            build.withheld = Some(Withheld::Excluded);
-        } else {
-            build.withheld = build.fault(needs_code);
         }
         build
     }
 
     /// The readers and `sync` have already reported the faults that get no remark here.
-    fn fault(&mut self, needs_code: bool) -> Option<Withheld> {
+    fn reason_to_withhold(&mut self) -> Option<Withheld> {
         let Listing {
             name,
             link,
@@ -107,142 +104,173 @@ impl<'a> Build<'a> {
             file,
             ..
         } = self.listing;
-        let has_code = file
-            .contents
-            .as_ref()
-            .map_or(!name.tags.is_pure(), |contents| contents.native);
-        let other_project = file
-            .metadata
-            .as_ref()
-            .map(|metadata| &metadata.fields.project)
-            .filter(|project| **project != name.project);
-        if link.is_none() && local.is_none() {
-            self.remarks
-                .push((Code::NoUrl, "there is no way to form its URL".to_owned()));
+        let needs_code = self
+            .rules
+            .compiled()
+            .unwrap_or_else(|| projects::needs_compiled_code(&name.project));
+        if self.rules.exclude() {
+            Some(Withheld::Excluded)
+        } else if file.is_untrusted {
+            Some(Withheld::Untrusted)
+        } else if link.is_none() && local.is_none() {
+            self.remark(Code::NoUrl, "there is no way to form its URL");
             Some(Withheld::NoUrl)
         } else if file.is_dead {
             Some(Withheld::Dead)
         } else if file.is_corrupt {
             Some(Withheld::Corrupt)
-        } else if needs_code && !has_code {
-            self.remarks.push((
-                Code::NotCompiled,
-                format!(
-                    "{} needs its compiled extension, and this wheel holds none",
-                    name.project
-                ),
-            ));
+        } else if needs_code && !self.has_compiled_code() {
+            let message = format!(
+                "{} needs its compiled extension, and this wheel holds none",
+                name.project
+            );
+            self.remark(Code::NotCompiled, message);
             Some(Withheld::NoCompiledCode)
-        } else {
-            self.remarks.push((
+        } else if let Some(metadata) = self.metadata()
+            && metadata.project != name.project
+        {
+            self.remark(
                 Code::WrongProject,
-                format!("its METADATA is that of {}", other_project?),
-            ));
+                format!("its METADATA is that of {}", metadata.project),
+            );
             Some(Withheld::WrongProject)
+        } else {
+            None
         }
+    }
+
+    fn remark(&mut self, code: Code, message: impl Into<String>) {
+        self.remarks.push(Remark::new(code, message));
+    }
+
+    pub(crate) fn name(&self) -> &'a WheelName {
+        &self.listing.name
+    }
+
+    pub(crate) fn metadata(&self) -> Option<&'a Metadata> {
+        Some(&self.listing.file.metadata.as_ref()?.fields)
+    }
+
+    pub(crate) fn candidate(&self) -> Candidate<'_> {
+        let file = &self.listing.file;
+        Candidate {
+            name: self.name(),
+            needs: &self.needs,
+            source: self.listing.context.source,
+            is_yanked: self.yanked.is_some(),
+            listed_for: self.listed_for,
+            seniority: Seniority {
+                locked_in: file.locked_in.map(Reverse),
+                agrees_with_metadata: self.other_version.is_none(),
+                row_python: Reverse(self.listed_for),
+                uploaded: file.uploaded,
+            },
+        }
+    }
+
+    pub(crate) fn is_published(&self) -> bool {
+        self.withheld.is_none()
+    }
+
+    /// Whether the maintainer wants no part of it, so that it must not shape the site at all.
+    pub(crate) fn is_disowned(&self) -> bool {
+        matches!(
+            self.withheld,
+            Some(Withheld::Excluded | Withheld::Untrusted)
+        )
     }
 
     /// Whether installers take the file under its published name when given its URL. uv allows
     /// a name to add a local version, and nothing else.
     pub(crate) fn installs_by_url(&self) -> bool {
         self.other_version
-            .is_none_or(|version| *version == self.listing.name.version().without_local())
+            .is_none_or(|version| *version == self.name().public)
+    }
+
+    pub(super) fn has_compiled_code(&self) -> bool {
+        match &self.listing.file.contents {
+            Some(contents) => contents.native,
+            None => !self.name().tags.is_pure(),
+        }
+    }
+
+    pub(super) fn links_torch(&self) -> bool {
+        let contents = self.listing.file.contents.as_ref();
+        contents.is_some_and(|contents| contents.links_torch == Some(true))
+    }
+
+    pub(super) fn requires_torch(&self) -> bool {
+        self.metadata()
+            .is_some_and(|metadata| metadata.required_torch().is_some())
     }
 
     /// Whether its project, or its binary, is known to be tied to a torch.
     pub(crate) fn is_known_extension(&self) -> bool {
-        let links_torch = self
-            .listing
-            .file
-            .contents
-            .as_ref()
-            .is_some_and(|contents| contents.links_torch == Some(true));
-        links_torch || projects::needs_compiled_code(&self.listing.name.project)
+        self.links_torch() || projects::needs_compiled_code(&self.name().project)
+    }
+
+    /// Whether it is known to have nothing to do with torch or a GPU, as numpy's wheels are. The
+    /// folder or row that it is listed under does not change that.
+    pub(super) fn is_ordinary(&self) -> bool {
+        let has_plain_contents = match &self.listing.file.contents {
+            Some(contents) => {
+                contents.links_torch == Some(false) && contents.uses_accel == Some(false)
+            }
+            None => self.name().tags.is_pure(),
+        };
+        has_plain_contents
+            && !self.has_own_label
+            && !self.requires_torch()
+            && !self.is_known_extension()
     }
 
     pub(crate) fn has_warning(&self) -> bool {
         self.remarks
             .iter()
-            .any(|(code, _)| code.level() >= Level::Warning)
+            .any(|remark| remark.code.level() >= Level::Warning)
     }
 
     /// The file name that indexes show.
     pub(crate) fn served_name(&self) -> &str {
-        self.true_name
-            .as_deref()
-            .unwrap_or(self.listing.name.as_str())
+        self.true_name.as_deref().unwrap_or(self.name().as_str())
     }
 
     /// The version that installers see in an index.
     pub(crate) fn served_version(&self) -> Version {
-        self.other_version
-            .filter(|_| self.true_name.is_some())
-            .map_or_else(|| self.listing.name.version(), Version::clone)
-    }
-
-    /// Orders files of one name; the lowest is indexed.
-    pub(super) fn preference(&self) -> impl Ord + Send + use<> {
-        let file = &self.listing.file;
-        (
-            self.yanked.is_some(),
-            // So that a published hash changes only when that URL's bytes do.
-            file.locked_in.unwrap_or(u32::MAX),
-            self.other_version.is_some(),
-            Reverse(self.needs().gpu_breadth()),
-            self.listing.context.source,
-            self.listed_for,
-            Reverse(file.uploaded),
-        )
-    }
-}
-
-impl Candidate for Build<'_> {
-    fn name(&self) -> &WheelName {
-        &self.listing.name
-    }
-
-    fn needs(&self) -> Needs<'_> {
-        Needs {
-            tags: &self.listing.name.tags,
-            facts: &self.facts,
+        match (self.other_version, &self.true_name) {
+            (Some(version), Some(_)) => version.clone(),
+            _ => self.name().version(),
         }
-    }
-
-    fn listed_for(&self) -> Option<Python> {
-        self.listed_for
     }
 }
 
 /// Gives renamed wheels back the name in their METADATA, where the site holds the file or its
 /// host can redirect to it. The newest versions get a host's redirects first.
 pub(super) fn serve_under_true_names(builds: &mut [Build<'_>], host: Host) {
-    let mut renamed: Vec<_> = builds
-        .iter_mut()
-        .filter(|build| build.withheld.is_none() && build.other_version.is_some())
+    let published = builds.iter_mut().filter(|build| build.is_published());
+    let mut renamed: Vec<_> = published
+        .filter_map(|build| Some((build.other_version?, build)))
         .collect();
-    renamed.sort_by_key(|build| Reverse(build.other_version));
+    renamed.sort_by_key(|(version, _)| Reverse(*version));
     let mut redirects_left = host.max_redirects();
-    for build in renamed {
-        let (Some(version), Listing { name, link, .. }) = (build.other_version, build.listing)
-        else {
-            continue;
+    for (version, build) in renamed {
+        let can_serve = match &build.listing.link {
+            None => true,
+            Some(link) if redirects_left > 0 && host.can_redirect_to(link) => {
+                redirects_left -= 1;
+                true
+            }
+            Some(_) => false,
         };
-        if link
-            .as_ref()
-            .is_none_or(|link| redirects_left > 0 && host.can_redirect_to(link))
-        {
-            redirects_left -= usize::from(link.is_some());
-            build.true_name = Some(name.with_version(version).into());
+        if can_serve {
+            build.true_name = Some(build.name().with_version(version).into());
         } else if build.installs_by_url() {
-            build.remarks.push((
-                Code::VersionDisagrees,
-                format!("its METADATA says {version}, so pip discards it from an index"),
-            ));
+            let message = format!("its METADATA says {version}, so pip discards it from an index");
+            build.remark(Code::VersionDisagrees, message);
         } else {
-            build.remarks.push((
-                Code::VersionRefused,
-                format!("its METADATA says {version}, so pip discards it and uv refuses it"),
-            ));
+            let message =
+                format!("its METADATA says {version}, so pip discards it and uv refuses it");
+            build.remark(Code::VersionRefused, message);
             build.withheld = Some(Withheld::WrongVersion);
         }
     }

@@ -1,270 +1,176 @@
 //! The rows of a target, and what each library has in each of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::placement::label_of_gap;
-use super::{Build, Index, Matrix, Shelf};
-use crate::compat::{Environment, choose};
-use crate::model::{Gap, Kernel};
-use crate::python::{Baseline, Dotted, Os, Python, System};
-use crate::pytorch::Gpu;
+use super::{Build, BuildId, EmptyCell, Index, IndexedLibrary, KernelBuild, Matrix, Tag};
+use crate::compat::{Environment, best};
+use crate::python::Python;
+use crate::pytorch::Target;
 
-/// A Python and a platform: with a target, one row of the matrix. `None` stands for any.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct Tag {
-    pub system: Option<System>,
-    pub python: Option<Python>,
-}
-
-impl Tag {
-    /// `Linux x86_64, Python 3.12`.
-    pub(crate) fn title(self) -> String {
-        let system = self
-            .system
-            .map_or_else(|| "any platform".to_owned(), System::title);
-        self.python.map_or_else(
-            || system.clone(),
-            |python| format!("{system}, Python {python}"),
-        )
-    }
-
-    /// Markers cannot tell a free-threaded Python from a regular one, so constraints are no use to it.
-    pub(crate) fn needs_direct_urls(self) -> bool {
-        self.python.is_some_and(|python| python.free_threaded)
-    }
-
-    /// A machine with a glibc new enough for anything, and so not a musl one.
-    fn environment(self) -> Environment {
-        let is_linux = self.system.is_some_and(|system| system.os == Os::Linux);
-        let baseline = is_linux.then(|| Baseline::Glibc(Dotted::new(&[u16::MAX])));
-        Environment {
-            python: self.python,
-            system: self.system,
-            baseline,
-            ..Environment::default()
-        }
-    }
-
-    /// A row for any Python or platform holds only wheels that are for any.
-    fn admits(self, build: &Build<'_>) -> bool {
-        let tags = &build.listing.name.tags;
-        (self.system.is_some() || tags.is_pure())
-            && (self.python.is_some() || tags.pythons().any(|(_, and_later)| and_later))
-    }
-}
+/// Each row, with the names that its sources give it.
+type Rows<'m> = BTreeMap<Tag, BTreeSet<&'m str>>;
 
 /// What one library has for one tag. All empty means that it was never built.
 #[derive(Default)]
 pub(crate) struct Cell<'m> {
-    /// One build of each version that fits, best first. Yanked ones come last.
+    /// The best build of each version, newest first. Yanked ones come last.
     pub builds: Vec<&'m Build<'m>>,
-    pub gaps: Vec<&'m Gap>,
-    pub kernels: Vec<&'m Kernel>,
+    pub empty_cells: Vec<&'m EmptyCell<'m>>,
+    pub kernels: Vec<&'m KernelBuild<'m>>,
 }
 
 impl<'a> Matrix<'a> {
     /// The build that the constraints file gives a machine with this tag.
-    pub(crate) fn pinned<'m>(&'m self, shelf: &'m Shelf<'_>, tag: Tag) -> Option<&'m Build<'a>> {
-        self.best(shelf, tag, None)
+    pub(crate) fn pinned<'m>(
+        &'m self,
+        index: &Index<'_>,
+        library: &'m IndexedLibrary<'_>,
+        tag: Tag,
+    ) -> Option<&'m Build<'a>> {
+        self.best_unyanked(&library.builds, tag, &tag.environment(&index.target))
     }
 
-    /// The best build that is not yanked, for this tag and for `gpu` if one is given.
-    pub(crate) fn best<'m>(
+    pub(crate) fn best_unyanked<'m>(
         &'m self,
-        shelf: &'m Shelf<'_>,
+        builds: &'m [BuildId],
         tag: Tag,
-        gpu: Option<Gpu>,
+        environment: &Environment,
     ) -> Option<&'m Build<'a>> {
-        let offered = self
-            .builds_at(&shelf.builds)
-            .filter(|build| build.yanked.is_none() && tag.admits(build));
-        choose(
-            offered,
-            &Environment {
-                gpu,
-                ..tag.environment()
-            },
-        )
+        self.best(builds, tag, environment)
+            .filter(|build| build.yanked.is_none())
+    }
+
+    fn best<'m>(
+        &'m self,
+        builds: &'m [BuildId],
+        tag: Tag,
+        environment: &Environment,
+    ) -> Option<&'m Build<'a>> {
+        let in_row = self
+            .builds_at(builds)
+            .filter(|build| tag.shows(&build.name().tags));
+        best(in_row, Build::candidate, environment).map(|(build, _)| build)
     }
 
     pub(crate) fn cell<'m>(
         &'m self,
         index: &Index<'_>,
-        shelf: &'m Shelf<'_>,
+        library: &'m IndexedLibrary<'_>,
         tag: Tag,
     ) -> Cell<'m> {
+        let with_glibc = tag.environment(&index.target);
+        let with_any_libc = Environment {
+            baseline: None,
+            ..with_glibc.clone()
+        };
         let mut builds = Vec::new();
-        for of_version in self.versions(&shelf.builds) {
-            let admitted = self.builds_at(of_version).filter(|build| tag.admits(build));
-            let standing = admitted.clone().filter(|build| build.yanked.is_none());
-            let any_libc = Environment {
-                baseline: None,
-                ..tag.environment()
-            };
-            builds.extend(
-                choose(standing, &tag.environment()).or_else(|| choose(admitted, &any_libc)),
-            );
+        for of_version in self.versions(&library.builds) {
+            let usual = self.best_unyanked(of_version, tag, &with_glibc);
+            builds.extend(usual.or_else(|| self.best(of_version, tag, &with_any_libc)));
         }
         builds.sort_by_key(|build| build.yanked.is_some());
-        let was_built = |gap: &Gap| {
-            builds.iter().any(|build| {
-                gap.version
-                    .as_ref()
-                    .is_none_or(|version| version == build.listing.name.public_version())
-            })
+
+        let was_built = |cell: &EmptyCell<'_>| match &cell.gap.version {
+            Some(version) => builds
+                .iter()
+                .any(|build| build.name().public_version() == version),
+            None => !builds.is_empty(),
         };
-        let gaps = shelf
-            .gaps
+        let empty_cells = library
+            .empty_cells
             .iter()
-            .copied()
-            .filter(|gap| self.tag_of_gap(index, gap) == tag && !was_built(gap))
+            .filter(|cell| cell.tag == tag && !was_built(cell))
             .collect();
         // Compiled kernels use the stable ABI, which free-threaded Python lacks.
-        let loads = |kernel: &&Kernel| {
-            kernel.system.is_none()
-                || kernel.system == tag.system
-                    && tag.python.is_none_or(|python| !python.free_threaded)
+        let loads = |build: &&KernelBuild<'_>| match build.kernel.system {
+            None => true,
+            system => system == tag.system && tag.python.is_none_or(|python| !python.free_threaded),
         };
         Cell {
             builds,
-            gaps,
-            kernels: shelf.kernels.iter().copied().filter(loads).collect(),
+            empty_cells,
+            kernels: library.kernels.iter().filter(loads).collect(),
         }
     }
 
-    /// The rows of a target, each with the names that its sources give it.
-    pub(crate) fn tags<'m>(&'m self, index: &'m Index<'_>) -> BTreeMap<Tag, BTreeSet<&'m str>> {
-        let mut tags = BTreeMap::<Tag, BTreeSet<&str>>::new();
-        let (supported, builds) = (self.pythons(index), || {
-            index
-                .shelves
-                .iter()
-                .flat_map(|shelf| self.builds_at(&shelf.builds))
-        });
-        for build in builds() {
-            let wheel = &build.listing.name.tags;
-            let label = build
-                .listing
-                .context
-                .tag
-                .as_deref()
-                .filter(|_| build.listed_for.is_some());
-            for system in wheel
-                .platforms()
-                .iter()
-                .map(|platform| Some(platform.system))
-            {
-                let mut add = |python| {
-                    tags.entry(Tag {
-                        system,
-                        python: Some(python),
-                    })
-                    .or_default()
-                    .extend(label)
-                };
-                for (lowest, and_later) in wheel.pythons() {
-                    match build.listed_for {
-                        _ if !and_later => add(lowest),
-                        Some(listed) => add(listed),
-                        None => (lowest.minor.max(*supported.start())
-                            ..=lowest.minor.max(*supported.end()))
-                            .for_each(|minor| add(Python { minor, ..lowest })),
-                    }
-                }
-            }
-        }
-        for gap in index.shelves.iter().flat_map(|shelf| &shelf.gaps) {
-            tags.entry(self.tag_of_gap(index, gap))
+    /// The rows of a target.
+    pub(crate) fn tags<'m>(&'m self, index: &'m Index<'_>) -> Rows<'m> {
+        let builds = index
+            .shown_libraries()
+            .flat_map(|library| self.builds_at(&library.builds))
+            .collect_vec();
+        let mut rows = self.tags_of_builds(&index.target, &builds);
+        for cell in index
+            .libraries
+            .iter()
+            .flat_map(|library| &library.empty_cells)
+        {
+            rows.entry(cell.tag)
                 .or_default()
-                .extend(gap.context.tag.as_deref());
+                .extend(cell.gap.context.tag.as_deref());
         }
-        // Pure wheels and kernels get a row of their own only where no other row shows them.
-        for build in builds().filter(|build| build.listing.name.tags.is_pure()) {
-            let wheel = &build.listing.name.tags;
-            if !tags.keys().any(|tag| {
-                tag.admits(build) && tag.python.is_none_or(|python| wheel.accepts(python))
-            }) {
-                tags.entry(Tag {
-                    system: None,
-                    python: wheel
-                        .pythons()
-                        .find(|(_, and_later)| !and_later)
-                        .map(|(python, _)| python),
-                })
-                .or_default();
-            }
-        }
-        for kernel in index.shelves.iter().flat_map(|shelf| &shelf.kernels) {
-            if !tags
+        // A kernel gets a row of its own only where no other row shows it.
+        for build in index.libraries.iter().flat_map(|library| &library.kernels) {
+            let system = build.kernel.system;
+            if !rows
                 .keys()
-                .any(|tag| kernel.system.is_none() || tag.system == kernel.system)
+                .any(|tag| system.is_none() || tag.system == system)
             {
-                tags.entry(Tag {
-                    system: kernel.system,
+                rows.entry(Tag {
+                    system,
                     python: None,
                 })
                 .or_default();
             }
         }
-        tags
+        rows
     }
 
-    /// The Python minors that a target's torch supports, or else those of the last ten releases.
-    pub(crate) fn pythons(&self, index: &Index<'_>) -> RangeInclusive<u8> {
-        let releases = self
-            .settings
-            .builds
-            .releases()
-            .iter()
-            .filter(|release| release.pythons.end() < &100);
-        let own = releases
-            .clone()
-            .filter(|release| {
-                index
-                    .target
-                    .torch
-                    .is_some_and(|torch| torch.covers(release.version))
-            })
-            .collect_vec();
-        let releases = if own.is_empty() {
-            releases.rev().take(10).collect()
-        } else {
-            own
-        };
-        let minors = releases
-            .iter()
-            .flat_map(|release| release.pythons.clone())
-            .filter_map(|minor| u8::try_from(minor).ok());
-        minors
-            .minmax()
-            .into_option()
-            .map_or(10..=14, |(first, last)| first..=last)
-    }
-
-    /// Few matrices name a platform, so a cell without one takes that of the wheels beside it.
-    fn tag_of_gap(&self, index: &Index<'_>, gap: &Gap) -> Tag {
-        let label = label_of_gap(gap, self.settings);
-        let beside = || {
-            let in_target = index
-                .stocked()
-                .map(|shelf| &self.builds[shelf.builds[0]])
-                .find(|build| build.listing.context.source == gap.context.source);
-            let first_of_source =
-                self.builds
-                    .get(self.builds.partition_point(|build| {
-                        build.listing.context.source < gap.context.source
-                    }));
-            in_target
-                .into_iter()
-                .chain(first_of_source)
-                .find_map(|build| build.listing.name.tags.system())
-        };
-        Tag {
-            system: label.system().or_else(beside),
-            python: label.python.one().map(|claim| claim.python),
+    pub(super) fn tags_of_builds<'m>(&self, target: &Target, builds: &[&'m Build<'_>]) -> Rows<'m> {
+        let supported = self.settings.builds.python_minors(target.torch);
+        let mut rows = Rows::new();
+        for build in builds {
+            let tags = &build.name().tags;
+            let row_name = build.listed_for.and(build.listing.context.tag.as_deref());
+            for (platform, (lowest, and_later)) in
+                tags.platforms().iter().cartesian_product(tags.pythons())
+            {
+                let mut add_row = |python| {
+                    let tag = Tag {
+                        system: Some(platform.system),
+                        python: Some(python),
+                    };
+                    rows.entry(tag).or_default().extend(row_name);
+                };
+                if !and_later {
+                    add_row(lowest);
+                } else if let Some(listed) = build.listed_for {
+                    add_row(listed);
+                } else {
+                    let first = lowest.minor.max(*supported.start());
+                    for minor in first..=first.max(*supported.end()) {
+                        add_row(Python { minor, ..lowest });
+                    }
+                }
+            }
         }
+        // A pure wheel gets a row of its own only where no other row shows it.
+        for tags in builds
+            .iter()
+            .map(|build| &build.name().tags)
+            .filter(|tags| tags.is_pure())
+        {
+            if !rows.keys().any(|tag| tag.shows(tags)) {
+                let only_python = tags.pythons().find(|(_, and_later)| !and_later);
+                rows.entry(Tag {
+                    system: None,
+                    python: only_python.map(|(python, _)| python),
+                })
+                .or_default();
+            }
+        }
+        rows
     }
 }

@@ -1,23 +1,32 @@
-//! The tag × library × version model: evidence is weighed into facts, facts place each build in
-//! its targets, and `fit` judges a build against an environment.
+//! The tag × library × version model. Each wheel is resolved once. Wheels then propose targets,
+//! and `fit` admits them to those targets' indexes.
 
+mod admission;
 mod build;
 mod grid;
+mod id;
 mod index;
+mod library;
 mod placement;
 mod review;
+mod tag;
+mod targets;
 
-use itertools::Itertools;
+use std::ops;
+
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 
+pub(crate) use admission::{Membership, admission};
 pub(crate) use build::Build;
-pub(crate) use grid::{Cell, Tag};
-pub(crate) use index::{Index, Shelf};
+pub(crate) use grid::Cell;
+pub(crate) use id::{BuildId, IndexId, LibraryId};
+pub(crate) use index::{Index, IndexedLibrary};
+pub(crate) use library::{EmptyCell, KernelBuild, Library};
+pub(crate) use tag::Tag;
 
 use crate::config::Settings;
-use crate::model::{Catalog, Facts, Gap, Kernel, SourceId};
-use crate::python::{ProjectName, Version};
+use crate::model::{Catalog, SourceId};
+use crate::python::ProjectName;
 use crate::report::Report;
 
 pub(crate) struct Matrix<'a> {
@@ -31,89 +40,65 @@ pub(crate) struct Matrix<'a> {
     pub indexes: Vec<Index<'a>>,
 }
 
-/// Everything that is listed under one project name.
-pub(crate) struct Library<'a> {
-    pub name: &'a ProjectName,
-    /// Positions in `Matrix::builds`: final releases first, then newest first, then by preference.
-    pub builds: Vec<usize>,
-    pub gaps: Vec<&'a Gap>,
-    pub kernels: Vec<&'a Kernel>,
-}
-
 impl<'a> Matrix<'a> {
     pub(crate) fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
-        let mut builds: Vec<_> = catalog
-            .wheels
-            .par_iter()
-            .enumerate()
-            .map(|(position, listing)| Build::new(position, listing, settings))
+        let listings = catalog.wheels.par_iter().enumerate();
+        let mut builds: Vec<_> = listings
+            .map(|(position, listing)| Build::new(BuildId(position), listing, settings))
             .collect();
-        let libraries = libraries(catalog, &builds);
         build::serve_under_true_names(&mut builds, settings.host);
-        let indexes = index::place_all(&mut builds, &libraries, settings);
+        let libraries = library::gather(catalog, &mut builds, settings);
         let mut matrix = Self {
             settings,
             catalog,
             builds,
             libraries,
-            indexes,
+            indexes: Vec::new(),
         };
-        review::review(&mut matrix);
-        for build in &matrix.builds {
-            let is_allowed = |code: &crate::report::Code| {
-                settings
-                    .rules
-                    .for_wheel(build.listing)
-                    .allowed_codes()
-                    .contains(code)
-            };
-            for (code, message) in build.remarks.iter().filter(|(code, _)| !is_allowed(code)) {
-                report.push(
-                    *code,
-                    &build.listing.context.origin,
-                    format!("{}: {message}", build.listing.name),
-                );
-            }
-        }
-        review::unused_rules(&matrix, report);
+        placement::place_all(&mut matrix);
+        review::review(&mut matrix, report);
         matrix
     }
 
     pub(crate) fn builds_at<'m>(
         &'m self,
-        positions: &'m [usize],
+        ids: &'m [BuildId],
     ) -> impl Iterator<Item = &'m Build<'a>> + Clone {
-        positions.iter().map(|position| &self.builds[*position])
+        ids.iter().map(|id| &self[*id])
     }
 
     /// Splits builds that are in their library's order into those of each version.
     pub(crate) fn versions<'m>(
         &'m self,
-        positions: &'m [usize],
-    ) -> impl Iterator<Item = &'m [usize]> {
-        let version = |build: &usize| self.builds[*build].listing.name.public_version();
-        positions.chunk_by(move |first, second| version(first) == version(second))
+        ids: &'m [BuildId],
+    ) -> impl Iterator<Item = &'m [BuildId]> {
+        ids.chunk_by(|first, second| self[*first].name().public == self[*second].name().public)
     }
 
-    /// The indexes that a build is placed in.
+    /// The indexes that a build is in.
     pub(crate) fn indexes_of<'m>(
         &'m self,
         build: &'m Build<'_>,
     ) -> impl Iterator<Item = &'m Index<'a>> + Clone {
-        build
-            .indexes
-            .iter()
-            .map(|position| &self.indexes[*position])
+        build.indexes.iter().map(|id| &self[*id])
     }
 
-    /// The targets that have a wheel to install.
-    pub(crate) fn stocked_indexes(&self) -> impl Iterator<Item = &Index<'a>> {
-        self.indexes.iter().filter(|index| index.is_stocked())
+    /// The targets that have a wheel to install. The others have only failed cells or kernels.
+    pub(crate) fn indexes_with_wheels(&self) -> impl Iterator<Item = &Index<'a>> {
+        self.indexes.iter().filter(|index| index.has_wheels())
     }
 
-    /// What a failed or skipped cell would have been built for.
-    pub(crate) fn facts_of_gap(&self, gap: &Gap) -> Facts {
-        placement::facts_of_gap(gap, self.settings).0
+    pub(crate) fn library_named(&self, name: &ProjectName) -> Option<&Library<'a>> {
+        let position = self
+            .libraries
+            .binary_search_by_key(&name, |library| library.name)
+            .ok()?;
+        Some(&self.libraries[position])
+    }
+
+    pub(crate) fn library_of(&self, build: &Build<'_>) -> &Library<'a> {
+        self.library_named(&build.name().project)
+            .expect("every build was gathered into a library")
     }
 
     pub(crate) fn source_name(&self, source: SourceId) -> &'a str {
@@ -121,43 +106,26 @@ impl<'a> Matrix<'a> {
     }
 }
 
-fn libraries<'a>(catalog: &'a Catalog, builds: &[Build<'_>]) -> Vec<Library<'a>> {
-    fn named<'m, 'a>(
-        all: &'m mut FxHashMap<&'a ProjectName, Library<'a>>,
-        name: &'a ProjectName,
-    ) -> &'m mut Library<'a> {
-        all.entry(name).or_insert_with(|| Library {
-            name,
-            builds: Vec::new(),
-            gaps: Vec::new(),
-            kernels: Vec::new(),
-        })
+impl<'a> ops::Index<BuildId> for Matrix<'a> {
+    type Output = Build<'a>;
+
+    fn index(&self, id: BuildId) -> &Build<'a> {
+        &self.builds[id.0]
     }
-    let mut all = FxHashMap::default();
-    for (position, listing) in catalog.wheels.iter().enumerate() {
-        named(&mut all, &listing.name.project).builds.push(position);
+}
+
+impl<'a> ops::Index<LibraryId> for Matrix<'a> {
+    type Output = Library<'a>;
+
+    fn index(&self, id: LibraryId) -> &Library<'a> {
+        &self.libraries[id.0]
     }
-    for gap in &catalog.gaps {
-        named(&mut all, &gap.project).gaps.push(gap);
+}
+
+impl<'a> ops::Index<IndexId> for Matrix<'a> {
+    type Output = Index<'a>;
+
+    fn index(&self, id: IndexId) -> &Index<'a> {
+        &self.indexes[id.0]
     }
-    for kernel in &catalog.kernels {
-        named(&mut all, &kernel.name).kernels.push(kernel);
-    }
-    let mut libraries = all
-        .into_values()
-        .sorted_unstable_by_key(|library| library.name)
-        .collect_vec();
-    libraries.par_iter_mut().for_each(|library| {
-        library.builds.par_sort_by_cached_key(|position| {
-            let name = &builds[*position].listing.name;
-            // Local versions are labels, and their order means nothing.
-            let public = name.public_version().parse::<Version>().ok();
-            (
-                public.as_ref().is_some_and(Version::any_prerelease),
-                std::cmp::Reverse(public),
-                builds[*position].preference(),
-            )
-        });
-    });
-    libraries
 }

@@ -1,6 +1,7 @@
 //! Hugging Face kernels. They show in the matrix, and never enter a pip index.
 
-use super::{Context, Facts, Link};
+use super::{Context, Link};
+use crate::label::Label;
 use crate::python::{ProjectName, System};
 
 /// One build of a kernel: a `build/<variant>/` folder.
@@ -11,8 +12,9 @@ pub(crate) struct Kernel {
     pub name: ProjectName,
     /// The major version of its API.
     pub version: Option<u32>,
-    /// With `torch_free` set for a build that works with any torch.
-    pub facts: Facts,
+    /// Its torch, accelerator, C++ ABI and GPUs.
+    pub label: Label,
+    pub works_with_any_torch: bool,
     /// None for a build that is Python alone.
     pub system: Option<System>,
     pub license: Option<String>,

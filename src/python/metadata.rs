@@ -54,6 +54,14 @@ impl Metadata {
             .filter_map(|text| text.parse().ok())
     }
 
+    /// The projects of [`Self::requirements`], found without the cost of parsing the rest.
+    pub(crate) fn required_projects(&self) -> impl Iterator<Item = ProjectName> {
+        let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.');
+        self.requires_dist
+            .iter()
+            .filter_map(move |text| text.split(ends_name).next()?.parse().ok())
+    }
+
     /// The requirement on torch that holds everywhere.
     pub(crate) fn required_torch(&self) -> Option<&Requirement> {
         self.torch

@@ -15,5 +15,5 @@ pub(crate) use parse_error::ParseError;
 pub(crate) use platform::{Baseline, Cpu, Os, Platform, System};
 pub(crate) use project::ProjectName;
 pub(crate) use tags::{Python, WheelTags};
-pub(crate) use version::{Requirement, RequiresPython, Version};
+pub(crate) use version::{LocalVersion, Requirement, RequiresPython, Version, VersionRange};
 pub(crate) use wheel_name::WheelName;

@@ -163,6 +163,26 @@ impl WheelTags {
         tags
     }
 
+    /// The tags of something that is no wheel, as far as its Python and system are known.
+    pub(crate) fn of(python: Option<Python>, system: Option<System>) -> Self {
+        Self {
+            interpreters: python.map(Interpreters::Exactly).into_iter().collect(),
+            platforms: system
+                .map(|system| Platform {
+                    system,
+                    baseline: None,
+                })
+                .into_iter()
+                .collect(),
+            any_platform: false,
+        }
+    }
+
+    /// `py3-none-any`
+    pub(crate) fn pure() -> Self {
+        Self::parse("py3", "none", "any")
+    }
+
     /// How specific the best tag for `python` is, lowest first; none when no tag accepts it.
     pub(crate) fn rank_for(&self, python: Python) -> Option<u8> {
         self.interpreters
@@ -181,10 +201,15 @@ impl WheelTags {
     }
 
     /// Each Python that a tag names, and whether later ones will do too.
-    pub(crate) fn pythons(&self) -> impl Iterator<Item = (Python, bool)> {
+    pub(crate) fn pythons(&self) -> impl Iterator<Item = (Python, bool)> + Clone {
         self.interpreters
             .iter()
             .map(|tag| (tag.lowest(), tag.is_open()))
+    }
+
+    /// Whether it is also for Pythons that are not released yet, as an abi3 wheel is.
+    pub(crate) fn has_open_python(&self) -> bool {
+        self.interpreters.iter().any(|tag| tag.is_open())
     }
 
     pub(crate) fn platforms(&self) -> &[Platform] {
@@ -214,6 +239,18 @@ impl WheelTags {
                 .platforms
                 .iter()
                 .any(|platform| platform.system == system)
+    }
+
+    /// Whether some machine takes both wheels.
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
+        let shares_system = self.is_pure()
+            || other.is_pure()
+            || self
+                .platforms
+                .iter()
+                .any(|platform| other.runs_on(platform.system));
+        let mut lowest = self.pythons().chain(other.pythons());
+        shares_system && lowest.any(|(python, _)| self.accepts(python) && other.accepts(python))
     }
 
     /// `3.11`, `3.9+` or `3.10, 3.11`.

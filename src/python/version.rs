@@ -1,9 +1,11 @@
 //! PEP 440 versions and PEP 508 requirements. The only module that imports their crates.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::str::FromStr;
 
-use pep440_rs::{Operator, VersionSpecifiers};
+use itertools::Itertools;
+use pep440_rs::{LocalSegment, Operator, VersionSpecifiers};
 use pep508_rs::{VerbatimUrl, VersionOrUrl};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::sync::Arc;
@@ -13,7 +15,7 @@ pub(crate) use pep440_rs::Version;
 use super::{Dotted, ParseError, ProjectName, Python};
 
 /// A `Requires-Python` value that every installer can parse.
-#[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct RequiresPython(Arc<(VersionSpecifiers, String)>);
 
 impl RequiresPython {
@@ -58,21 +60,64 @@ impl fmt::Display for RequiresPython {
     }
 }
 
-/// A project, with the versions of it that will do.
-#[derive(Clone, Debug)]
-pub(crate) struct Requirement {
-    pub project: ProjectName,
-    pub extras: Vec<String>,
-    /// It holds only with an extra, or on some systems.
-    pub is_conditional: bool,
-    specifiers: VersionSpecifiers,
+/// A local version as a file name spells it. It sorts as installers sort it (PEP 440).
+#[derive(Clone, Copy)]
+pub(crate) struct LocalVersion<'a>(pub &'a str);
+
+impl LocalVersion<'_> {
+    fn segments(&self) -> impl Iterator<Item = LocalSegment> {
+        self.0
+            .split_terminator(['.', '_'])
+            .map(|text| match text.parse() {
+                Ok(number) => LocalSegment::Number(number),
+                Err(_) => LocalSegment::String(text.to_ascii_lowercase()),
+            })
+    }
 }
 
-impl Requirement {
+impl Ord for LocalVersion<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        if self.0 == other.0 {
+            return Ordering::Equal;
+        }
+        self.segments().cmp(other.segments())
+    }
+}
+
+impl PartialOrd for LocalVersion<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for LocalVersion<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for LocalVersion<'_> {}
+
+/// The versions that a requirement allows, such as `>=2.3,<3`. An empty one allows all.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
+pub(crate) struct VersionRange(Arc<VersionSpecifiers>);
+
+/// The one version, or the one minor, that a range allows.
+pub(crate) struct Pin<'a> {
+    pub version: &'a Version,
+    /// It is `==2.9.1`, and not `==2.9.*` or `~=2.9.0`.
+    pub is_exact: bool,
+}
+
+impl VersionRange {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     /// A specifier that names no local version takes any (PEP 440).
     pub(crate) fn allows(&self, version: &Version) -> bool {
         let public = version.clone().without_local();
-        self.specifiers.iter().all(|specifier| {
+        self.0.iter().all(|specifier| {
             specifier.contains(if specifier.version().is_local() {
                 version
             } else {
@@ -82,24 +127,58 @@ impl Requirement {
     }
 
     /// The version that `==` or `~=X.Y.Z` fixes, to the minor at least.
-    pub(crate) fn pin(&self) -> Option<&Version> {
-        self.specifiers.iter().find_map(|specifier| {
-            let needed = match specifier.operator() {
-                Operator::Equal | Operator::ExactEqual | Operator::EqualStar => 2,
-                Operator::TildeEqual => 3,
+    pub(crate) fn pin(&self) -> Option<Pin<'_>> {
+        self.0.iter().find_map(|specifier| {
+            let version = specifier.version();
+            let is_exact = match (specifier.operator(), version.release().len()) {
+                (Operator::Equal | Operator::ExactEqual, 2..) | (Operator::EqualStar, 3..) => true,
+                (Operator::EqualStar, 2) | (Operator::TildeEqual, 3..) => false,
                 _ => return None,
             };
-            Some(specifier.version()).filter(|version| version.release().len() >= needed)
+            Some(Pin { version, is_exact })
         })
     }
 
     /// The version that `>=` names, when nothing limits it from above.
     pub(crate) fn open_floor(&self) -> Option<Dotted> {
-        match &*self.specifiers {
+        match &**self.0 {
             [only] if *only.operator() == Operator::GreaterThanEqual => Some(only.version().into()),
             _ => None,
         }
     }
+}
+
+impl Default for VersionRange {
+    fn default() -> Self {
+        Self(Arc::new(VersionSpecifiers::empty()))
+    }
+}
+
+impl FromStr for VersionRange {
+    type Err = ParseError;
+
+    fn from_str(text: &str) -> Result<Self, ParseError> {
+        let specifiers = text
+            .parse()
+            .map_err(|_| ParseError::new(text, "a range of versions such as >=2.8,<2.10"))?;
+        Ok(Self(Arc::new(specifiers)))
+    }
+}
+
+impl fmt::Display for VersionRange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().format(",").fmt(f)
+    }
+}
+
+/// A project, with the versions of it that will do.
+#[derive(Clone, Debug)]
+pub(crate) struct Requirement {
+    pub project: ProjectName,
+    pub extras: Vec<String>,
+    /// It holds only with an extra, or on some systems.
+    pub is_conditional: bool,
+    pub versions: VersionRange,
 }
 
 impl From<ProjectName> for Requirement {
@@ -108,7 +187,7 @@ impl From<ProjectName> for Requirement {
             project,
             extras: Vec::new(),
             is_conditional: false,
-            specifiers: VersionSpecifiers::empty(),
+            versions: VersionRange::default(),
         }
     }
 }
@@ -129,14 +208,14 @@ impl FromStr for Requirement {
             project: parsed.name.as_ref().parse()?,
             extras: parsed.extras.iter().map(ToString::to_string).collect(),
             is_conditional: !parsed.marker.is_true(),
-            specifiers,
+            versions: VersionRange(Arc::new(specifiers)),
         })
     }
 }
 
 impl fmt::Display for Requirement {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.project, self.specifiers)
+        write!(f, "{}{}", self.project, self.versions)
     }
 }
 
@@ -144,5 +223,11 @@ impl From<&Version> for Dotted {
     fn from(version: &Version) -> Self {
         let part = |part: &u64| u16::try_from(*part).unwrap_or(u16::MAX);
         Self::new(&version.release().iter().map(part).collect::<Vec<_>>())
+    }
+}
+
+impl From<Dotted> for Version {
+    fn from(dotted: Dotted) -> Self {
+        Self::new(dotted.parts().iter().map(|part| u64::from(*part)))
     }
 }

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::{ProjectName, Version, WheelTags};
 
-/// No file system takes a longer name, and a sidecar adds `.metadata` to it. Offsets fit a byte.
+/// No file system takes a longer name, and a sidecar adds `.metadata` to it.
 const MAX_LENGTH: usize = 246;
 
 /// A wheel's name as published, with its parsed parts. It holds only `A-Za-z0-9._+!-`.
@@ -17,8 +17,8 @@ const MAX_LENGTH: usize = 246;
 pub(crate) struct WheelName {
     spelled: Box<str>,
     pub project: ProjectName,
-    /// Where the version starts, where its public part ends, and where it ends.
-    version_at: [u8; 3],
+    /// Its version without the local part, which is only a label.
+    pub public: Version,
     pub tags: WheelTags,
 }
 
@@ -48,52 +48,48 @@ impl WheelName {
         &self.spelled
     }
 
-    fn offsets(&self) -> [usize; 3] {
-        self.version_at.map(usize::from)
-    }
-
-    /// Parsed on each call: few are ever asked for, and one takes more memory than all the rest.
+    /// The version with its local part. It is parsed on each call, since few are ever asked for and
+    /// each takes more memory than the rest of the name.
     pub(crate) fn version(&self) -> Version {
         self.spelled_version()
             .parse()
             .expect("it parsed when the name did")
     }
 
+    /// The project, as the name spells it.
+    pub(crate) fn spelled_project(&self) -> &str {
+        self.spelled.split('-').next().unwrap_or_default()
+    }
+
     pub(crate) fn spelled_version(&self) -> &str {
-        let [start, _, end] = self.offsets();
-        &self.spelled[start..end]
+        self.spelled.split('-').nth(1).unwrap_or_default()
     }
 
     /// The version as spelled, up to its `+`.
     pub(crate) fn public_version(&self) -> &str {
-        let [start, plus, _] = self.offsets();
-        &self.spelled[start..plus]
+        self.spelled_version().split('+').next().unwrap_or_default()
     }
 
     /// The text after the `+`, where most builds carry their label.
     pub(crate) fn local_version(&self) -> &str {
-        let [_, plus, end] = self.offsets();
-        self.spelled.get(plus + 1..end).unwrap_or_default()
+        self.spelled_version().split('+').nth(1).unwrap_or_default()
     }
 
     /// The leading number of the build tag, which installers use to break ties.
     pub(crate) fn build_number(&self) -> Option<u64> {
-        let rest = &self.spelled[self.offsets()[2] + 1..];
-        rest.split(|c: char| !c.is_ascii_digit())
+        // Without a build tag this is the Python tag, which starts with a letter.
+        let third_part = self.spelled.split('-').nth(2)?;
+        third_part
+            .split(|c: char| !c.is_ascii_digit())
             .next()?
             .parse()
             .ok()
-            .filter(|_| rest.matches('-').count() == 3)
     }
 
     /// This name with another version in it.
     pub(crate) fn with_version(&self, version: &Version) -> String {
-        let [start, _, end] = self.offsets();
-        format!(
-            "{}{version}{}",
-            &self.spelled[..start],
-            &self.spelled[end..]
-        )
+        let rest = self.spelled.splitn(3, '-').nth(2).unwrap_or_default();
+        format!("{}-{version}-{rest}", self.spelled_project())
     }
 }
 
@@ -136,20 +132,33 @@ impl FromStr for WheelName {
         {
             return Err(NameError::Parts);
         }
-        let name = project.parse().ok().filter(|_| !project.contains("__"));
-        let name = name.ok_or_else(|| NameError::Project(project.into()))?;
-        version
-            .parse::<Version>()
-            .map_err(|_| NameError::Version(version.into()))?;
-        let lengths = [0, version.find('+').unwrap_or(version.len()), version.len()];
+        let Ok(name) = project.parse() else {
+            return Err(NameError::Project(project.into()));
+        };
+        if project.contains("__") {
+            return Err(NameError::Project(project.into()));
+        }
+        let public = public_version(version).ok_or_else(|| NameError::Version(version.into()))?;
         Ok(Self {
             project: name,
-            version_at: lengths
-                .map(|length| u8::try_from(project.len() + 1 + length).unwrap_or(u8::MAX)),
+            public,
             tags: WheelTags::parse(tags[0], tags[1], tags[2]),
             spelled: text.into(),
         })
     }
+}
+
+/// The part of `version` before its `+`, if the whole of it is a version (PEP 440).
+fn public_version(version: &str) -> Option<Version> {
+    let Some((public, local)) = version.split_once('+') else {
+        return version.parse().ok();
+    };
+    let is_segment =
+        |text: &str| !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric());
+    if !local.split(['.', '_']).all(is_segment) {
+        return None;
+    }
+    public.parse().ok()
 }
 
 impl fmt::Display for WheelName {

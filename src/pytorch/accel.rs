@@ -6,10 +6,23 @@ use std::fmt;
 use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
+use strum::VariantArray;
 
 use crate::python::{Dotted, ParseError};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::IntoStaticStr,
+    strum::VariantArray,
+)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Backend {
     Cpu,
     Cuda,
@@ -27,22 +40,29 @@ pub(crate) enum Backend {
 }
 
 impl Backend {
-    /// Each backend's name in JSON and on pages, in the order of the enum.
-    pub(crate) const ALL: [(&str, &str, Self); 13] = [
-        ("cpu", "CPU", Self::Cpu),
-        ("cuda", "CUDA", Self::Cuda),
-        ("rocm", "ROCm", Self::Rocm),
-        ("xpu", "XPU", Self::Xpu),
-        ("metal", "Metal", Self::Metal),
-        ("vulkan", "Vulkan", Self::Vulkan),
-        ("musa", "MUSA", Self::Musa),
-        ("cann", "CANN", Self::Cann),
-        ("sycl", "SYCL", Self::Sycl),
-        ("opencl", "OpenCL", Self::OpenCl),
-        ("directml", "DirectML", Self::DirectMl),
-        ("tpu", "TPU", Self::Tpu),
-        ("neuron", "Neuron", Self::Neuron),
-    ];
+    /// As JSON and the config spell it.
+    pub(crate) fn name(self) -> &'static str {
+        self.into()
+    }
+
+    /// As its maker spells it.
+    fn title(self) -> &'static str {
+        match self {
+            Self::Cpu => "CPU",
+            Self::Cuda => "CUDA",
+            Self::Rocm => "ROCm",
+            Self::Xpu => "XPU",
+            Self::Metal => "Metal",
+            Self::Vulkan => "Vulkan",
+            Self::Musa => "MUSA",
+            Self::Cann => "CANN",
+            Self::Sycl => "SYCL",
+            Self::OpenCl => "OpenCL",
+            Self::DirectMl => "DirectML",
+            Self::Tpu => "TPU",
+            Self::Neuron => "Neuron",
+        }
+    }
 }
 
 /// `cuda12.8`, `cuda12`, `rocm6.4.1` or `cpu`.
@@ -57,6 +77,11 @@ pub(crate) struct Accel {
 impl Accel {
     pub(crate) const CPU: Self = Self {
         backend: Backend::Cpu,
+        version: None,
+    };
+
+    pub(crate) const METAL: Self = Self {
+        backend: Backend::Metal,
         version: None,
     };
 
@@ -105,7 +130,7 @@ impl Accel {
 
     /// `CUDA 12.8`.
     pub(crate) fn title(self) -> String {
-        let name = Backend::ALL[self.backend as usize].1;
+        let name = self.backend.title();
         self.version
             .map_or_else(|| name.to_owned(), |version| format!("{name} {version}"))
     }
@@ -116,33 +141,48 @@ impl FromStr for Accel {
 
     /// Reads our own two spellings, `cuda12.8` and `cu128`. Catalogs go through `Label`.
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let packed = text
-            .strip_prefix("cu")
-            .and_then(|digits| Self::packed_cuda(digits.parse().ok()?));
-        let named = Backend::ALL.iter().find_map(|&(name, _, backend)| {
-            let version = match text.strip_prefix(name)? {
-                "" => None,
-                version => Some(
-                    version
-                        .parse::<Dotted>()
-                        .ok()
-                        .filter(|version| version.major() < 30 || backend == Backend::Xpu)?,
-                ),
-            };
-            Some(Self { backend, version })
-        });
-        packed.or(named).ok_or_else(|| {
+        let invalid = || {
             ParseError::new(
                 text,
                 "an accelerator such as cu128, cuda12.8, rocm6.4 or cpu",
             )
+        };
+        let (name, number) = text.split_at(
+            text.find(|c: char| c.is_ascii_digit())
+                .unwrap_or(text.len()),
+        );
+        if name == "cu" {
+            return number
+                .parse()
+                .ok()
+                .and_then(Self::packed_cuda)
+                .ok_or_else(invalid);
+        }
+        let backend = *Backend::VARIANTS
+            .iter()
+            .find(|backend| backend.name() == name)
+            .ok_or_else(invalid)?;
+        if number.is_empty() {
+            return Ok(Self {
+                backend,
+                version: None,
+            });
+        }
+        let version: Dotted = number.parse().map_err(|_| invalid())?;
+        // `cuda128` has lost its dot. Only Intel numbers its releases by the year.
+        if version.major() >= 30 && backend != Backend::Xpu {
+            return Err(invalid());
+        }
+        Ok(Self {
+            backend,
+            version: Some(version),
         })
     }
 }
 
 impl fmt::Display for Accel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(Backend::ALL[self.backend as usize].0)?;
+        f.write_str(self.backend.name())?;
         self.version.map_or(Ok(()), |version| version.fmt(f))
     }
 }

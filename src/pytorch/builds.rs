@@ -45,6 +45,31 @@ impl TorchBuilds {
         &self.releases
     }
 
+    /// The Python minors that a torch minor supports, or else those of the last ten releases.
+    pub(crate) fn python_minors(&self, torch: Option<Dotted>) -> std::ops::RangeInclusive<u8> {
+        let releases = self
+            .releases
+            .iter()
+            .filter(|release| release.pythons.end() < &100);
+        let own = releases
+            .clone()
+            .filter(|release| torch.is_some_and(|torch| torch.covers(release.version)))
+            .collect_vec();
+        let releases = if own.is_empty() {
+            releases.rev().take(10).collect()
+        } else {
+            own
+        };
+        let minors = releases
+            .iter()
+            .flat_map(|release| release.pythons.clone())
+            .filter_map(|minor| u8::try_from(minor).ok());
+        minors
+            .minmax()
+            .into_option()
+            .map_or(10..=14, |(first, last)| first..=last)
+    }
+
     /// The published builds that a wheel for `torch` and `accel` serves, as minors.
     pub(crate) fn serving(
         &self,

@@ -121,11 +121,24 @@ impl Arch {
         })
     }
 
+    /// The oldest GPU that it was compiled for.
+    pub(crate) fn gpu(&self) -> Gpu {
+        match self {
+            Self::Sass(capability, _) | Self::Ptx(capability, _) => Gpu::Nvidia(*capability),
+            Self::Gfx(name) => Gpu::Amd(name.clone()),
+        }
+    }
+
     /// Without its kind: `90a`.
     pub(crate) fn number(&self) -> String {
         match self {
             Self::Sass(number, suffix) | Self::Ptx(number, suffix) => {
-                format!("{number}{}", ["", "a", "f"][*suffix as usize])
+                let letter = match suffix {
+                    Suffix::None => "",
+                    Suffix::Specific => "a",
+                    Suffix::Family => "f",
+                };
+                format!("{number}{letter}")
             }
             Self::Gfx(name) => name.to_string(),
         }
@@ -243,8 +256,7 @@ impl FromStr for Gpu {
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
         match text.parse() {
-            Ok(Arch::Sass(capability, _)) => Ok(Self::Nvidia(capability)),
-            Ok(Arch::Gfx(name)) => Ok(Self::Amd(name)),
+            Ok(arch @ (Arch::Sass(..) | Arch::Gfx(_))) => Ok(arch.gpu()),
             _ => Self::named_in(text).ok_or_else(|| {
                 ParseError::new(text, "a GPU such as sm89, 8.9, \"RTX 4090\" or gfx1100")
             }),

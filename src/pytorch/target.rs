@@ -142,14 +142,6 @@ impl Target {
         *self == Self::default()
     }
 
-    /// The target whose other projects this one also gets.
-    pub(crate) fn base(&self) -> Option<Self> {
-        self.variant.is_some().then(|| Self {
-            variant: None,
-            ..self.clone()
-        })
-    }
-
     /// Whether PyTorch's own wheels are the torch that this target means.
     pub(crate) fn is_stock(&self) -> bool {
         !self.nightly && self.container.is_none() && self.cxx11abi.is_none()

@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::links::Address;
 use super::{File, Stage};
-use crate::matrix::{Build, Index, Library, Matrix, Shelf, Tag};
+use crate::matrix::{Build, Index, IndexedLibrary, Library, Matrix, Tag};
 use crate::model::Link;
 use crate::python::{Cpu, Os, Python, System};
 use crate::pytorch::projects::comes_with_torch;
@@ -36,20 +36,23 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
             },
         )
     };
-    matrix.stocked_indexes().map(file).collect()
+    matrix.indexes_with_wheels().map(file).collect()
 }
 
 /// Whether PyPI's build of this project could be a wrong one. A pure wheel that merely lies in a
 /// target's folder is an ordinary dependency, which must stay installable elsewhere.
 fn needs_guard(matrix: &Matrix<'_>, library: &Library<'_>) -> bool {
-    !library.gaps.is_empty()
-        || matrix.builds_at(&library.builds).any(|build| {
-            let (facts, name) = (&build.facts, &build.listing.name);
-            let is_targeted =
-                facts.torch.is_some() || facts.accel.is_some() || !facts.gpu_code.is_empty();
-            is_targeted && !(name.tags.is_pure() && name.local_version().is_empty())
-                || build.is_known_extension()
-        })
+    !library.empty_cells.is_empty()
+        || matrix
+            .builds_at(&library.builds)
+            .filter(|build| !build.is_disowned())
+            .any(|build| {
+                let (needs, name) = (&build.needs, build.name());
+                let is_targeted =
+                    needs.torch.is_known() || needs.accel.is_known() || needs.gpu_code.is_known();
+                is_targeted && !(name.tags.is_pure() && name.local_version().is_empty())
+                    || build.is_known_extension()
+            })
 }
 
 fn write_all(
@@ -77,10 +80,11 @@ fn write_all(
         .filter(|(_, library)| !comes_with_torch(library.name))
     {
         match index
-            .shelf(position)
-            .filter(|shelf| !shelf.builds.is_empty())
+            .library(library.id)
+            .filter(|held| !held.builds.is_empty())
         {
-            Some(shelf) => write_project(out, matrix, shelf)?,
+            Some(held) if held.is_only_a_dependency => {}
+            Some(held) => write_project(out, matrix, index, held)?,
             None if guarded[position] => writeln!(out, "{}<0", library.name)?,
             None => {}
         }
@@ -88,10 +92,15 @@ fn write_all(
     Ok(())
 }
 
-fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> std::fmt::Result {
-    let project = matrix.libraries[shelf.library].name;
+fn write_project(
+    out: &mut String,
+    matrix: &Matrix<'_>,
+    index: &Index<'_>,
+    held: &IndexedLibrary<'_>,
+) -> std::fmt::Result {
+    let project = matrix[held.id].name;
     let tags = matrix
-        .builds_at(&shelf.builds)
+        .builds_at(&held.builds)
         .map(|build| &build.listing.name.tags);
     let systems = tags
         .flat_map(|tags| tags.platforms().iter().map(|platform| platform.system))
@@ -110,7 +119,7 @@ fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> st
             },
             |system| system_marker(system, true),
         );
-        for (minors, build) in python_ranges(matrix, shelf, system) {
+        for (minors, build) in python_ranges(matrix, index, held, system) {
             let marker = [python_marker(&minors), on_system.clone()]
                 .into_iter()
                 .filter(|part| !part.is_empty())
@@ -144,13 +153,14 @@ fn write_project(out: &mut String, matrix: &Matrix<'_>, shelf: &Shelf<'_>) -> st
 /// All Python 3 minors, split into runs that get the same build.
 fn python_ranges<'m>(
     matrix: &'m Matrix<'_>,
-    shelf: &'m Shelf<'_>,
+    index: &Index<'_>,
+    held: &'m IndexedLibrary<'_>,
     system: Option<System>,
 ) -> Vec<(RangeInclusive<u8>, Option<&'m Build<'m>>)> {
     // The choice can change only at a minor that some wheel names, or just after it.
     let mut starts = [false; 256];
     starts[0] = true;
-    for build in matrix.builds_at(&shelf.builds) {
+    for build in matrix.builds_at(&held.builds) {
         for python in build
             .listing
             .name
@@ -164,8 +174,8 @@ fn python_ranges<'m>(
         }
     }
     for range in matrix
-        .builds_at(&shelf.builds)
-        .filter_map(|build| build.facts.requires_python.as_ref())
+        .builds_at(&held.builds)
+        .filter_map(|build| build.needs.requires_python.as_ref())
         .dedup()
     {
         for minor in range.turning_points() {
@@ -177,7 +187,8 @@ fn python_ranges<'m>(
         (
             minor,
             matrix.pinned(
-                shelf,
+                index,
+                held,
                 Tag {
                     system,
                     python: Some(Python::regular(minor)),

@@ -14,13 +14,13 @@ pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<St
         pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))
     };
     let is_for_usual_linux = |index: &Index<'_>| {
-        index.stocked().any(|shelf| {
+        index.libraries_with_wheels().any(|held| {
             matrix
-                .builds_at(&shelf.builds)
+                .builds_at(&held.builds)
                 .any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
         })
     };
-    let index = matrix.stocked_indexes().max_by_key(|index| {
+    let index = matrix.indexes_with_wheels().max_by_key(|index| {
         (
             is_published(index),
             is_for_usual_linux(index),
@@ -35,14 +35,13 @@ pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<St
     let (tag, project) = tags
         .sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python)))
         .find_map(|tag| {
-            let mut shelves = index
-                .stocked()
-                .filter(|shelf| matrix.pinned(shelf, tag).is_some());
+            let mut libraries = index
+                .libraries_with_wheels()
+                .filter(|held| matrix.pinned(index, held, tag).is_some());
             Some((
                 tag,
-                shelves.find_map(|shelf| {
-                    Some(matrix.libraries[shelf.library].name)
-                        .filter(|name| !comes_with_torch(name))
+                libraries.find_map(|held| {
+                    Some(matrix[held.id].name).filter(|name| !comes_with_torch(name))
                 })?,
             ))
         })?;

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::links::Address;
 use super::{File, Stage};
+use crate::install::PublishedNeeds;
 use crate::install::manifest::{
     BuildEntry, FORMAT, LibraryEntry, Manifest, PATH, ReleaseEntry, TargetEntry,
 };
@@ -32,7 +33,7 @@ fn builds_path(library: &Library<'_>) -> String {
 impl Manifest {
     fn new(matrix: &Matrix<'_>) -> Self {
         let settings = matrix.settings;
-        let targets = matrix.stocked_indexes().map(|index| TargetEntry {
+        let targets = matrix.indexes_with_wheels().map(|index| TargetEntry {
             name: index.name.clone(),
             target: index.target.clone(),
             torch_release: index.torch_release,
@@ -79,7 +80,7 @@ impl<'a> BuildEntry<'a> {
             sha256: listing.file.sha256,
             size: listing.file.size,
             installs_as: build.other_version.map(ToString::to_string),
-            needs: Cow::Borrowed(&build.facts),
+            needs: PublishedNeeds::of(&build.needs),
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),
             targets: matrix
@@ -87,6 +88,7 @@ impl<'a> BuildEntry<'a> {
                 .map(|index| index.name.as_str().into())
                 .collect(),
             source: matrix.source_name(listing.context.source).into(),
+            source_position: Some(listing.context.source.0).filter(|position| *position > 0),
         })
     }
 }

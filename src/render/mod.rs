@@ -7,6 +7,8 @@ mod hosts;
 mod links;
 mod manifest;
 mod pages;
+#[cfg(test)]
+mod properties;
 mod simple;
 
 use std::path::Path;

@@ -6,17 +6,17 @@ use serde::Serialize;
 
 use super::links::{Address, Hashed, Href};
 use super::{File, Stage};
-use crate::matrix::{Build, Index, Matrix, Shelf};
+use crate::matrix::{Build, Index, IndexedLibrary, Matrix};
 use crate::model::Sha256;
 use crate::python::{ProjectName, RequiresPython};
 
 pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
     let mut files = Vec::new();
-    for index in matrix.stocked_indexes() {
+    for index in matrix.indexes_with_wheels() {
         let folder = format!("{}simple", index.folder());
-        for shelf in index.stocked() {
-            let project = matrix.libraries[shelf.library].name;
-            let page = move || ProjectPage::new(matrix, index, shelf);
+        for held in index.libraries_with_wheels() {
+            let project = matrix[held.id].name;
+            let page = move || ProjectPage::new(matrix, index, held);
             files.push(File::html(
                 format!("{folder}/{project}/index.html"),
                 Stage::Projects,
@@ -30,9 +30,9 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
         }
         let projects = move || {
             index
-                .stocked()
-                .map(|shelf| Project {
-                    name: matrix.libraries[shelf.library].name,
+                .libraries_with_wheels()
+                .map(|held| Project {
+                    name: matrix[held.id].name,
                 })
                 .collect()
         };
@@ -82,17 +82,17 @@ struct ProjectPage<'a> {
     name: &'a ProjectName,
     #[serde(skip_serializing_if = "Option::is_none")]
     versions: Option<Vec<String>>,
-    files: Vec<Entry<'a>>,
+    files: Vec<FileLink<'a>>,
 }
 
 impl<'a> ProjectPage<'a> {
-    fn new(matrix: &'a Matrix<'_>, index: &Index<'_>, shelf: &'a Shelf<'_>) -> Self {
+    fn new(matrix: &'a Matrix<'_>, index: &Index<'_>, held: &'a IndexedLibrary<'_>) -> Self {
         let root = if index.target.is_simple() {
             "../../"
         } else {
             "../../../"
         };
-        let builds = matrix.builds_at(&shelf.listed);
+        let builds = matrix.builds_at(&held.listed);
         // Version 1.1 requires the size of every file (PEP 700).
         let has_sizes = builds
             .clone()
@@ -101,7 +101,7 @@ impl<'a> ProjectPage<'a> {
             meta: Meta {
                 api_version: if has_sizes { "1.1" } else { "1.0" },
             },
-            name: matrix.libraries[shelf.library].name,
+            name: matrix[held.id].name,
             versions: has_sizes.then(|| {
                 builds
                     .clone()
@@ -110,14 +110,16 @@ impl<'a> ProjectPage<'a> {
                     .map(|version| version.to_string())
                     .collect()
             }),
-            files: builds.filter_map(|build| Entry::new(build, root)).collect(),
+            files: builds
+                .filter_map(|build| FileLink::new(build, root))
+                .collect(),
         }
     }
 }
 
 #[derive(Serialize)]
 #[serde(rename_all = "kebab-case")]
-struct Entry<'a> {
+struct FileLink<'a> {
     filename: &'a str,
     url: Address<'a>,
     hashes: Hashes,
@@ -152,7 +154,7 @@ impl Serialize for Yanked<'_> {
     }
 }
 
-impl<'a> Entry<'a> {
+impl<'a> FileLink<'a> {
     fn new(build: &'a Build<'_>, root: &'a str) -> Option<Self> {
         let (url, file) = (Address::indexed(build, root)?, &build.listing.file);
         // A sidecar that is advertised and missing stops pip and uv, and pip appends
@@ -167,7 +169,7 @@ impl<'a> Entry<'a> {
             hashes: Hashes {
                 sha256: file.sha256,
             },
-            requires_python: build.facts.requires_python.as_ref(),
+            requires_python: build.needs.requires_python.as_ref(),
             core_metadata: file
                 .metadata
                 .as_ref()

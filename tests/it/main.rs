@@ -13,6 +13,7 @@ mod inspect;
 mod install;
 mod kernels;
 mod leaks;
+mod needs;
 mod pages;
 mod pick;
 mod placement;

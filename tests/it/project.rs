@@ -1,5 +1,6 @@
 //! What keeps the manual and the architecture true.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use itertools::Itertools;
@@ -203,6 +204,46 @@ fn a_module_imports_only_from_those_above_it() {
             assert_eq!(from_below, None, "{}", path.display());
         }
     }
+}
+
+/// The names of the sibling files that a file imports from, directly or through its folder's `mod.rs`.
+fn imported_siblings(path: &Path) -> BTreeSet<String> {
+    let words = regex::Regex::new(r"\w+").unwrap();
+    let reexport = regex::Regex::new(r"use (?:self::)?(\w+)::([^;]*);").unwrap();
+    let import = regex::Regex::new(r"\nuse super::([^;]*);").unwrap();
+    let parent = fs_err::read_to_string(path.with_file_name("mod.rs")).unwrap_or_default();
+    let source = fs_err::read_to_string(path).unwrap();
+    let mut siblings = BTreeSet::new();
+    for found in import.captures_iter(&source) {
+        for name in words.find_iter(&found[1]).map(|word| word.as_str()) {
+            let mut reexports = reexport.captures_iter(&parent);
+            let home = reexports
+                .find(|found| words.find_iter(&found[2]).any(|word| word.as_str() == name));
+            siblings.insert(home.map_or_else(|| name.to_owned(), |found| found[1].to_owned()));
+        }
+    }
+    siblings.retain(|name| path.with_file_name(format!("{name}.rs")).exists());
+    siblings
+}
+
+#[test]
+fn no_two_files_of_a_folder_import_each_other() {
+    let mut pairs = Vec::new();
+    for path in files_in("src", "rs")
+        .into_iter()
+        .filter(|path| !path.ends_with("mod.rs"))
+    {
+        let own = path.file_stem().unwrap().to_str().unwrap();
+        for sibling in imported_siblings(&path)
+            .into_iter()
+            .filter(|sibling| own < &**sibling)
+        {
+            if imported_siblings(&path.with_file_name(format!("{sibling}.rs"))).contains(own) {
+                pairs.push(format!("{} and {sibling}.rs", path.display()));
+            }
+        }
+    }
+    assert_eq!(pairs, [""; 0]);
 }
 
 /// `tests/fixtures/format-1` is never written again: a new format gets a folder of its own.

@@ -1,9 +1,9 @@
 //! Compares what a log says that a package was built for with the torch that it shows.
 
 use super::{Case, Cause, Finding};
-use crate::compat::{Environment, Fit, Mismatch, Needs, fit};
+use crate::compat::{Environment, Evidence, Fit, Mismatch, Need, Needs, fit};
 use crate::label::Label;
-use crate::model::Facts;
+
 use crate::python::{Dotted, ProjectName, WheelTags};
 use crate::pytorch::Accel;
 
@@ -33,10 +33,11 @@ impl Case<'_> {
     /// Why a build with this label cannot load here, if the log shows enough to tell.
     pub(super) fn compare(&self, package: &ProjectName, label: &Label) -> Option<Finding> {
         let torch = self.setup.torch.as_ref()?;
-        let facts = Facts {
-            torch: label.torch.one(),
-            accel: label.accel.one().filter(|accel| *accel != Accel::CPU),
-            ..Facts::default()
+        let accel = label.accel.one().filter(|accel| *accel != Accel::CPU);
+        let needs = Needs {
+            torch: Need::from_option(label.torch.one(), Evidence::FileName),
+            accel: Need::from_option(accel.map(Into::into), Evidence::FileName),
+            ..Needs::default()
         };
         let environment = Environment {
             torch: Some(torch.torch()),
@@ -44,13 +45,7 @@ impl Case<'_> {
             ..Environment::default()
         };
         let tags = WheelTags::default();
-        let Fit::Fails(mismatches) = fit(
-            Needs {
-                tags: &tags,
-                facts: &facts,
-            },
-            &environment,
-        ) else {
+        let Fit::Fails(mismatches) = fit(&tags, &needs, &environment) else {
             return None;
         };
         // A neighbouring CUDA minor has the same runtime library, and loads.
@@ -67,7 +62,9 @@ impl Case<'_> {
                     predicate,
                 ))
             }
-            Mismatch::Accel(built, has) if runtime(built) != runtime(has) => {
+            Mismatch::Accel(built, has)
+                if built.iter().all(|built| runtime(&built) != runtime(has)) =>
+            {
                 let predicate = format!("was built for {}", built.title());
                 Some(self.against_torch(
                     Cause::CudaRuntimeMissing,

@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use super::Quote;
 use super::finding::{Cause, Finding};
 use crate::client::{Probe, Setup};
-use crate::compat::{Fit, Mismatch, Needs, fit};
+use crate::compat::{Evidence, Fit, Mismatch, Need, Needs, fit};
 use crate::inspect::{self, Member, Obstacle, TorchLibraries, Verdict};
-use crate::model::Facts;
+
 use crate::python::{ProjectName, WheelTags};
 use crate::pytorch::TorchBuilds;
 use crate::pytorch::projects::{comes_with_torch, needs_compiled_code};
@@ -68,11 +68,12 @@ fn examine_package(
             .collect();
     }
     let contents = inspect::contents(&members);
-    let facts = Facts {
-        cxx11abi: contents.cxx11abi,
+    let gpu_code = Some(contents.gpu_code).filter(|pieces| !pieces.is_empty());
+    let needs = Needs {
+        cxx11abi: Need::from_option(contents.cxx11abi, Evidence::Binary),
+        gpu_code: Need::from_option(gpu_code, Evidence::Binary),
         glibc: contents.glibc,
-        gpu_code: contents.gpu_code,
-        ..Facts::default()
+        ..Needs::default()
     };
     let tags = tags(info);
     let mut environment = setup.environment(&TorchBuilds::default());
@@ -81,14 +82,8 @@ fn examine_package(
     environment.python = environment
         .python
         .filter(|_| tags.pythons().next().is_some());
-    let mismatches = match fit(
-        Needs {
-            tags: &tags,
-            facts: &facts,
-        },
-        &environment,
-    ) {
-        Fit::Fails(mismatches) => mismatches,
+    let mismatches = match fit(&tags, &needs, &environment) {
+        Fit::Fails(mismatches) => mismatches.into_vec(),
         _ => Vec::new(),
     };
     let mut findings = Vec::new();

@@ -4,10 +4,10 @@ use itertools::Itertools;
 
 use super::{Cause, Finding};
 use crate::client::Setup;
-use crate::client::pick::{self, Choice, Wish};
-use crate::compat::Candidate;
+use crate::client::pick::{self, Choice, Request};
+
 use crate::hosting::{Site, SiteError};
-use crate::install::manifest::BuildEntry;
+use crate::install::Offer;
 use crate::python::Baseline;
 use crate::pytorch::projects::comes_with_torch;
 use crate::report::Level;
@@ -35,34 +35,34 @@ pub(crate) fn remedy(
     let replaces_torch = curable
         .clone()
         .any(|finding| finding.cause == Cause::CpuTorch);
-    let mut wishes = Vec::new();
+    let mut requests = Vec::new();
     for project in if listed.is_empty() && !replaces_torch {
         unlisted
     } else {
         listed
     } {
-        let mut wish = Wish::new(site, project.clone().into())?;
+        let mut request = Request::new(site, project.clone().into())?;
         for finding in curable
             .clone()
             .filter(|finding| finding.package.as_ref() == Some(project))
         {
-            wish.retain(|build| is_known_to_differ(build, finding, setup));
+            request.retain(|build| is_known_to_differ(build, finding, setup));
         }
-        wishes.push(wish);
+        requests.push(request);
     }
-    match (replaces_torch, wishes.is_empty()) {
-        (true, _) => pick::pick_with_gpu_torch(site, &wishes, setup).map(Some),
-        (false, false) => pick::pick(site, &wishes, setup).map(Some),
+    match (replaces_torch, requests.is_empty()) {
+        (true, _) => pick::pick_with_gpu_torch(site, &requests, setup).map(Some),
+        (false, false) => pick::pick(site, &requests, setup).map(Some),
         (false, true) => Ok(None),
     }
 }
 
 /// A build that says nothing on the very point that failed may be the one that failed.
-fn is_known_to_differ(build: &BuildEntry<'_>, finding: &Finding, setup: &Setup) -> bool {
+fn is_known_to_differ(build: &Offer, finding: &Finding, setup: &Setup) -> bool {
     match (finding.cause, setup.system()) {
-        (Cause::GpuArchMissing, _) => !build.needs().gpu_code().is_empty(),
+        (Cause::GpuArchMissing, _) => !build.needs.gpu_pieces().is_empty(),
         (Cause::GlibcTooOld, Some(system)) => {
-            let mut floors = build.needs().floors(system).flatten();
+            let mut floors = build.needs.floors(&build.name.tags, system).flatten();
             floors.any(|floor| {
                 finding
                     .glibc

@@ -5,8 +5,8 @@ use std::fmt::Display;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::{Build, Wish, reasons};
-use crate::compat::{Candidate, Environment, Fit, Mismatch, fit};
+use super::{Offer, Request, reasons};
+use crate::compat::{Environment, Fit, Mismatch};
 use crate::hosting::{Site, SiteError};
 use crate::python::{Dotted, ProjectName, WheelName};
 
@@ -28,9 +28,9 @@ pub(crate) struct Near {
 }
 
 impl Missing {
-    pub(super) fn because(wish: &Wish, reason: String) -> Self {
+    pub(super) fn because(request: &Request, reason: String) -> Self {
         Self {
-            project: wish.requirement.project.clone(),
+            project: request.requirement.project.clone(),
             reasons: vec![reason],
             near: Vec::new(),
         }
@@ -38,31 +38,31 @@ impl Missing {
 
     pub(super) fn new(
         site: &Site,
-        wish: &Wish,
+        request: &Request,
         environment: &Environment,
     ) -> Result<Self, SiteError> {
-        let judged = wish
+        let judged = request
             .allowed()
             .filter(|build| build.yanked.is_none())
-            .map(|build| match fit(build.needs(), environment) {
+            .map(|build| match build.candidate().fit(environment) {
                 Fit::Fails(mismatches) => (build, mismatches),
-                _ => (build, Vec::new()),
+                _ => (build, smallvec::SmallVec::new()),
             });
         let judged = judged
             .sorted_by_cached_key(|(_, mismatches)| (changes(mismatches), distance(mismatches)))
             .collect_vec();
-        let is_possible = |build: &&Build| !fit(build.needs(), environment).fails();
-        let yanked = wish.allowed().filter(is_possible).find_map(|build| {
+        let is_possible = |build: &&Offer| !build.candidate().fit(environment).fails();
+        let yanked = request.allowed().filter(is_possible).find_map(|build| {
             Some(format!(
                 "{} is yanked: {}",
-                build.filename,
+                build.name,
                 build.yanked.as_ref()?
             ))
         });
         let Some((_, nearest)) = judged.first() else {
             return Ok(Self::because(
-                wish,
-                yanked.unwrap_or_else(|| nothing_allowed(site, wish)),
+                request,
+                yanked.unwrap_or_else(|| nothing_allowed(site, request)),
             ));
         };
         let closest = judged
@@ -99,13 +99,13 @@ impl Missing {
             .unique_by(|(_, reasons)| reasons.clone());
         let near = near.take(NEAR_MATCHES).map(|(build, reasons)| {
             Ok(Near {
-                filename: build.filename.clone().into_owned(),
+                filename: build.name.clone(),
                 url: site.url_of(build)?,
                 reasons,
             })
         });
         Ok(Self {
-            project: wish.requirement.project.clone(),
+            project: request.requirement.project.clone(),
             reasons: yanked
                 .into_iter()
                 .chain(variants)
@@ -137,10 +137,15 @@ fn distance(mismatches: &[Mismatch<'_>]) -> u32 {
         |version: Dotted| u32::from(version.major()) * 20 + u32::from(version.minor().unwrap_or(0));
     let of = |mismatch: &Mismatch<'_>| match mismatch {
         Mismatch::Torch(built, has) => number(built.version).abs_diff(number(has.version)),
-        Mismatch::Accel(built, has) if built.backend == has.backend => built
-            .version
-            .zip(has.version)
-            .map_or(0, |(built, has)| number(built).abs_diff(number(has))),
+        Mismatch::Accel(built, has)
+            if let Some(built) = built.only()
+                && built.backend == has.backend =>
+        {
+            built
+                .version
+                .zip(has.version)
+                .map_or(0, |(built, has)| number(built).abs_diff(number(has)))
+        }
         _ => 100,
     };
     mismatches.iter().map(of).sum()
@@ -202,14 +207,14 @@ fn alternatives(mismatches: &[&Mismatch<'_>]) -> Vec<String> {
         .collect()
 }
 
-fn nothing_allowed(site: &Site, wish: &Wish) -> String {
-    let Some(builds) = &wish.builds else {
+fn nothing_allowed(site: &Site, request: &Request) -> String {
+    let Some(builds) = &request.builds else {
         let names = site
             .manifest
             .libraries
             .iter()
             .map(|library| library.name.as_str());
-        let start = wish
+        let start = request
             .requirement
             .project
             .as_str()
@@ -231,11 +236,11 @@ fn nothing_allowed(site: &Site, wish: &Wish) -> String {
     let versions = builds
         .iter()
         .filter(|build| build.yanked.is_none())
-        .map(|build| build.filename.public_version().to_owned());
+        .map(|build| build.name.public_version().to_owned());
     match in_words(versions.unique().take(8).collect()) {
         Some(versions) => format!(
             "no version satisfies {}; the newest are {versions}",
-            wish.requirement
+            request.requirement
         ),
         None => "the site has no wheel of it that is known to help".to_owned(),
     }

@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::missing::listed;
-use super::{Certainty, Choice, Missing, Wish, choose_for, needs_torch};
+use super::{Certainty, Choice, Missing, Request, choose_for};
 use crate::client::Setup;
 use crate::compat::Environment;
 use crate::hosting::{Site, SiteError};
@@ -24,7 +24,7 @@ struct Prospect {
 
 pub(super) fn with_new_torch(
     site: &Site,
-    wishes: &[Wish],
+    requests: &[Request],
     setup: &Setup,
     replaces_cpu_torch: bool,
 ) -> Result<Choice, SiteError> {
@@ -40,11 +40,12 @@ pub(super) fn with_new_torch(
         .collect_vec();
     // A library that names no torch is no reason to install one.
     let is_doubtful = |prospect: &Prospect| {
-        let chosen: Vec<_> = wishes
+        let chosen: Vec<_> = requests
             .iter()
-            .map(|wish| wish.best(&prospect.environment))
+            .map(|request| request.best(&prospect.environment))
             .collect::<Option<_>>()?;
-        let uses_torch = replaces_cpu_torch || chosen.iter().any(|(build, _)| needs_torch(build));
+        let uses_torch =
+            replaces_cpu_torch || chosen.iter().any(|(build, _)| build.needs.is_for_a_torch());
         (uses_torch == prospect.torch.is_some()).then(|| {
             chosen
                 .iter()
@@ -57,28 +58,28 @@ pub(super) fn with_new_torch(
     if let Some((_, prospect)) = complete.min_by_key(|(is_doubtful, _)| *is_doubtful) {
         return Ok(Choice {
             new_torch: prospect.torch.clone(),
-            ..choose_for(site, wishes, &prospect.environment)?
+            ..choose_for(site, requests, &prospect.environment)?
         });
     }
-    let homes = |wish: &Wish| {
+    let homes = |request: &Request| {
         let stocked = prospects
             .iter()
-            .filter(|prospect| wish.best(&prospect.environment).is_some());
+            .filter(|prospect| request.best(&prospect.environment).is_some());
         listed(stocked.take(6).map(|prospect| prospect.target.to_string()))
     };
-    let all_have_homes = wishes.iter().all(|wish| homes(wish).is_some());
+    let all_have_homes = requests.iter().all(|request| homes(request).is_some());
     let mut choice = Choice::default();
-    for wish in wishes {
-        match homes(wish) {
+    for request in requests {
+        match homes(request) {
             Some(targets) if all_have_homes => {
                 choice.missing.push(Missing::because(
-                    wish,
+                    request,
                     format!("no one target has all of these libraries; this one is in {targets}"),
                 ));
             }
             Some(_) => {}
             None => {
-                let mut missing = Missing::new(site, wish, &setup.environment(&builds))?;
+                let mut missing = Missing::new(site, request, &setup.environment(&builds))?;
                 if missing.reasons.is_empty() {
                     missing.reasons.push(
                         "built only for a torch that PyTorch does not publish for this machine"

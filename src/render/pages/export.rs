@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Site;
 use super::grid::{Grid, Row};
-use crate::matrix::Cell;
+use crate::matrix::{Cell, EmptyCell};
 use crate::model::Status;
 use crate::python::Python;
 
@@ -15,7 +15,7 @@ fn rows<'s>(
 ) -> impl Iterator<Item = (&'s Grid<'s>, &'s Row<'s>, impl Iterator<Item = String>)> {
     site.grids.iter().rev().flat_map(move |grid| {
         let cells = move |row| {
-            grid.cells(row, 0..site.matrix.libraries.len())
+            grid.cells(row, site.matrix.libraries.iter().map(|library| library.id))
                 .map(move |cell| cell.map(text).unwrap_or_default())
         };
         grid.rows.iter().map(move |row| (grid, row, cells(row)))
@@ -44,7 +44,7 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
                 }
             )
         });
-        let gaps = cell.gaps.iter().map(|gap| {
+        let gaps = cell.empty_cells.iter().map(|EmptyCell { gap, .. }| {
             gap.version
                 .iter()
                 .fold(gap.status.name().to_owned(), |status, version| {
@@ -94,7 +94,7 @@ pub(super) fn markdown(site: &Site<'_>) -> String {
             let strike = if build.yanked.is_some() { "~~" } else { "" };
             format!("{strike}{}{strike}", build.listing.name.public_version())
         });
-        let gaps = cell.gaps.iter().map(|gap| {
+        let gaps = cell.empty_cells.iter().map(|EmptyCell { gap, .. }| {
             let mark = if gap.status == Status::Failed {
                 "❌"
             } else {

@@ -12,9 +12,9 @@ use serde::Serialize;
 use super::Site;
 use super::grid::Grid;
 use super::snippets::{Recipe, Snippet, Wanted, cautions, torch_caution};
-use crate::compat::{Candidate, Environment, Fit, fit};
+use crate::compat::{Environment, Fit, fit};
 use crate::install::command::{TorchPin, TorchSource};
-use crate::matrix::{Build, Shelf, Tag};
+use crate::matrix::{Build, IndexedLibrary, Tag};
 use crate::python::{Dotted, Python, System};
 use crate::pytorch::projects::comes_with_torch;
 use crate::pytorch::{GPUS, Gpu};
@@ -180,13 +180,13 @@ impl<'s> Finder<'s> {
 /// A target's rows, and also the other Pythons that its abi3 wheels serve, with what each is offered.
 fn answers<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> Vec<(Tag, Vec<Offer<'s>>)> {
     let matrix = site.matrix;
-    let shelves = || {
+    let libraries = || {
         grid.index
-            .stocked()
-            .filter(|shelf| !comes_with_torch(matrix.libraries[shelf.library].name))
+            .shown_libraries()
+            .filter(|held| !comes_with_torch(matrix[held.id].name))
     };
-    let is_open = shelves()
-        .flat_map(|shelf| matrix.builds_at(&shelf.builds))
+    let is_open = libraries()
+        .flat_map(|held| matrix.builds_at(&held.builds))
         .any(|build| {
             build
                 .listing
@@ -195,7 +195,11 @@ fn answers<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> Vec<(Tag, Vec<Offer<'s
                 .pythons()
                 .any(|(_, and_later)| and_later)
         });
-    let minors = matrix.pythons(grid.index).filter(|_| is_open);
+    let minors = matrix
+        .settings
+        .builds
+        .python_minors(grid.index.target.torch)
+        .filter(|_| is_open);
     let systems = grid.rows.iter().filter_map(|row| row.tag.system).dedup();
     let others = systems
         .cartesian_product(minors)
@@ -211,8 +215,8 @@ fn answers<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> Vec<(Tag, Vec<Offer<'s
         .sorted()
         .dedup();
     let offers = |tag| {
-        shelves()
-            .flat_map(|shelf| offers(site, shelf, tag))
+        libraries()
+            .flat_map(|held| offers(site, grid.index, held, tag))
             .collect_vec()
     };
     tags.map(|tag| (tag, offers(tag)))
@@ -221,17 +225,31 @@ fn answers<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> Vec<(Tag, Vec<Offer<'s
 }
 
 /// The build that the constraints give, then those for the GPUs on which it fails.
-fn offers<'s>(site: &'s Site<'s>, shelf: &'s Shelf<'s>, tag: Tag) -> Vec<Offer<'s>> {
-    let Some(pinned) = site.matrix.pinned(shelf, tag) else {
+fn offers<'s>(
+    site: &'s Site<'s>,
+    index: &crate::matrix::Index<'_>,
+    held: &'s IndexedLibrary<'s>,
+    tag: Tag,
+) -> Vec<Offer<'s>> {
+    let Some(pinned) = site.matrix.pinned(index, held, tag) else {
         return Vec::new();
     };
     let first = Offer::new(site, pinned, tag, tag.needs_direct_urls());
     let unserved = Gpu::named()
         .zip(first.gpus.chars())
-        .filter(|(_, verdict)| *verdict == 'n' && !pinned.needs().gpu_code().is_empty());
+        .filter(|(_, verdict)| *verdict == 'n' && !pinned.needs.gpu_pieces().is_empty());
     let others = unserved
-        .filter_map(|(gpu, _)| site.matrix.best(shelf, tag, Some(gpu)))
-        .unique_by(|build| build.position)
+        .filter_map(|(gpu, _)| {
+            site.matrix.best_unyanked(
+                &held.builds,
+                tag,
+                &Environment {
+                    gpu: Some(gpu),
+                    ..tag.environment(&index.target)
+                },
+            )
+        })
+        .unique_by(|build| build.id)
         .collect_vec();
     std::iter::once(first)
         .chain(
@@ -245,10 +263,16 @@ fn offers<'s>(site: &'s Site<'s>, shelf: &'s Shelf<'s>, tag: Tag) -> Vec<Offer<'
 impl<'s> Offer<'s> {
     fn new(site: &Site<'_>, build: &'s Build<'s>, tag: Tag, is_direct: bool) -> Self {
         let verdict = |gpu| match fit(
-            build.needs(),
+            &build.name().tags,
+            &crate::compat::Needs {
+                torch: crate::compat::Need::Free,
+                container: None,
+                ..build.needs.clone()
+            },
             &Environment {
                 gpu: Some(gpu),
-                variant: Some(build.facts.variant.clone()),
+                accel: build.needs.only_accel(),
+                variant: Some(build.needs.variant.clone()),
                 ..Environment::default()
             },
         ) {
@@ -262,7 +286,7 @@ impl<'s> Offer<'s> {
             gpus: Gpu::named().map(verdict).collect(),
             floor: tag
                 .system
-                .and_then(|system| build.needs().floors(system).flatten().next())
+                .and_then(|system| build.needs.lowest_floor(&build.name().tags, system))
                 .map(|floor| floor.to_string()),
             cautions: cautions(build),
             url: Address::direct(build, site.address())

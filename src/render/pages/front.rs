@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::finder::Finder;
 use super::grid::{Grid, MatrixTable};
-use super::library::Page;
+use super::paths::LibraryPath;
 use super::{Frame, Site};
 use crate::python::Dotted;
 use crate::pytorch::Accel;
@@ -24,7 +24,7 @@ struct FrontPage<'s> {
     table: Option<MatrixTable<'s>>,
     coverage: Option<Coverage<'s>>,
     /// Each with its number of builds.
-    libraries: Vec<(Page<'s>, usize)>,
+    libraries: Vec<(LibraryPath<'s>, usize)>,
 }
 
 /// Torch versions as rows, accelerators as columns, and targets in the cells.
@@ -49,7 +49,7 @@ pub(super) fn render(site: &Site<'_>) -> askama::Result<String> {
             .iter()
             .filter(|build| build.withheld.is_none())
             .count(),
-        targets: matrix.stocked_indexes().count(),
+        targets: matrix.indexes_with_wheels().count(),
         // Inside a script element, only `<` could end the text early.
         finder: serde_json::to_string(&Finder::new(site, &grids))
             .map_err(askama::Error::custom)?
@@ -61,7 +61,7 @@ pub(super) fn render(site: &Site<'_>) -> askama::Result<String> {
             .iter()
             .map(|library| {
                 (
-                    Page::first(library.name),
+                    LibraryPath::first(library.name),
                     library.builds.len() + library.kernels.len(),
                 )
             })
@@ -115,9 +115,8 @@ impl<'s> Coverage<'s> {
 impl Grid<'_> {
     fn wheels(&self) -> usize {
         self.index
-            .shelves
-            .iter()
-            .map(|shelf| shelf.listed.len())
+            .shown_libraries()
+            .map(|held| held.listed.len())
             .sum()
     }
 

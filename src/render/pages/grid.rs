@@ -6,9 +6,9 @@ use askama::Template;
 use itertools::Itertools;
 
 use super::Site;
-use super::library::{BuildLink, Page};
+use super::paths::{BuildLink, LibraryPath};
 use crate::install::command::TorchPin;
-use crate::matrix::{Cell, Index, Library, Matrix, Tag};
+use crate::matrix::{Cell, Index, Library, LibraryId, Matrix, Tag};
 use crate::model::{Gap, Link};
 use crate::python::System;
 
@@ -25,7 +25,7 @@ pub(super) struct Row<'a> {
     pub tag: Tag,
     /// What its sources call it.
     pub labels: BTreeSet<&'a str>,
-    /// One for each shelf of the index.
+    /// One for each library that the index shows.
     pub cells: Vec<Cell<'a>>,
 }
 
@@ -33,9 +33,8 @@ impl<'a> Grid<'a> {
     pub(super) fn new(matrix: &'a Matrix<'a>, index: &'a Index<'a>) -> Self {
         let cells = |tag| {
             index
-                .shelves
-                .iter()
-                .map(|shelf| matrix.cell(index, shelf, tag))
+                .shown_libraries()
+                .map(|held| matrix.cell(index, held, tag))
                 .collect()
         };
         let rows = matrix
@@ -86,11 +85,11 @@ impl<'a> Grid<'a> {
     pub(super) fn cells<'g>(
         &'g self,
         row: &'g Row<'a>,
-        libraries: impl Iterator<Item = usize>,
+        libraries: impl Iterator<Item = LibraryId>,
     ) -> impl Iterator<Item = Option<&'g Cell<'a>>> {
-        let mut own = self.index.shelves.iter().zip(&row.cells).peekable();
+        let mut own = self.index.shown_libraries().zip(&row.cells).peekable();
         libraries.map(move |library| {
-            own.next_if(|(shelf, _)| shelf.library == library)
+            own.next_if(|(held, _)| held.id == library)
                 .map(|(_, cell)| cell)
         })
     }
@@ -101,21 +100,21 @@ impl<'a> Grid<'a> {
 #[template(path = "pages/matrix.html")]
 pub(super) struct MatrixTable<'s> {
     root: &'s str,
-    columns: Vec<Page<'s>>,
+    columns: Vec<LibraryPath<'s>>,
     groups: Vec<Group<'s>>,
 }
 
 struct Group<'s> {
     /// The target's page and title, when the table has several targets.
     heading: Option<(String, String)>,
-    rows: Vec<(&'s Row<'s>, Vec<Vec<Entry<'s>>>)>,
+    rows: Vec<(&'s Row<'s>, Vec<Vec<CellItem<'s>>>)>,
 }
 
-enum Entry<'s> {
+enum CellItem<'s> {
     Built(&'s str, BuildLink<'s>),
     Yanked(&'s str, BuildLink<'s>),
-    Older(usize, Page<'s>),
-    Kernel(Page<'s>),
+    Older(usize, LibraryPath<'s>),
+    Kernel(LibraryPath<'s>),
     Gap(&'s Gap, Option<&'s Link>),
 }
 
@@ -128,12 +127,12 @@ impl<'s> MatrixTable<'s> {
     ) -> Self {
         let libraries = grids
             .iter()
-            .flat_map(|grid| &grid.index.shelves)
-            .map(|shelf| shelf.library)
+            .flat_map(|grid| &grid.index.libraries)
+            .map(|held| held.id)
             .sorted()
             .dedup()
             .collect_vec();
-        let library = |position: usize| &site.matrix.libraries[position];
+        let library = |id: LibraryId| &site.matrix[id];
         let group = |grid: &&'s Grid<'s>| {
             let cells = |row| {
                 let cells = grid.cells(row, libraries.iter().copied()).zip(&libraries);
@@ -151,7 +150,7 @@ impl<'s> MatrixTable<'s> {
         };
         let columns = libraries
             .iter()
-            .map(|position| Page::first(library(*position).name))
+            .map(|position| LibraryPath::first(library(*position).name))
             .collect();
         Self {
             root,
@@ -161,16 +160,20 @@ impl<'s> MatrixTable<'s> {
     }
 }
 
-fn entries<'s>(site: &'s Site<'s>, library: &'s Library<'s>, cell: &'s Cell<'s>) -> Vec<Entry<'s>> {
+fn entries<'s>(
+    site: &'s Site<'s>,
+    library: &'s Library<'s>,
+    cell: &'s Cell<'s>,
+) -> Vec<CellItem<'s>> {
     let builds = cell.builds.iter().take(VERSIONS_SHOWN).map(|build| {
         let entry = if build.yanked.is_some() {
-            Entry::Yanked
+            CellItem::Yanked
         } else {
-            Entry::Built
+            CellItem::Built
         };
         entry(
             build.listing.name.public_version(),
-            BuildLink::to(site, build),
+            BuildLink::to(&site.pagination, build),
         )
     });
     let older = cell
@@ -178,21 +181,16 @@ fn entries<'s>(site: &'s Site<'s>, library: &'s Library<'s>, cell: &'s Cell<'s>)
         .len()
         .checked_sub(VERSIONS_SHOWN)
         .filter(|older| *older > 0);
-    let gaps = cell.gaps.iter().map(|gap| {
-        Entry::Gap(
-            gap,
-            gap.context
-                .audit
-                .as_ref()
-                .and_then(|audit| audit.log.as_ref()),
-        )
+    let gaps = cell.empty_cells.iter().map(|cell| {
+        let audit = cell.gap.context.audit.as_ref();
+        CellItem::Gap(cell.gap, audit.and_then(|audit| audit.log.as_ref()))
     });
     let kernel = cell
         .kernels
         .first()
-        .map(|_| Entry::Kernel(Page::first(library.name)));
+        .map(|_| CellItem::Kernel(LibraryPath::first(library.name)));
     builds
-        .chain(older.map(|older| Entry::Older(older, Page::first(library.name))))
+        .chain(older.map(|older| CellItem::Older(older, LibraryPath::first(library.name))))
         .chain(kernel)
         .chain(gaps)
         .collect()

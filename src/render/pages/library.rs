@@ -1,138 +1,21 @@
 //! A library's pages: every build, with all that is known of it.
 
-use std::cmp::Reverse;
-use std::fmt;
-
 use askama::Template;
 use itertools::Itertools;
-use rayon::prelude::*;
 
 use super::grid::Grid;
+use super::paths::LibraryPath;
 use super::snippets::cautions;
 use super::{Frame, Site};
-use crate::compat::Candidate;
+use crate::compat::Need;
 use crate::install::command::{self, TorchPin};
-use crate::matrix::{Build, Library, Matrix};
-use crate::model::{Evidence, Facts, Gap, Kernel, Provenance};
+use crate::matrix::{Build, BuildId, EmptyCell, Library};
+use crate::model::Kernel;
 use crate::python::{Baseline, Os, ProjectName};
 use crate::pytorch::Accel;
 use crate::render::links::{Address, Href};
 
 const ROOT: &str = "../../";
-
-/// The bytes of builds that a page may hold, by a generous estimate, so that it stays under 1 MB.
-const PAGE_WEIGHT: usize = 800_000;
-
-/// Which builds go on which of their library's pages.
-pub(super) struct Pagination {
-    /// For each library, the builds on each of its pages. It has at least one page.
-    pages: Vec<Vec<Vec<usize>>>,
-    /// For each build of the matrix, its page's number and its own on that page.
-    places: Vec<(usize, usize)>,
-}
-
-impl Pagination {
-    pub(super) fn new(matrix: &Matrix<'_>) -> Self {
-        let pages: Vec<_> = matrix
-            .libraries
-            .par_iter()
-            .map(|library| paginate(matrix, library))
-            .collect();
-        let mut places = vec![(0, 0); matrix.builds.len()];
-        for (number, page) in pages.iter().flat_map(|pages| pages.iter().enumerate()) {
-            for (entry, build) in page.iter().enumerate() {
-                places[*build] = (number, entry);
-            }
-        }
-        Self { pages, places }
-    }
-
-    pub(super) fn pages(&self, library: usize) -> &[Vec<usize>] {
-        &self.pages[library]
-    }
-}
-
-/// Within a version, people look for their torch first.
-fn paginate(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Vec<usize>> {
-    let builds = matrix.versions(&library.builds).flat_map(|of_version| {
-        matrix.builds_at(of_version).sorted_by_key(|build| {
-            let tags = &build.listing.name.tags;
-            (
-                Reverse((build.facts.torch, build.facts.accel)),
-                tags.system(),
-                tags.pythons().next(),
-            )
-        })
-    });
-    let (mut pages, mut page, mut weight) = (Vec::new(), Vec::new(), 0);
-    for build in builds {
-        let link = 300
-            + build
-                .listing
-                .link
-                .as_ref()
-                .map_or(200, |link| link.as_str().len());
-        let own = 900
-            + link * (1 + build.indexes.len())
-            + build
-                .remarks
-                .iter()
-                .map(|(_, text)| text.len() + 100)
-                .sum::<usize>();
-        if weight + own > PAGE_WEIGHT && !page.is_empty() {
-            pages.push(std::mem::take(&mut page));
-            weight = 0;
-        }
-        weight += own;
-        page.push(build.position);
-    }
-    pages.push(page);
-    pages
-}
-
-/// The path of one of a library's pages.
-#[derive(Clone, Copy)]
-pub(super) struct Page<'a> {
-    pub project: &'a ProjectName,
-    pub number: usize,
-}
-
-impl<'a> Page<'a> {
-    pub(super) fn first(project: &'a ProjectName) -> Self {
-        Self { project, number: 0 }
-    }
-}
-
-impl fmt::Display for Page<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.number {
-            0 => write!(f, "libraries/{}/index.html", self.project),
-            number => write!(f, "libraries/{}/page-{}.html", self.project, number + 1),
-        }
-    }
-}
-
-/// The path and fragment of a build's entry.
-pub(super) struct BuildLink<'a>(Page<'a>, usize);
-
-impl<'a> BuildLink<'a> {
-    pub(super) fn to(site: &Site<'_>, build: &Build<'a>) -> Self {
-        let (number, entry) = site.pagination.places[build.position];
-        Self(
-            Page {
-                project: &build.listing.name.project,
-                number,
-            },
-            entry,
-        )
-    }
-}
-
-impl fmt::Display for BuildLink<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}#b{}", self.0, self.1)
-    }
-}
 
 #[derive(Template)]
 #[template(path = "pages/library.html")]
@@ -142,11 +25,11 @@ struct LibraryPage<'s> {
     library: &'s Library<'s>,
     number: usize,
     /// Other pages, each with the versions on it. Only the first page lists them all.
-    pages: Vec<(Page<'s>, String)>,
-    entries: Vec<Entry<'s>>,
+    pages: Vec<(LibraryPath<'s>, String)>,
+    entries: Vec<BuildDetails<'s>>,
 }
 
-struct Entry<'s> {
+struct BuildDetails<'s> {
     site: &'s Site<'s>,
     build: &'s Build<'s>,
 }
@@ -160,13 +43,13 @@ pub(super) fn render<'s>(
         &site.matrix.libraries[position],
         site.pagination.pages(position),
     );
-    let version = |build: &usize| site.matrix.builds[*build].listing.name.public_version();
+    let version = |build: &BuildId| site.matrix[*build].name().public_version();
     let linked = all_pages.iter().enumerate().filter(|(other, _)| {
         all_pages.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3)
     });
     let pages = linked.map(|(number, builds)| {
         (
-            Page {
+            LibraryPath {
                 project: library.name,
                 number,
             },
@@ -182,7 +65,7 @@ pub(super) fn render<'s>(
     let entries = site
         .matrix
         .builds_at(&all_pages[number])
-        .map(|build| Entry { site, build });
+        .map(|build| BuildDetails { site, build });
     let mut page = String::with_capacity(4096 + 900 * all_pages[number].len());
     LibraryPage {
         frame: site.frame(ROOT),
@@ -196,15 +79,7 @@ pub(super) fn render<'s>(
     Ok(page)
 }
 
-impl<'s> Entry<'s> {
-    fn facts(&self) -> &'s Facts {
-        &self.build.facts
-    }
-
-    fn provenance(&self) -> Provenance {
-        self.build.provenance
-    }
-
+impl<'s> BuildDetails<'s> {
     fn download(&self) -> Option<Href<'s>> {
         Address::direct(self.build, ROOT).map(|address| Href(address.with_hash(self.build)))
     }
@@ -216,16 +91,13 @@ impl<'s> Entry<'s> {
     }
 
     fn gpus(&self) -> Option<String> {
-        let code = self.build.needs().gpu_code();
-        (!code.is_empty()).then(|| code.iter().flatten().sorted().dedup().join(" "))
+        let archs = self.build.needs.archs();
+        (!archs.is_empty()).then(|| archs.iter().join(" "))
     }
 
     fn floor(&self) -> Option<Baseline> {
-        self.build
-            .needs()
-            .floors(self.build.listing.name.tags.system()?)
-            .flatten()
-            .next()
+        let tags = &self.build.name().tags;
+        self.build.needs.lowest_floor(tags, tags.system()?)
     }
 
     fn is_for_linux(&self) -> bool {
@@ -247,7 +119,7 @@ impl<'s> Entry<'s> {
         let url = Address::direct(build, site.address()).map(|address| address.with_hash(build));
         let requirement = url.map(|url| [format!("{} @ {url}", build.listing.name.project)]);
         build.indexes.iter().filter_map(move |index| {
-            let grid = &site.grids[*index];
+            let grid = &site.grids[index.0];
             let torch: Option<&TorchPin> = grid
                 .pin(system)
                 .filter(|_| build.listing.name.project.as_str() != "torch");
@@ -256,16 +128,6 @@ impl<'s> Entry<'s> {
                 command::install("pip", requirement.as_ref()?, torch, None),
             ))
         })
-    }
-}
-
-/// Prints as ", from its file name", or as nothing.
-struct Because(Option<Evidence>);
-
-impl fmt::Display for Because {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0
-            .map_or(Ok(()), |evidence| write!(f, ", from its {evidence}"))
     }
 }
 
@@ -291,24 +153,17 @@ fn kernel_loading(kernel: &Kernel) -> String {
     format!("from kernels import get_kernel\nkernel = get_kernel({repo}{version})")
 }
 
-impl Site<'_> {
-    /// The source's own name for a gap's row, or else what the row says.
-    fn describe(&self, gap: &Gap) -> String {
-        let facts = self.matrix.facts_of_gap(gap);
-        let python = gap
-            .context
-            .row
-            .as_ref()
-            .and_then(|row| row.python.one())
-            .map(|python| format!("Python {python}"));
-        let said = [
-            facts.torch.map(|torch| format!("torch {torch}")),
-            facts.accel.map(Accel::title),
-            python,
-        ];
-        gap.context.tag.as_ref().map_or_else(
-            || said.into_iter().flatten().join(", "),
-            ToString::to_string,
-        )
+/// The source's own name for an empty cell's row, or else what the row says.
+fn describe(cell: &EmptyCell<'_>) -> String {
+    if let Some(tag) = &cell.gap.context.tag {
+        return tag.to_string();
     }
+    let said = [
+        cell.needs
+            .known_torch()
+            .map(|torch| format!("torch {torch}")),
+        cell.needs.only_accel().map(Accel::title),
+        cell.tag.python.map(|python| format!("Python {python}")),
+    ];
+    said.into_iter().flatten().join(", ")
 }

@@ -5,6 +5,7 @@ mod finder;
 mod front;
 mod grid;
 mod library;
+mod paths;
 mod snippets;
 mod target;
 
@@ -26,7 +27,7 @@ struct Site<'a> {
     matrix: &'a Matrix<'a>,
     /// One for each of the matrix's indexes.
     grids: Vec<Grid<'a>>,
-    pagination: library::Pagination,
+    pagination: paths::Pagination,
     /// The day of the newest upload.
     newest: Option<String>,
 }
@@ -80,7 +81,7 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
             .par_iter()
             .map(|index| Grid::new(matrix, index))
             .collect(),
-        pagination: library::Pagination::new(matrix),
+        pagination: paths::Pagination::new(matrix),
         newest: published
             .filter_map(|build| build.listing.file.uploaded)
             .max()
@@ -117,7 +118,7 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
     }
     for (position, library) in matrix.libraries.iter().enumerate() {
         for number in 0..site.pagination.pages(position).len() {
-            let path = library::Page {
+            let path = paths::LibraryPath {
                 project: library.name,
                 number,
             }

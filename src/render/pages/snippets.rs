@@ -6,7 +6,6 @@ use askama::Template;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::compat::Candidate;
 use crate::install::command::{self, TorchPin, TorchSource, quote};
 use crate::matrix::Build;
 use crate::pytorch::{Coverage, Gpu};
@@ -207,15 +206,19 @@ impl Recipe<'_> {
 
 /// What must be said beside any command that installs this build.
 pub(super) fn cautions(build: &Build<'_>) -> Vec<String> {
-    let (needs, mut cautions) = (build.needs(), Vec::new());
-    let code = needs.gpu_code();
+    let (needs, mut cautions) = (&build.needs, Vec::new());
+    let code = needs.gpu_pieces();
     if !code.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&code) != Coverage::All) {
         cautions.push(format!(
             "for some GPUs only ({})",
             code.iter().flatten().sorted().dedup().format(", ")
         ));
     }
-    cautions.extend(needs.open_questions().iter().map(ToString::to_string));
+    cautions.extend(
+        crate::compat::open_questions(needs)
+            .iter()
+            .map(ToString::to_string),
+    );
     cautions
 }
 

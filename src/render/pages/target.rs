@@ -41,14 +41,14 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
     };
     let folder = format!("{}{}", site.address(), grid.index.folder());
     let offered = grid.rows.iter().map(|row| {
-        let shelves = grid
+        let libraries = grid
             .index
-            .stocked()
-            .filter(|shelf| !comes_with_torch(site.matrix.libraries[shelf.library].name));
+            .shown_libraries()
+            .filter(|held| !comes_with_torch(site.matrix[held.id].name));
         (
             row.tag,
-            shelves
-                .filter_map(|shelf| site.matrix.pinned(shelf, row.tag))
+            libraries
+                .filter_map(|held| site.matrix.pinned(grid.index, held, row.tag))
                 .take(MAX_NAMED)
                 .collect_vec(),
         )

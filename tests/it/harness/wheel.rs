@@ -2,8 +2,11 @@
 
 use std::fmt::Write as _;
 use std::io::{Cursor, Write};
+use std::process::Command;
 
 use sha2::Digest;
+
+use super::{REPOSITORY, Run, Sandbox};
 
 #[derive(Clone)]
 pub(crate) struct Wheel {
@@ -41,6 +44,24 @@ impl Wheel {
     pub(crate) fn member(mut self, path: &str, bytes: impl Into<Vec<u8>>) -> Self {
         self.members.push((path.to_owned(), bytes.into()));
         self
+    }
+
+    /// Adds a compiled library that needs these others, such as `libc10.so` and `libcudart.so.12`.
+    pub(crate) fn linking(self, needed: &[&str]) -> Self {
+        let path = format!("{}/_C{}.so", self.project(), self.members.len());
+        self.member(&path, shared_library(needed))
+    }
+
+    /// Makes it an extension of torch for CUDA 12.
+    pub(crate) fn extension(self) -> Self {
+        self.linking(&["libc10.so", "libcudart.so.12"])
+    }
+
+    /// Adds a library of `tests/fixtures/binaries`.
+    pub(crate) fn with_binary(self, name: &str) -> Self {
+        let bytes = fs_err::read(format!("{REPOSITORY}/tests/fixtures/binaries/{name}")).unwrap();
+        let path = format!("{}/{name}", self.project());
+        self.member(&path, bytes)
     }
 
     fn project(&self) -> &str {
@@ -86,4 +107,22 @@ impl Wheel {
     pub(crate) fn sha256(&self) -> String {
         hex::encode(sha2::Sha256::digest(self.bytes()))
     }
+}
+
+/// A real shared library that does nothing but need the named ones.
+fn shared_library(needed: &[&str]) -> Vec<u8> {
+    let folder = Sandbox::new();
+    folder.write("empty.c", "int nothing;");
+    let compile = |name: &str, needed: &[&str]| {
+        let mut cc = Command::new("cc");
+        cc.args(["-shared", "-nostdlib", "-s", "empty.c", "-o", name]);
+        cc.arg(format!("-Wl,--no-as-needed,-soname,{name}"))
+            .args(needed);
+        Run::of(cc.current_dir(folder.path(""))).exits(0);
+    };
+    for name in needed {
+        compile(name, &[]);
+    }
+    compile("own.so", needed);
+    fs_err::read(folder.path("own.so")).unwrap()
 }

@@ -1,0 +1,229 @@
+//! Everything that is listed under one project name.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Build, BuildId, LibraryId, Tag};
+use crate::compat::{Environment, Needs, Rank};
+use crate::config::{MatchedRules, Settings};
+use crate::model::{Catalog, Gap, Kernel};
+use crate::python::{ProjectName, WheelTags};
+use crate::pytorch::projects;
+use crate::resolve::{self, Claims, resolve};
+
+pub(crate) struct Library<'a> {
+    pub id: LibraryId,
+    pub name: &'a ProjectName,
+    /// Final releases first, then newest first, then best first.
+    pub builds: Vec<BuildId>,
+    pub empty_cells: Vec<EmptyCell<'a>>,
+    pub kernels: Vec<KernelBuild<'a>>,
+    /// None of its wheels has to match a torch or a GPU, so any target can take them as they are.
+    pub is_plain_dependency: bool,
+    /// Its universal wheels that were listed for the sake of others: they lie in a local folder,
+    /// or a wheel of their source requires them.
+    pub(super) supporting: FxHashSet<BuildId>,
+}
+
+/// A cell that failed or was skipped, with what its wheel would have been for.
+#[derive(Clone)]
+pub(crate) struct EmptyCell<'a> {
+    /// Its position among the catalog's gaps.
+    pub position: usize,
+    pub gap: &'a Gap,
+    pub rules: MatchedRules<'a>,
+    pub needs: Needs,
+    pub tag: Tag,
+}
+
+#[derive(Clone)]
+pub(crate) struct KernelBuild<'a> {
+    /// Its position among the catalog's kernels.
+    pub position: usize,
+    pub kernel: &'a Kernel,
+    pub needs: Needs,
+    /// What a wheel with the same contents would have.
+    pub(super) tags: WheelTags,
+}
+
+impl<'a> EmptyCell<'a> {
+    fn new(position: usize, gap: &'a Gap, settings: &'a Settings) -> Self {
+        let rules = settings.rules.for_gap(gap);
+        let claims = Claims::of_gap(gap, &rules, settings);
+        let resolved = resolve(&claims);
+        let lowest_python = claims.tags.pythons().next().map(|(python, _)| python);
+        let tag = Tag {
+            system: claims.tags.system(),
+            python: resolved.listed_for.or(lowest_python),
+        };
+        Self {
+            position,
+            gap,
+            rules,
+            needs: resolved.needs,
+            tag,
+        }
+    }
+}
+
+impl<'a> KernelBuild<'a> {
+    fn new(position: usize, kernel: &'a Kernel) -> Self {
+        let tags = match kernel.system {
+            Some(system) => WheelTags::of(None, Some(system)),
+            None => WheelTags::pure(),
+        };
+        Self {
+            position,
+            kernel,
+            needs: resolve::kernel_needs(kernel),
+            tags,
+        }
+    }
+}
+
+/// The libraries, sorted by name. Some needs show only beside a project's other builds, and are
+/// settled here.
+pub(super) fn gather<'a>(
+    catalog: &'a Catalog,
+    builds: &mut [Build<'a>],
+    settings: &'a Settings,
+) -> Vec<Library<'a>> {
+    let mut by_name = BTreeMap::new();
+    for build in &*builds {
+        Library::in_map(&mut by_name, &build.name().project)
+            .builds
+            .push(build.id);
+    }
+    for (position, gap) in catalog.gaps.iter().enumerate() {
+        Library::in_map(&mut by_name, &gap.project)
+            .empty_cells
+            .push(EmptyCell::new(position, gap, settings));
+    }
+    for (position, kernel) in catalog.kernels.iter().enumerate() {
+        Library::in_map(&mut by_name, &kernel.name)
+            .kernels
+            .push(KernelBuild::new(position, kernel));
+    }
+    let mut libraries: Vec<_> = by_name.into_values().collect();
+    for (position, library) in libraries.iter_mut().enumerate() {
+        library.id = LibraryId(position);
+        library.find_cpu_builds(builds);
+    }
+    libraries.par_iter_mut().for_each(|library| {
+        library.sort_builds(builds);
+        library.is_plain_dependency = library.has_only_plain_wheels(builds);
+    });
+    for library in &libraries {
+        for (place, id) in library.builds.iter().enumerate() {
+            builds[id.0].place_in_library = place;
+        }
+    }
+    find_supporting_wheels(&mut libraries, builds);
+    libraries
+}
+
+impl<'a> Library<'a> {
+    fn in_map<'m>(
+        map: &'m mut BTreeMap<&'a ProjectName, Self>,
+        name: &'a ProjectName,
+    ) -> &'m mut Self {
+        map.entry(name).or_insert_with(|| Self {
+            id: LibraryId(0),
+            name,
+            builds: Vec::new(),
+            empty_cells: Vec::new(),
+            kernels: Vec::new(),
+            is_plain_dependency: false,
+            supporting: FxHashSet::default(),
+        })
+    }
+
+    /// Its builds, less those that the maintainer excluded or does not trust.
+    pub(super) fn accepted<'b>(
+        &self,
+        builds: &'b [Build<'a>],
+    ) -> impl Iterator<Item = &'b Build<'a>> {
+        self.builds
+            .iter()
+            .map(|id| &builds[id.0])
+            .filter(|build| !build.is_disowned())
+    }
+
+    fn find_cpu_builds(&self, builds: &mut [Build<'a>]) {
+        let has_gpu_builds = projects::has_gpu_builds(self.name)
+            || self
+                .accepted(builds)
+                .any(|build| build.needs.is_for_a_gpu());
+        if !has_gpu_builds {
+            return;
+        }
+        for id in &self.builds {
+            let build = &mut builds[id.0];
+            if build.has_compiled_code() {
+                resolve::as_cpu_build(&mut build.needs);
+            }
+        }
+    }
+
+    fn sort_builds(&mut self, builds: &[Build<'a>]) {
+        let anywhere = Environment::default();
+        self.builds.par_sort_by_cached_key(|id| {
+            let build = &builds[id.0];
+            let version = &build.name().public;
+            (
+                version.any_prerelease(),
+                Reverse(version),
+                Reverse(Rank::of(build.candidate(), &anywhere)),
+            )
+        });
+    }
+
+    fn has_only_plain_wheels(&self, builds: &[Build<'a>]) -> bool {
+        let is_plain = |build: &Build<'_>| {
+            build.is_ordinary() || build.needs.is_universal() && !build.is_known_extension()
+        };
+        projects::is_torch_dependency(self.name) || self.accepted(builds).all(is_plain)
+    }
+}
+
+fn find_supporting_wheels(libraries: &mut [Library<'_>], builds: &[Build<'_>]) {
+    let is_remote = |build: &Build<'_>| build.listing.local.is_none();
+    let plain = libraries
+        .iter()
+        .filter(|library| library.is_plain_dependency);
+    // Reading every wheel's requirements is slow, and few sources list a dependency.
+    let asked: FxHashSet<_> = plain
+        .flat_map(|library| library.accepted(builds))
+        .filter(|build| is_remote(build))
+        .map(|build| build.listing.context.source)
+        .collect();
+    let mut required = FxHashSet::default();
+    for build in builds.iter().filter(|build| build.is_published()) {
+        for source in build
+            .listing
+            .sources()
+            .filter(|source| asked.contains(source))
+        {
+            let projects = build
+                .metadata()
+                .into_iter()
+                .flat_map(|metadata| metadata.required_projects());
+            required.extend(projects.map(|project| (source, project)));
+        }
+    }
+    for library in libraries
+        .iter_mut()
+        .filter(|library| library.is_plain_dependency)
+    {
+        let is_required = |build: &Build<'_>| {
+            required.contains(&(build.listing.context.source, library.name.clone()))
+        };
+        let supporting = library
+            .accepted(builds)
+            .filter(|build| !is_remote(build) || is_required(build));
+        library.supporting = supporting.map(|build| build.id).collect();
+    }
+}
