@@ -4,17 +4,17 @@ use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
 use super::cell::Anchor;
-use super::column::Field;
-use super::finds::{Finds, Standing};
-use super::headings::Rank;
+use super::collector::{Collector, MentionKind};
+use super::field::Field;
+use super::headings::{Headings, Level};
 use super::outline::Outline;
 use super::{Fault, LineStarts, lines};
 use crate::model::FileFacts;
 use crate::report::Code;
 
-pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
-    let mut outline = Outline::new(finds);
-    feed(text, 0, &LineStarts::of(text), &mut outline);
+pub(super) fn read(text: &str, collector: &mut Collector<'_>) -> Result<(), Fault> {
+    let mut outline = Outline::new(Headings::new(collector.root_context(1)), collector);
+    feed(text, 0, &LineStarts::of(text, 1), &mut outline);
     outline.finish()
 }
 
@@ -32,18 +32,25 @@ pub(super) fn feed(html: &str, offset: usize, lines: &LineStarts, outline: &mut 
                     attributes: Vec::new(),
                 };
             }
-            CallbackEvent::AttributeName { name } => tag
-                .attributes
-                .push((text(name).into_owned(), String::new())),
+            CallbackEvent::AttributeName { name } => {
+                let name = text(name).into_owned();
+                tag.attributes.push((name, String::new()));
+            }
             CallbackEvent::AttributeValue { value } => {
-                tag.attributes.last_mut()?.1 = text(value).into_owned()
+                if let Some((_, last_value)) = tag.attributes.last_mut() {
+                    *last_value = text(value).into_owned();
+                }
             }
             CallbackEvent::CloseStartTag { .. } => {
-                is_bold |= matches!(&*tag.name, "b" | "strong");
+                if matches!(&*tag.name, "b" | "strong") {
+                    is_bold = true;
+                }
                 tag.open(outline);
             }
             CallbackEvent::EndTag { name } => {
-                is_bold &= !matches!(name, b"b" | b"strong");
+                if matches!(name, b"b" | b"strong") {
+                    is_bold = false;
+                }
                 close(name, outline);
             }
             CallbackEvent::String { value } => {
@@ -51,13 +58,7 @@ pub(super) fn feed(html: &str, offset: usize, lines: &LineStarts, outline: &mut 
                 outline.text(&text(value), is_bold);
             }
             CallbackEvent::Comment { value } => {
-                lines::read(
-                    &text(value),
-                    lines.line(offset + span.start),
-                    Standing::Passing,
-                    &outline.context(),
-                    outline.finds,
-                );
+                outline.comment(&text(value), lines.line(offset + span.start));
             }
             CallbackEvent::Doctype { .. } | CallbackEvent::Error(_) => {}
         }
@@ -97,15 +98,10 @@ impl Tag {
                 };
                 outline.open_link(anchor);
             }
-            "base" => {
-                let (href, base) = (
-                    self.attribute("href").unwrap_or_default(),
-                    outline.finds.base.take(),
-                );
-                outline.finds.base = base
-                    .map_or_else(|| href.parse(), |base| base.join(href))
-                    .ok();
-            }
+            "base" => set_base(
+                self.attribute("href").unwrap_or_default(),
+                outline.collector,
+            ),
             "table" => outline.open_table(),
             "tr" => outline.end_row(),
             "td" | "th" => outline.open_cell(span("colspan"), span("rowspan")),
@@ -119,17 +115,16 @@ impl Tag {
             "details" => outline.open_details(),
             "img" => outline.text(self.attribute("alt").unwrap_or_default(), false),
             name if ends_block(name.as_bytes()) || heading_level(name.as_bytes()).is_some() => {
-                outline.end_block()
+                outline.end_block();
             }
             _ => {}
         }
         // Buttons and scripts keep their downloads in other attributes.
-        for (_, value) in self
-            .attributes
-            .iter()
-            .filter(|(_, value)| self.name != "a" && value.contains("://"))
-        {
-            lines::references(value, outline.context(), Standing::Passing, outline.finds);
+        for (_, value) in &self.attributes {
+            if self.name != "a" && value.contains("://") {
+                let context = outline.context();
+                lines::add_references(value, context, MentionKind::InPassing, outline.collector);
+            }
         }
     }
 
@@ -149,28 +144,37 @@ impl Tag {
                 _ => continue,
             };
             if let Err(reason) = field.read(value.trim(), file.get_or_insert_default()) {
-                outline
-                    .finds
-                    .report
-                    .push(Code::InvalidValue, &outline.context().origin, reason);
+                outline.collector.report.push(
+                    Code::InvalidValue,
+                    &outline.context().origin,
+                    reason,
+                );
             }
         }
         file
     }
 }
 
+/// `<base>` changes what the page's relative links are resolved against.
+fn set_base(href: &str, collector: &mut Collector<'_>) {
+    collector.base = match &collector.base {
+        Some(base) => base.join(href).ok(),
+        None => href.parse().ok(),
+    };
+}
+
 fn close(name: &[u8], outline: &mut Outline<'_, '_>) {
     match (name, heading_level(name)) {
-        (_, Some(level)) => outline.end_heading(Rank::Heading(level)),
+        (_, Some(level)) => outline.end_heading(Level::Heading(level)),
         (b"a", _) => outline.close_link(),
         (b"table", _) => outline.close_table(),
         (b"del" | b"s" | b"strike", _) => outline.is_struck = false,
-        (b"dt", _) => outline.end_heading(Rank::Bold),
+        (b"dt", _) => outline.end_heading(Level::Bold),
         (b"dl", _) => outline.rule(),
         (b"tr" | b"thead" | b"caption", _) => outline.end_row(),
         (b"td" | b"th", _) => outline.end_cell(),
         (b"ul" | b"ol", _) => outline.close_list(),
-        (b"summary", _) => outline.end_heading(Rank::Summary),
+        (b"summary", _) => outline.end_heading(Level::Summary),
         (b"details", _) => outline.close_details(),
         _ if ends_block(name) => outline.end_block(),
         _ => {}
@@ -186,20 +190,10 @@ fn heading_level(name: &[u8]) -> Option<u8> {
 }
 
 fn ends_block(name: &[u8]) -> bool {
-    matches!(
-        name,
-        b"br"
-            | b"p"
-            | b"div"
-            | b"li"
-            | b"pre"
-            | b"dt"
-            | b"dd"
-            | b"title"
-            | b"script"
-            | b"style"
-            | b"section"
-            | b"summary"
-            | b"option"
-    )
+    #[rustfmt::skip]
+    const BLOCKS: [&str; 13] = [
+        "br", "p", "div", "li", "pre", "dt", "dd", "title", "script", "style", "section", "summary",
+        "option",
+    ];
+    BLOCKS.iter().any(|block| block.as_bytes() == name)
 }

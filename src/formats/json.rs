@@ -4,168 +4,183 @@
 use serde_json::{Map, Value};
 
 use super::cell::Cell;
+use super::collector::{Collector, MentionKind};
 use super::column::Column;
-use super::finds::{Finds, Standing, at_line, nested};
-use super::table::{Style, Table};
+use super::headings::under_word;
+use super::table::{Table, TableFormat};
 use super::{Fault, LineStarts, limit_marks, lines, reference};
-use crate::label::Label;
-use crate::model::Context;
+use crate::label::{Excerpt, Versions};
+use crate::model::{Context, Sha256};
 
-pub(super) fn read(text: &str, finds: &mut Finds<'_>) -> Result<(), Fault> {
+type Object = Map<String, Value>;
+
+pub(super) fn read(text: &str, collector: &mut Collector<'_>) -> Result<(), Fault> {
     limit_marks(text, b",[{")?;
-    let root = finds.context(1);
-    let mut walk = Walk {
-        finds,
+    let root = collector.root_context(1);
+    let mut reader = Reader {
+        collector,
         text,
-        lines: LineStarts::of(text),
-        searched: Some(0),
+        lines: LineStarts::of(text, 1),
+        searched_to: Some(0),
         line: 1,
     };
     for value in serde_json::Deserializer::from_str(text).into_iter() {
-        let value = value.map_err(|error| {
-            if error.to_string().starts_with("recursion limit") {
-                Fault::TooDeep
-            } else {
-                Fault::Json(error)
-            }
-        })?;
-        walk.value(&value, None, &root);
+        reader.value(&value.map_err(fault)?, &root);
     }
     Ok(())
 }
 
-struct Walk<'w, 'a> {
-    finds: &'w mut Finds<'a>,
-    text: &'w str,
+fn fault(error: serde_json::Error) -> Fault {
+    // `serde_json` tells this error from others only by its message.
+    if error.to_string().starts_with("recursion limit") {
+        Fault::TooDeep
+    } else {
+        Fault::Json(error)
+    }
+}
+
+struct Reader<'c, 'a> {
+    collector: &'c mut Collector<'a>,
+    text: &'c str,
     lines: LineStarts,
     /// How far the text has been searched for lines; none once an escape has made a search fail.
-    searched: Option<usize>,
+    searched_to: Option<usize>,
     line: u32,
 }
 
-impl Walk<'_, '_> {
-    /// `key` is the key that the value stands under, which may be a label or a wheel's name.
-    fn value(&mut self, value: &Value, key: Option<&str>, outer: &Context) {
-        let mut context = outer.clone();
-        let wheel = key.filter(|key| reference::is_wheel(key));
-        if let Some(key) = key.filter(|_| wheel.is_none()) {
-            let label = Label::of_tag(key);
-            context.tag = if label.names_a_build() {
-                Some(key.into())
-            } else {
-                context.tag
-            };
-            context.heading = nested(label, outer.heading.as_ref());
-        }
+impl Reader<'_, '_> {
+    fn value(&mut self, value: &Value, context: &Context) {
         match value {
-            Value::Object(object) => match key.and_then(Column::known) {
-                // In {"cuda": {"12.4": …}}, two keys make one word.
-                Some(Column::Versions(keyword))
-                    if object
-                        .keys()
-                        .all(|key| key.starts_with(|c: char| c.is_ascii_digit())) =>
-                {
-                    object.iter().for_each(|(number, value)| {
-                        self.value(value, Some(&format!("{keyword}{number}")), &context)
-                    });
+            Value::Object(object) => self.object(object, None, context),
+            Value::Array(items) => {
+                for item in items {
+                    self.value(item, context);
                 }
-                _ => self.object(object, wheel, &context),
-            },
-            Value::Array(items) => items
-                .iter()
-                .for_each(|item| self.value(item, None, &context)),
+            }
             Value::String(text) => {
-                let context = at_line(&context, self.line_of(text));
-                lines::references(text, context, Standing::Listed, self.finds);
+                let context = context.at_line(self.line_of(text));
+                lines::add_references(text, context, MentionKind::Listed, self.collector);
             }
             _ => {}
         }
     }
 
-    fn object(&mut self, object: &Map<String, Value>, wheel: Option<&str>, outer: &Context) {
-        // GitHub lists drafts and unfinished uploads, which nobody can download.
-        let is_unfinished = object.contains_key("browser_download_url")
-            && object.get("state").is_some_and(|state| state != "uploaded");
-        if is_unfinished || object.get("draft") == Some(&Value::Bool(true)) {
+    /// A key may be the name of the wheel that its value describes, or a label for all in its value.
+    fn entry(&mut self, key: &str, value: &Value, outer: &Context) {
+        if reference::is_wheel(key) {
+            match value {
+                Value::Object(object) => self.object(object, Some(key), outer),
+                _ => self.value(value, outer),
+            }
             return;
         }
-        let mut fields: Vec<(&str, Cell)> = wheel
-            .map(|name| ("file", Cell::of(name)))
-            .into_iter()
-            .collect();
+        let context = under_word(key, outer);
+        if let Value::Object(object) = value
+            && let Some(versions) = versions_in_keys(key, object)
+        {
+            // In {"cuda": {"12.4": …}}, two keys make the one tag `cuda12.4`.
+            for (number, value) in object {
+                self.entry(&format!("{versions}{number}"), value, &context);
+            }
+        } else {
+            self.value(value, &context);
+        }
+    }
+
+    /// `wheel` is the file name that the object stands under.
+    fn object(&mut self, object: &Object, wheel: Option<&str>, outer: &Context) {
+        if is_unpublished(object) {
+            return;
+        }
+        let mut fields = Vec::from_iter(wheel.map(|name| ("file", Cell::of(name))));
         let mut inner = Vec::new();
         for (key, value) in object {
-            match (as_text(value), own_hash(key, value)) {
-                (_, Some(hash)) => fields.push(("sha256", Cell::of(hash))),
-                (Some(text), _) if reference::is_wheel(key) => {
-                    self.object(&beside_name(&text), Some(key), outer)
-                }
-                (Some(text), _)
-                    if Column::known(key).is_some()
-                        || reference::is_wheel(&text)
-                            && !text.contains(' ')
-                            && !matches!(Column::named(key), Column::Build(_)) =>
-                {
-                    fields.push((
-                        key,
-                        Cell {
-                            text,
-                            ..Cell::default()
-                        },
-                    ));
+            if let Some(hash) = own_hash(key, value) {
+                fields.push(("sha256", Cell::of(hash)));
+                continue;
+            }
+            match as_text(value) {
+                Some(text) if reference::is_wheel(key) => self.name_with_text(key, text, outer),
+                Some(text) if is_field(key, &text) => {
+                    let mut cell = Cell::of(text);
+                    cell.is_json_string = value.is_string();
+                    fields.push((key, cell));
                 }
                 // Release notes name wheels in passing.
-                (Some(text), _) if text.contains(' ') => {
-                    lines::read(
-                        &text,
-                        self.line,
-                        Standing::Passing,
-                        &self.finds.context(self.line),
-                        self.finds,
-                    );
+                Some(text) if text.contains(' ') => {
+                    let context = self.collector.root_context(self.line);
+                    lines::read(&text, &context, MentionKind::InPassing, self.collector);
                 }
                 _ => inner.push((key, value)),
             }
         }
-        let located = fields
-            .iter()
-            .find(|(_, cell)| cell.has_wheel())
-            .map(|(_, cell)| cell.text.as_str());
-        let line = located.map_or(self.line, |text| self.line_of(text));
-        let mut table = Table::new(Style::Data, outer.clone());
-        table.set_header(fields.iter().map(|(key, _)| *key));
-        let cells: Vec<_> = fields.into_iter().map(|(_, cell)| cell).collect();
-        let row = table.read(&cells, line, self.finds);
-        let heading = nested(
-            row.row.as_deref().cloned().unwrap_or_default(),
-            outer.heading.as_ref(),
-        );
+        let row = self.row(fields, outer);
         let context = Context {
-            heading,
+            heading: Excerpt::nested(row.row, outer.heading.as_ref()),
             tag: row.tag,
             ..outer.clone()
         };
         for (key, value) in inner {
-            self.value(value, Some(key), &context);
+            self.entry(key, value, &context);
         }
     }
 
-    /// The parser keeps no positions, but it keeps the order, so the search only moves forward.
-    fn line_of(&mut self, text: &str) -> u32 {
-        let Some(name) = reference::find(text)
-            .next()
-            .and_then(|found| text[found].rsplit('/').next())
-        else {
-            return self.line;
+    /// A map from file names holds the URL or the hash of each.
+    fn name_with_text(&mut self, name: &str, text: String, outer: &Context) {
+        let is_hash = text.parse::<Sha256>().is_ok();
+        let key = if is_hash { "sha256" } else { "url" };
+        self.row(vec![("file", Cell::of(name)), (key, Cell::of(text))], outer);
+    }
+
+    /// Reads `fields` as a table of one row, and returns the context that the row gives.
+    fn row(&mut self, fields: Vec<(&str, Cell)>, outer: &Context) -> Context {
+        let (keys, cells): (Vec<_>, Vec<_>) = fields.into_iter().unzip();
+        let line = match cells.iter().find(|cell| cell.has_wheel()) {
+            Some(cell) => self.line_of(&cell.text),
+            None => self.line,
         };
-        self.searched = self
-            .searched
-            .and_then(|from| Some(from + self.text[from..].find(name)?));
-        self.line = self
-            .searched
-            .map_or(self.line, |offset| self.lines.line(offset));
+        let mut table = Table::new(TableFormat::Json, outer.clone());
+        table.set_header(keys.into_iter());
+        table.read(&cells, line, self.collector)
+    }
+
+    /// The line of the wheel that `text` names. The parser keeps no positions, but it keeps the
+    /// order, so the search only moves forward.
+    fn line_of(&mut self, text: &str) -> u32 {
+        if let Some(found) = reference::find(text).next()
+            && let Some(from) = self.searched_to
+        {
+            let name = reference::file_name(&text[found]);
+            self.searched_to = self.text[from..].find(name).map(|offset| from + offset);
+            if let Some(offset) = self.searched_to {
+                self.line = self.lines.line(offset);
+            }
+        }
         self.line
     }
+}
+
+/// GitHub lists drafts and unfinished uploads, which nobody can download.
+fn is_unpublished(object: &Object) -> bool {
+    let is_unfinished = object.contains_key("browser_download_url")
+        && object.get("state").is_some_and(|state| state != "uploaded");
+    is_unfinished || object.get("draft") == Some(&Value::Bool(true))
+}
+
+/// What the keys of `object` are versions of, if they are all numbers under a `key` such as "cuda".
+fn versions_in_keys(key: &str, object: &Object) -> Option<Versions> {
+    let is_number = |key: &String| key.starts_with(|c: char| c.is_ascii_digit());
+    if !object.keys().all(is_number) {
+        return None;
+    }
+    Column::known(key)?.versions()
+}
+
+/// Whether an entry is a cell of its object's row: a known column, or a file under any key that is
+/// not itself a label.
+fn is_field(key: &str, text: &str) -> bool {
+    let is_file = reference::is_wheel(text) && !text.contains(' ');
+    Column::known(key).is_some() || is_file && !Column::named(key).is_matrix()
 }
 
 /// A scalar, or a list of them, as a cell would hold it. `["3.9", null]` is an open range.
@@ -177,11 +192,11 @@ fn as_text(value: &Value) -> Option<String> {
         Value::Array(items) => match &items[..] {
             [Value::String(floor), Value::Null] => Some(format!("{floor}+")),
             [first, second] if first == second => as_text(first),
-            _ => items
-                .iter()
-                .map(|item| as_text(item).filter(|_| !item.is_array()))
-                .collect::<Option<Vec<_>>>()
-                .map(|items| items.join("\n")),
+            _ if items.iter().any(Value::is_array) => None,
+            _ => {
+                let texts: Option<Vec<_>> = items.iter().map(as_text).collect();
+                Some(texts?.join("\n"))
+            }
         },
         Value::Object(_) => None,
     }
@@ -194,14 +209,4 @@ fn own_hash<'v>(key: &str, value: &'v Value) -> Option<&'v str> {
         "lfs" => value.get("oid").or_else(|| value.get("sha256"))?.as_str(),
         _ => None,
     }
-}
-
-/// What a map from file names holds for each: its URL or its hash.
-fn beside_name(text: &str) -> Map<String, Value> {
-    let key = if text.parse::<crate::model::Sha256>().is_ok() {
-        "sha256"
-    } else {
-        "url"
-    };
-    Map::from_iter([(key.to_owned(), text.into())])
 }

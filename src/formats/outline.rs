@@ -2,20 +2,21 @@
 //!
 //! Both readers call the same methods here, so a Markdown file may switch to HTML anywhere.
 
-use super::cell::{Anchor, Cell, status_of};
-use super::finds::{Finds, Mark, Mention, Standing, at_line, nested};
-use super::headings::{Headings, Rank};
-use super::table::{Style, Table};
-use super::{Fault, MAX_COLUMNS, MAX_NESTING, lines, reference};
-use crate::label::Label;
+use super::cell::{Anchor, Cell};
+use super::collector::{Collector, Comment, Mention, MentionKind, StatusCell, WrittenLibrary};
+use super::grid::Grid;
+use super::headings::{Headings, Level};
+use super::status::status_of;
+use super::{Fault, MAX_NESTING, lines, reference};
+use crate::label::{Excerpt, Quote};
 use crate::model::{Context, Status};
 use crate::report::Code;
 
 /// A longer paragraph is prose, whatever it ends in.
 const MAX_HEADING: usize = 100;
 
-pub(super) struct Outline<'f, 'a> {
-    pub finds: &'f mut Finds<'a>,
+pub(super) struct Outline<'c, 'a> {
+    pub collector: &'c mut Collector<'a>,
     pub line: u32,
     /// Inside `~~` or `<del>`.
     pub is_struck: bool,
@@ -23,51 +24,50 @@ pub(super) struct Outline<'f, 'a> {
     /// The open cell, or else the open block of prose.
     block: Cell,
     block_line: u32,
+    /// How much of the block's text is bold.
     bold_bytes: usize,
-    /// The open link, with where its text starts in the block.
-    link: Option<(Anchor, usize)>,
+    link: Option<OpenLink>,
     grid: Option<Grid>,
-    lists: usize,
+    /// The open tables inside a cell of `grid`, which are read as text.
+    inner_tables: usize,
+    open_lists: usize,
     fault: Option<Fault>,
 }
 
-/// An open table.
-struct Grid {
-    table: Table,
-    row: Vec<Cell>,
-    row_line: u32,
-    /// The columns and rows that the open cell spans.
-    cell: Option<(usize, usize)>,
-    /// For each column, a cell from above and the number of rows that it still spans.
-    spanning: Vec<(Cell, usize)>,
-    /// Tables inside its cells, which are read as text.
-    inner_tables: usize,
+struct OpenLink {
+    anchor: Anchor,
+    /// Where its text starts in the block.
+    text_start: usize,
 }
 
-impl<'f, 'a> Outline<'f, 'a> {
-    pub(super) fn new(finds: &'f mut Finds<'a>) -> Self {
-        let headings = Headings::new(finds.context(1));
-        let block = Cell::default();
+impl<'c, 'a> Outline<'c, 'a> {
+    pub(super) fn new(headings: Headings, collector: &'c mut Collector<'a>) -> Self {
         Self {
-            finds,
+            collector,
             line: 1,
             is_struck: false,
             headings,
-            block,
+            block: Cell::default(),
             block_line: 1,
             bold_bytes: 0,
             link: None,
             grid: None,
-            lists: 0,
+            inner_tables: 0,
+            open_lists: 0,
             fault: None,
         }
     }
 
-    pub(super) fn finish(mut self) -> Result<(), Fault> {
+    /// Ends whatever the document left open.
+    pub(super) fn end_all(&mut self) {
         while self.grid.is_some() {
             self.close_table();
         }
         self.end_block();
+    }
+
+    pub(super) fn finish(mut self) -> Result<(), Fault> {
+        self.end_all();
         self.fault.map_or(Ok(()), Err)
     }
 
@@ -76,11 +76,11 @@ impl<'f, 'a> Outline<'f, 'a> {
     }
 
     pub(super) fn context(&self) -> Context {
-        at_line(self.headings.context(), self.line)
+        self.headings.context().at_line(self.line)
     }
 
     fn in_cell(&self) -> bool {
-        self.grid.as_ref().is_some_and(|grid| grid.cell.is_some())
+        self.grid.as_ref().is_some_and(Grid::has_open_cell)
     }
 
     pub(super) fn text(&mut self, text: &str, is_bold: bool) {
@@ -89,49 +89,57 @@ impl<'f, 'a> Outline<'f, 'a> {
             self.block_line = self.line;
         }
         self.block.text.push_str(text);
-        if let Some((anchor, _)) = self
-            .link
-            .as_mut()
-            .filter(|_| self.is_struck && !text.is_empty())
-        {
-            anchor.cross_out();
+        if is_bold {
+            self.bold_bytes += text.len();
         }
-        self.bold_bytes += if is_bold { text.len() } else { 0 };
+        if self.is_struck
+            && !text.is_empty()
+            && let Some(link) = &mut self.link
+        {
+            link.anchor.cross_out();
+        }
     }
 
-    pub(super) fn open_link(&mut self, anchor: Anchor) {
+    /// Sets a comment aside for `comments`, which reads it apart from the text around it.
+    pub(super) fn comment(&mut self, text: &str, line: u32) {
+        if reference::has_extension(text) {
+            self.collector.comments.push(Comment {
+                text: text.to_owned(),
+                line,
+                headings: self.headings.clone(),
+            });
+        }
+    }
+
+    pub(super) fn open_link(&mut self, mut anchor: Anchor) {
         self.close_link();
+        // A link may be the first thing in its block, which then starts on this line.
         self.text("", false);
-        self.link = Some((
-            Anchor {
-                line: self.line,
-                ..anchor
-            },
-            self.block.text.len(),
-        ));
+        anchor.line = self.line;
+        let text_start = self.block.text.len();
+        self.link = Some(OpenLink { anchor, text_start });
     }
 
     pub(super) fn close_link(&mut self) {
-        let Some((anchor, start)) = self.link.take() else {
+        let Some(OpenLink { anchor, text_start }) = self.link.take() else {
             return;
         };
+        let text_start = text_start.min(self.block.text.len());
         if reference::is_wheel(&anchor.href) {
-            let text = self.block.text.split_off(start.min(self.block.text.len()));
+            let text = self.block.text.split_off(text_start);
             self.block.text.push(' ');
             self.block.wheels.push(Anchor { text, ..anchor });
-        } else if self
-            .finds
-            .leave_out_sdist(&anchor.href, &at_line(self.headings.context(), anchor.line))
-        {
-            self.block.text.truncate(start);
+        } else if reference::is_sdist(&anchor.href) {
+            let context = self.headings.context().at_line(anchor.line);
+            self.collector.report_sdist(&anchor.href, &context);
+            self.block.text.truncate(text_start);
         } else {
             if reference::hides_wheel(&anchor.href) {
-                let origin = self.finds.document.origin.at(anchor.line);
-                self.finds.report.push(
-                    Code::InvalidUrl,
-                    &origin,
-                    "this link's path does not end in its wheel's file name",
-                );
+                let origin = self.collector.document.origin.at(anchor.line);
+                let message = "this link's path does not end in its wheel's file name";
+                self.collector
+                    .report
+                    .push(Code::InvalidUrl, &origin, message);
             }
             self.block.other_links.push(anchor.href);
         }
@@ -144,130 +152,130 @@ impl<'f, 'a> Outline<'f, 'a> {
             return;
         }
         self.close_link();
-        let (block, bold_bytes) = (
-            std::mem::take(&mut self.block),
-            std::mem::take(&mut self.bold_bytes),
-        );
+        let block = std::mem::take(&mut self.block);
+        let bold_bytes = std::mem::take(&mut self.bold_bytes);
         let text = block.trimmed();
         if block.has_wheel() {
-            self.list_wheels(&block);
-        } else if self.lists > 0 && !text.is_empty() {
-            self.list_mark(&block);
-            self.headings.open(Rank::Item(self.lists), text);
-        } else if text.len() <= MAX_HEADING && bold_bytes >= text.trim_end_matches(':').len().max(1)
-        {
-            self.headings.open(Rank::Bold, text);
-        } else if text.len() <= MAX_HEADING && text.ends_with(':') {
-            self.headings.open(Rank::LeadIn, text);
-        } else if !text.is_empty() {
-            self.headings.close(Rank::LeadIn);
+            return self.add_wheels(&block);
+        }
+        if text.is_empty() {
+            return;
+        }
+        let is_short = text.len() <= MAX_HEADING;
+        let is_all_bold = bold_bytes > 0 && bold_bytes >= text.trim_end_matches(':').len();
+        if self.open_lists > 0 {
+            self.add_status_of_item(text);
+            self.headings.open(Level::Item(self.open_lists), text);
+        } else if is_short && is_all_bold {
+            self.headings.open(Level::Bold, text);
+        } else if is_short && text.ends_with(':') {
+            self.headings.open(Level::LeadIn, text);
+        } else {
+            self.headings.close(Level::LeadIn);
         }
     }
 
-    fn list_wheels(&mut self, block: &Cell) {
-        let beside = Label::of_note(&block.text);
+    /// Adds the wheels that a block of prose links to or names.
+    fn add_wheels(&mut self, block: &Cell) {
+        let note = Quote::Note(block.text.as_str().into()).read();
         for anchor in &block.wheels {
-            let context = Context {
-                row: nested(anchor.label().within(&beside), None),
-                ..at_line(self.headings.context(), anchor.line)
-            };
-            self.finds.mention(Mention {
-                declared: anchor.declared.clone(),
-                ..Mention::new(&anchor.href, context, Standing::Listed)
-            });
+            let mut context = self.headings.context().at_line(anchor.line);
+            context.row = Excerpt::nested(anchor.excerpt(), note.as_ref());
+            let mut mention = Mention::new(&anchor.href, context, MentionKind::Listed);
+            mention.declared.clone_from(&anchor.declared);
+            self.collector.add_mention(mention);
         }
-        for (line, text) in (self.block_line..)
-            .zip(block.text.lines())
-            .filter(|(_, text)| text.contains(".whl"))
-        {
-            let is_listed =
-                self.lists > 0 || !text.trim().contains(' ') && block.text.trim().contains('\n');
-            let standing = if is_listed {
-                Standing::Listed
+        let has_several_lines = block.text.trim().contains('\n');
+        for (line, text) in (self.block_line..).zip(block.text.lines()) {
+            if !reference::has_extension(text) {
+                continue;
+            }
+            // A paragraph with one name on each line is a list without bullets.
+            let is_alone_on_line = has_several_lines && !text.trim().contains(' ');
+            let kind = if self.open_lists > 0 || is_alone_on_line {
+                MentionKind::Listed
             } else {
-                Standing::Passing
+                MentionKind::InPassing
             };
-            lines::references(
-                text,
-                at_line(self.headings.context(), line),
-                standing,
-                self.finds,
-            );
+            let context = self.headings.context().at_line(line);
+            lines::add_references(text, context, kind, self.collector);
         }
     }
 
-    /// An item such as "xformers — ❌" under a tag.
-    fn list_mark(&mut self, block: &Cell) {
+    /// Reads an item such as "xformers — ❌" under a tag.
+    fn add_status_of_item(&mut self, text: &str) {
+        let context = self.headings.context();
         let parts = [" — ", " – ", " - ", ": "]
             .iter()
-            .find_map(|dash| block.trimmed().split_once(dash));
-        if let Some((library, mark)) = parts.filter(|_| self.headings.context().tag.is_some())
-            && let Some(status @ (Status::Failed | Status::Skipped)) = status_of(mark.trim())
+            .find_map(|dash| text.split_once(dash));
+        if context.tag.is_some()
+            && let Some((library, status)) = parts
+            && let Some(status @ (Status::Failed | Status::Skipped)) = status_of(status.trim())
         {
-            let context = at_line(self.headings.context(), self.block_line);
-            self.finds.mark(Mark {
-                context,
+            self.collector.add_status_cell(StatusCell {
+                context: context.at_line(self.block_line),
                 status,
-                library: Some(library.to_owned()),
+                library: Some(WrittenLibrary::named(library)),
+                file: None,
             });
         }
     }
 
-    pub(super) fn end_heading(&mut self, rank: Rank) {
+    pub(super) fn end_heading(&mut self, level: Level) {
         if !self.in_cell() {
+            // A heading that is a wheel's link ends the section before it, and labels nothing.
             let text = if self.block.has_wheel() {
                 String::new()
             } else {
                 std::mem::take(&mut self.block.text)
             };
-            self.headings.open(rank, &text);
+            self.headings.open(level, &text);
         }
         self.end_block();
     }
 
-    /// A horizontal rule ends what is less than a heading.
+    /// A horizontal rule ends the bold lines and lead-ins above it, but no real heading.
     pub(super) fn rule(&mut self) {
         self.end_block();
-        self.headings.close(Rank::Bold);
+        self.headings.close(Level::Bold);
     }
 
     pub(super) fn open_details(&mut self) {
         self.end_block();
-        self.headings.details += 1;
-        self.limit_nesting(self.headings.details);
+        self.headings.open_details += 1;
+        self.limit_nesting(self.headings.open_details);
     }
 
     pub(super) fn close_details(&mut self) {
         self.end_block();
-        if self.headings.details > 0 {
-            self.headings.close(Rank::Summary);
+        if self.headings.open_details > 0 {
+            self.headings.close(Level::Summary);
+            self.headings.open_details -= 1;
         }
-        self.headings.details = self.headings.details.saturating_sub(1);
     }
 
     pub(super) fn open_list(&mut self) {
         self.end_block();
-        self.lists += 1;
-        self.limit_nesting(self.lists);
+        self.open_lists += 1;
+        self.limit_nesting(self.open_lists);
     }
 
     pub(super) fn open_item(&mut self) {
         self.end_block();
-        self.headings.close(Rank::Item(self.lists));
+        self.headings.close(Level::Item(self.open_lists));
     }
 
     pub(super) fn close_list(&mut self) {
-        self.open_item();
-        self.lists = self.lists.saturating_sub(1);
-        if self.lists == 0 {
-            self.end_lead_in();
-        }
+        self.end_block();
+        self.headings.close(Level::Item(self.open_lists));
+        self.open_lists = self.open_lists.saturating_sub(1);
+        self.end_lead_in();
     }
 
     /// Call after the table, list or code block that a lead-in was for.
     pub(super) fn end_lead_in(&mut self) {
-        if self.lists == 0 && !self.in_cell() {
-            self.headings.close(Rank::LeadIn);
+        if self.open_lists == 0 && !self.in_cell() {
+            self.headings.close(Level::LeadIn);
         }
     }
 
@@ -279,98 +287,53 @@ impl<'f, 'a> Outline<'f, 'a> {
 
     pub(super) fn open_table(&mut self) {
         self.end_block();
-        if let Some(grid) = &mut self.grid {
-            grid.inner_tables += 1;
-            let depth = grid.inner_tables;
-            return self.limit_nesting(depth);
+        if self.grid.is_some() {
+            self.inner_tables += 1;
+            self.limit_nesting(self.inner_tables);
+        } else {
+            self.grid = Some(Grid::new(self.context()));
         }
-        let table = Table::new(Style::Printed, self.context());
-        self.grid = Some(Grid {
-            table,
-            row: Vec::new(),
-            row_line: self.line,
-            cell: None,
-            spanning: Vec::new(),
-            inner_tables: 0,
-        });
     }
 
     pub(super) fn close_table(&mut self) {
         self.end_row();
-        match &mut self.grid {
-            Some(grid) if grid.inner_tables > 0 => grid.inner_tables -= 1,
-            _ => self.grid = None,
+        if self.inner_tables > 0 {
+            self.inner_tables -= 1;
+        } else {
+            self.grid = None;
         }
         self.end_lead_in();
     }
 
+    /// Opens a cell that spans so many columns and rows.
     pub(super) fn open_cell(&mut self, columns: usize, rows: usize) {
         self.end_cell();
-        if let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) {
-            grid.row_line = if grid.row.is_empty() {
-                self.line
-            } else {
-                grid.row_line
-            };
-            grid.take_spanning();
-            grid.cell = Some((columns.clamp(1, 64), rows.max(1)));
+        if self.inner_tables == 0
+            && let Some(grid) = &mut self.grid
+        {
+            grid.open_cell(columns, rows, self.line);
         }
     }
 
     pub(super) fn end_cell(&mut self) {
         self.close_link();
-        let Some(grid) = self.grid.as_mut().filter(|grid| grid.inner_tables == 0) else {
-            return self.end_block();
-        };
-        let Some((columns, rows)) = grid.cell.take() else {
-            return self.end_block();
-        };
-        let mut cell = std::mem::take(&mut self.block);
-        if let (Some(Status::Failed), [anchor]) = (cell.status(), &mut cell.wheels[..]) {
-            anchor.cross_out();
-        }
-        self.bold_bytes = 0;
-        let is_short =
-            !cell.has_wheel() && cell.text.len() <= MAX_HEADING && cell.other_links.len() <= 1;
-        if rows > 1 && is_short {
-            grid.spanning.resize_with(
-                grid.spanning.len().max(grid.row.len() + columns),
-                Default::default,
-            );
-            grid.spanning[grid.row.len()..][..columns].fill((cell.clone(), rows - 1));
-        }
-        let repeated = if is_short && columns > 1 {
-            cell.clone()
-        } else {
-            Cell::default()
-        };
-        grid.row.push(cell);
-        grid.row.resize(grid.row.len() + columns - 1, repeated);
-        if grid.row.len() > MAX_COLUMNS {
-            self.fault = Some(Fault::TooManyColumns);
+        match &mut self.grid {
+            Some(grid) if self.inner_tables == 0 && grid.has_open_cell() => {
+                self.bold_bytes = 0;
+                if let Err(fault) = grid.end_cell(std::mem::take(&mut self.block)) {
+                    self.fault = Some(fault);
+                }
+            }
+            _ => self.end_block(),
         }
     }
 
     pub(super) fn end_row(&mut self) {
         self.end_cell();
-        if let Some(grid) = self
-            .grid
-            .as_mut()
-            .filter(|grid| grid.inner_tables == 0 && !grid.row.is_empty())
+        if self.inner_tables == 0
+            && let Some(grid) = &mut self.grid
         {
-            grid.take_spanning();
-            grid.table.push(&grid.row, grid.row_line, self.finds);
-            grid.row.clear();
-        }
-    }
-}
-
-impl Grid {
-    /// Fills the next columns with the cells that span down into them.
-    fn take_spanning(&mut self) {
-        while let Some((cell, rows_left @ 1..)) = self.spanning.get_mut(self.row.len()) {
-            *rows_left -= 1;
-            self.row.push(cell.clone());
+            grid.end_row(self.collector);
         }
     }
 }

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::lines::pattern;
+use super::pattern;
 
 /// The row of dashes under a table's header.
 static RULE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\|(?: ?:?-+:? ?\|)+"));
@@ -15,24 +15,27 @@ static HEADING: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^| )(#{1,6} )"))
 static ITEM: LazyLock<Regex> =
     LazyLock::new(|| pattern(r" ([-*] (?:\*\*|`|\[|https?://|[!-~]+\.whl))"));
 
+/// A shorter line with a heading's or a table's signs in it is more likely to be prose about them.
+const MIN_FLATTENED: usize = 200;
+
 /// None when no line needs it.
 pub(super) fn restore_line_breaks(text: &str) -> Option<String> {
-    text.lines().any(is_flattened).then(|| {
-        text.lines()
-            .map(|line| {
-                if is_flattened(line) {
-                    restore(line)
-                } else {
-                    line.to_owned()
-                }
-            })
-            .join("\n")
-    })
+    if !text.lines().any(is_flattened) {
+        return None;
+    }
+    let mut lines = text.lines().map(|line| {
+        if is_flattened(line) {
+            restore(line)
+        } else {
+            line.to_owned()
+        }
+    });
+    Some(lines.join("\n"))
 }
 
 /// A heading or a table's rule in the middle of a long line.
 fn is_flattened(line: &str) -> bool {
-    line.len() > 200
+    line.len() > MIN_FLATTENED
         && line.contains(".whl")
         && [
             " ## ", " ### ", "| |--", "| | --", "| |:-", "| | :-", " ```csv ",
@@ -42,42 +45,50 @@ fn is_flattened(line: &str) -> bool {
 }
 
 fn restore(line: &str) -> String {
-    let parts = line.split("```").enumerate().map(|(index, part)| {
-        if index % 2 == 0 {
-            let prose = HEADING.replace_all(&tables(part), "\n\n$1").into_owned();
-            return ITEM
-                .replace_all(&prose, "\n$1")
-                .lines()
-                .map(end_heading)
-                .join("\n");
-        }
-        let (language, code) = part.split_once(' ').unwrap_or(("", part));
-        // The rows of a CSV have no spaces of their own; commands need theirs.
-        let code = if language == "csv" {
-            code.replace(' ', "\n")
+    let mut restored = String::new();
+    for (index, part) in line.split("```").enumerate() {
+        let is_code = index % 2 == 1;
+        if is_code {
+            restored.push_str(&restore_code(part));
         } else {
-            code.to_owned()
-        };
-        format!("\n\n```{language}\n{code}\n```\n\n")
-    });
-    parts.collect()
+            restored.push_str(&restore_prose(part));
+        }
+    }
+    restored
 }
 
-/// A heading has swallowed the paragraph after it, whose later sentences must claim nothing.
+fn restore_prose(text: &str) -> String {
+    let with_tables = restore_tables(text);
+    let with_headings = HEADING.replace_all(&with_tables, "\n\n$1");
+    let with_items = ITEM.replace_all(&with_headings, "\n$1");
+    with_items.lines().map(end_heading).join("\n")
+}
+
+fn restore_code(text: &str) -> String {
+    let (language, code) = text.split_once(' ').unwrap_or(("", text));
+    // The rows of a CSV have no spaces of their own; commands need theirs.
+    let code = if language == "csv" {
+        &code.replace(' ', "\n")
+    } else {
+        code
+    };
+    format!("\n\n```{language}\n{code}\n```\n\n")
+}
+
+/// A heading has swallowed the paragraph after it. It is ended at the first full stop or colon, so
+/// that the later sentences label nothing.
 fn end_heading(line: &str) -> String {
-    let end = [". ", ": "]
-        .iter()
-        .filter_map(|stop| line.find(stop))
-        .min()
-        .filter(|_| line.starts_with('#'));
-    end.map_or_else(
-        || line.trim_start().to_owned(),
-        |end| format!("{}\n\n{}", &line[..end], &line[end + 2..]),
-    )
+    let stops = [". ", ": "].iter().filter_map(|stop| line.find(stop));
+    match stops.min() {
+        Some(end) if line.starts_with('#') => {
+            format!("{}\n\n{}", &line[..end], &line[end + ". ".len()..])
+        }
+        _ => line.trim_start().to_owned(),
+    }
 }
 
 /// Every row of a table has as many bars as its rule.
-fn tables(mut rest: &str) -> String {
+fn restore_tables(mut rest: &str) -> String {
     let mut restored = String::new();
     while let Some(rule) = RULE.find(rest) {
         let bars = rule.as_str().matches('|').count();
@@ -94,10 +105,8 @@ fn tables(mut rest: &str) -> String {
             "\n",
         ]);
         rest = rest[rule.end()..].trim_start();
-        while let Some((end, _)) = rest
-            .starts_with('|')
-            .then(|| rest.match_indices('|').nth(bars - 1))
-            .flatten()
+        while rest.starts_with('|')
+            && let Some((end, _)) = rest.match_indices('|').nth(bars - 1)
         {
             restored.extend([&rest[..=end], "\n"]);
             rest = rest[end + 1..].trim_start();

@@ -68,6 +68,9 @@ impl SimpleLink {
         let Token::StartTag(tag) = token else {
             return None;
         };
+        if *tag.name != b"a" {
+            return None;
+        }
         let attribute = |name: &str| str::from_utf8(tag.attributes.get(name.as_bytes())?).ok();
         let sidecar =
             attribute("data-core-metadata").or_else(|| attribute("data-dist-info-metadata"));
@@ -75,7 +78,7 @@ impl SimpleLink {
             size: attribute("data-size").and_then(|size| size.parse().ok()),
             has_sidecar: sidecar.is_some_and(|value| value != "false"),
             sidecar_sha256: sidecar.and_then(named_hash),
-            ..Self::of_href(attribute("href").filter(|_| *tag.name == b"a")?)
+            ..Self::of_href(attribute("href")?)
         })
     }
 

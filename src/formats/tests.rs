@@ -1,4 +1,4 @@
-//! Properties that hold across the readers. `tests/it/catalogs.rs` has the cases one by one.
+//! Properties that hold across the readers. `tests/it/catalogs/` has the cases one by one.
 
 use itertools::Itertools;
 use proptest::prelude::*;
@@ -26,7 +26,7 @@ fn listings(name: &str, text: &str) -> Vec<String> {
             (
                 &wheel.link,
                 &wheel.context.tag,
-                &wheel.context.row,
+                wheel.context.row_label(),
                 wheel.file.size
             )
         )
@@ -34,7 +34,12 @@ fn listings(name: &str, text: &str) -> Vec<String> {
     let gaps = catalog.gaps.iter().map(|gap| {
         format!(
             "{:?}",
-            (&gap.project, gap.status, &gap.context.tag, &gap.context.row)
+            (
+                &gap.project,
+                gap.status,
+                &gap.context.tag,
+                gap.context.row_label()
+            )
         )
     });
     wheels.chain(gaps).collect()

@@ -1,20 +1,36 @@
 //! Labels: everything that one piece of text says about a build.
 //!
-//! One grammar (`scan`) reads them all. The constructors here and in `prose` differ only in how much of its
-//! result each kind of text can be trusted with.
+//! One grammar (`scan`) reads them all. The constructors here and in `prose` differ only in how much
+//! of its result each kind of text can be trusted with. `excerpt` keeps a text with its label.
 
-use crate::pytorch::{Accel, Arch, Backend, Torch, Variant};
+mod cell;
 mod claim;
+mod excerpt;
+mod format1;
 mod installed;
+mod keyword;
+mod limit;
+mod number;
 mod prose;
+mod redact;
 mod scan;
 mod settle;
 
+#[cfg(test)]
+mod tests;
+
+use std::hash::{Hash, Hasher};
+
+pub(crate) use cell::{BuildColumn, Versions, find_by_header, yes_or_no};
 pub(crate) use claim::{Claim, Merge};
+pub(crate) use excerpt::{Excerpt, Quote};
+pub(crate) use format1::Format1Label;
 pub(crate) use installed::TorchInstall;
+pub(crate) use keyword::is_quote;
 pub(crate) use settle::Hints;
 
 use crate::python::{Cpu, Dotted, Os, Python, System};
+use crate::pytorch::{Accel, Arch, Backend, Torch, Variant};
 
 /// `3.12`, or `3.9+`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -27,12 +43,8 @@ impl Merge for PythonClaim {}
 
 impl std::fmt::Display for PythonClaim {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(
-            f,
-            "{}{}",
-            self.python,
-            if self.and_later { "+" } else { "" }
-        )
+        let plus = if self.and_later { "+" } else { "" };
+        write!(f, "{}{plus}", self.python)
     }
 }
 
@@ -50,50 +62,61 @@ pub(crate) struct Label {
     pub cpu: Claim<Cpu>,
 }
 
+impl Hash for Label {
+    /// Equal labels hash alike. These axes are enough to tell nearly all others apart.
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        self.accel.readings().next().hash(state);
+        self.torch.readings().next().hash(state);
+        self.python.one().map(|claim| claim.python).hash(state);
+        self.archs.hash(state);
+        self.variant.hash(state);
+    }
+}
+
 impl Label {
     /// A local version: the wheel's own label, trusted whole.
     pub(crate) fn of_version(text: &str) -> Self {
-        scan::scan(text, |_| {})
+        scan::scan(None, text, |_| {})
     }
 
-    /// A tag, a folder or a release tag. A bare `cuda` there would only split an index in two.
+    /// A tag, a folder or a release tag.
     pub(crate) fn of_tag(text: &str) -> Self {
-        let mut label = Self::of_version(text);
-        if label.accel.one()
-            == Some(Accel {
-                backend: Backend::Cuda,
-                version: None,
-            })
+        Self::of_version(text).without_bare_cuda()
+    }
+
+    /// Outside a local version, `cuda` without a number would only split an index in two.
+    fn without_bare_cuda(mut self) -> Self {
+        if let Claim::One(accel) = self.accel
+            && accel.backend == Backend::Cuda
+            && accel.version.is_none()
         {
-            label.accel = Claim::Silent;
+            self.accel = Claim::Silent;
         }
-        label
+        self
     }
 
     /// The folders of a path, of which an inner one wins.
     pub(crate) fn of_path(path: &str) -> Self {
-        // In `cuda/12.4/`, two folders make one word.
-        let mut starts = path
-            .match_indices('/')
-            .map(|(slash, _)| slash + 1)
-            .filter(|start| !is_version(&path[*start..]));
-        let (mut label, mut from) = (Self::default(), 0);
-        while from < path.len() {
-            let to = starts.next().unwrap_or(path.len());
-            label = Self::of_tag(&path[from..to]).within(&label);
-            from = to;
+        let mut label = Self::default();
+        let mut start = 0;
+        for (slash, _) in path.match_indices('/') {
+            // In `cuda/12.4/`, two folders make one word.
+            if !starts_with_version_folder(&path[slash + 1..]) {
+                label = Self::of_tag(&path[start..slash]).within(&label);
+                start = slash + 1;
+            }
         }
-        label
+        Self::of_tag(&path[start..]).within(&label)
     }
 
     /// The words of `text` that the grammar does not know, leaving out hashes, dates and counters.
     pub(crate) fn unknown_words(text: &str) -> Vec<String> {
         let mut words = Vec::new();
-        scan::scan(text, |word| {
+        scan::scan(None, text, |word| {
             let stem = word.trim_end_matches(|c: char| c.is_ascii_digit());
             let is_counter =
                 ["", "v", "d", "r", "rc", "pr", "post", "dev", "git", "build"].contains(&stem);
-            let is_hash = scan::is_hash(word.trim_start_matches("git").trim_start_matches('g'));
+            let is_hash = keyword::is_hash(word.trim_start_matches("git").trim_start_matches('g'));
             if !is_counter && !is_hash {
                 words.push(word.to_owned());
             }
@@ -113,14 +136,13 @@ impl Label {
     /// The system that it names, with the usual CPU where it names none.
     pub(crate) fn system(&self) -> Option<System> {
         let os = self.os.one()?;
-        Some(System {
-            os,
-            cpu: self.cpu.one().unwrap_or(if os == Os::Mac {
-                Cpu::Aarch64
-            } else {
-                Cpu::X86_64
-            }),
-        })
+        let usual_cpu = if os == Os::Mac {
+            Cpu::Aarch64
+        } else {
+            Cpu::X86_64
+        };
+        let cpu = self.cpu.one().unwrap_or(usual_cpu);
+        Some(System { os, cpu })
     }
 
     /// Whether the two cannot describe one build.
@@ -167,161 +189,8 @@ impl Label {
     }
 }
 
-fn is_version(path: &str) -> bool {
+fn starts_with_version_folder(path: &str) -> bool {
     path.split('/')
         .next()
         .is_some_and(|folder| folder.contains('.') && folder.parse::<Dotted>().is_ok())
-}
-
-#[cfg(test)]
-mod tests {
-    use itertools::Itertools;
-
-    use super::*;
-
-    fn said(label: &Label) -> String {
-        let python = |claim: PythonClaim| {
-            format!(
-                "py{}{}",
-                claim.python,
-                if claim.and_later { "+" } else { "" }
-            )
-        };
-        let parts = [
-            label.accel.readings().join("|"),
-            label.torch.readings().join("|"),
-            label.cxx11abi.readings().join(""),
-            label
-                .container
-                .map(|release| format!("nv{release}"))
-                .unwrap_or_default(),
-            label.archs.iter().join(","),
-            label
-                .variant
-                .words()
-                .map(|word| format!("[{word}]"))
-                .join(""),
-            label.python.readings().map(python).join(""),
-            label.os.readings().map(|os| format!("{os:?}")).join(""),
-            label.cpu.readings().map(|cpu| format!("{cpu:?}")).join(""),
-        ];
-        parts.iter().filter(|part| !part.is_empty()).join(" ")
-    }
-
-    #[test]
-    fn local_versions_in_every_spelling() {
-        for (text, wanted) in [
-            ("cu126torch2.7", "cuda12.6 2.7"),
-            ("cu11torch2.2cxx11abiFALSE", "cuda11 2.2 false"),
-            ("cu90", "cuda9.0"),
-            ("cu1241", "cuda12.4.1"),
-            ("cu.12.6.torch.2.12", "cuda12.6 2.12"),
-            (
-                "cuda11.7.torch2.0.1.dev20230101",
-                "cuda11.7 2.0.1.dev20230101",
-            ),
-            ("torch2.8c129", "cuda12.9 2.8"),
-            ("d20250101cu128torch2.7.1cxx11abi0", "cuda12.8 2.7.1 false"),
-            ("abc12dept2.4.1cu121", "cuda12.1 2.4.1"),
-            ("cu126torch2.11git0a1b2c3", "cuda12.6 2.11"),
-            ("cu126torch2.8.0andhigher.post2", "cuda12.6 >=2.8"),
-            ("cu126torch2.6.0.post2", "cuda12.6 2.6.0"),
-            ("cu128torch2110cxx11abitrue.1234ab", "cuda12.8 2.11.0 true"),
-            ("pt24cpu", "cpu 2.4"),
-            ("torch212", "2.1.2|2.12"),
-            ("torch201", "2.0.1"),
-            ("cu13torch26.01cxx11abiTRUE", "cuda13 true nv26.1"),
-            ("rocm6.2.9f8e7d6c5b", "rocm6.2"),
-            ("rocm6.3.1avx2", "rocm6.3.1 [avx2]"),
-            ("rocm62", "rocm6.2"),
-            ("rocm602", "rocm6.0.2"),
-            ("rocmsdk20250101", "rocm"),
-            ("rocm_git1234abc", "rocm"),
-            ("cpuavx512", "cpu [avx512]"),
-            ("cpu.cxx11.abi", "cpu true"),
-            ("musa41", "musa4.1"),
-            ("cuda12.4.sm86.ampere", "cuda12.4 sm86 [sm86]"),
-            ("sm120.sm89", "sm89,sm120 [sm89][sm120]"),
-            ("gfx110x.rocm7.1", "rocm7.1 gfx110x [gfx110x]"),
-            ("cu130.gb200", "cuda13.0 [gb200]"),
-            ("cu128ptxas", "cuda12.8"),
-        ] {
-            assert_eq!(said(&Label::of_version(text)), wanted, "{text}");
-        }
-    }
-
-    #[test]
-    fn stray_letters_are_not_labels() {
-        for text in [
-            "custom.20",
-            "pytorch3d",
-            "torchvision0.20",
-            "script21",
-            "1ada200",
-            "3a100f2",
-            "c128",
-            "cudnn9",
-            "metallic",
-            "window",
-        ] {
-            assert_eq!(said(&Label::of_version(text)), "", "{text}");
-        }
-    }
-
-    #[test]
-    fn folders_release_tags_and_headings() {
-        assert_eq!(
-            said(&Label::of_path("Windows/Torch260")),
-            "2.6.0|2.60 Windows"
-        );
-        assert_eq!(said(&Label::of_path("cu118/old/cu121")), "cuda12.1");
-        assert_eq!(
-            said(&Label::of_path("py39_cu113_pyt1110")),
-            "cuda11.3 1.11.0 py3.9"
-        );
-        assert_eq!(
-            said(&Label::of_path("1.0/cuda/12.4/torch/2.5/cu124/3.1")),
-            "cuda12.4 2.5"
-        );
-        assert_eq!(said(&Label::of_path("rocm-rel-6.2/gpu")), "rocm6.2");
-        assert_eq!(
-            said(&Label::of_tag("torch-2.7.0+cu126.html")),
-            "cuda12.6 2.7.0"
-        );
-        assert_eq!(
-            said(&Label::of_tag("torch2.7.0a0+79aa17489c.nv25.04-cu12.9")),
-            "cuda12.9 2.7.0a0 nv25.4"
-        );
-        assert_eq!(said(&Label::of_tag("v1-hip-radeon")), "rocm");
-        for (text, wanted) in [
-            ("Python 3.13t / PyTorch 2.9 / Cuda 13", "cuda13 2.9 py3.13t"),
-            ("Ampere cards (sm_86), Linux arm64", "sm86 Linux Aarch64"),
-            ("torch >= 2.9, Python 3.9+", ">=2.9 py3.9+"),
-            ("PyTorch 2.10 or newer", ">=2.10"),
-            ("torch 2.13 nightly", "2.13a0"),
-            ("CUDA 12.6, 12.8 and torch 2.7-2.9", ""),
-            ("CUDA 12.3+", ""),
-            ("CUDA 12.x", "cuda12"),
-            ("CPU and GPU wheels", ""),
-            ("CUDA wheels", ""),
-        ] {
-            assert_eq!(said(&Label::of_heading(text)), wanted, "{text}");
-        }
-    }
-
-    #[test]
-    fn notes_and_project_names_say_less() {
-        assert_eq!(said(&Label::of_note("with CPU offload, torch 2.7")), "2.7");
-        assert_eq!(said(&Label::of_note("doesn't load on torch 2.9")), "");
-        assert_eq!(said(&Label::of_project("cupy-cuda12x")), "cuda12");
-        assert_eq!(said(&Label::of_project("onnxruntime-rocm")), "");
-    }
-
-    #[test]
-    fn unknown_words_leave_out_hashes_and_dates() {
-        assert_eq!(
-            Label::unknown_words("cu128tensorcores.d20250101.g1a2b3c4.post2"),
-            ["tensorcores"]
-        );
-    }
 }

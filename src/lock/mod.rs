@@ -4,7 +4,6 @@
 //! leaves every byte as it was, and a newer wheelgrid weighs the same evidence by its own rules.
 
 mod context;
-mod label;
 mod metadata;
 mod record;
 mod store;

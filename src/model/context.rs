@@ -1,11 +1,9 @@
 //! Where something is listed, and what the text around it says.
 
-use std::sync::Arc;
-
 use compact_str::CompactString;
 
 use super::Link;
-use crate::label::Label;
+use crate::label::{Excerpt, Label, Quote};
 use crate::report::Origin;
 
 /// A source, by its position in the settings. Earlier sources win ties.
@@ -19,8 +17,10 @@ pub(crate) struct Context {
     pub origin: Origin,
     /// The source's own name for its row, such as `pt212-cu130-cp313`.
     pub tag: Option<CompactString>,
-    pub row: Option<Arc<Label>>,
-    pub heading: Option<Arc<Label>>,
+    /// Its row, or the text beside it.
+    pub row: Option<Excerpt>,
+    /// The headings above it.
+    pub heading: Option<Excerpt>,
     pub audit: Option<Box<Audit>>,
 }
 
@@ -36,19 +36,27 @@ impl Context {
         }
     }
 
+    /// The same surroundings, on another line.
+    pub(crate) fn at_line(&self, line: u32) -> Self {
+        Self {
+            origin: self.origin.at(line),
+            ..self.clone()
+        }
+    }
+
     /// What its row, or the text beside it, claims.
     pub(crate) fn row_label(&self) -> Option<&Label> {
-        self.row.as_deref()
+        self.row.as_deref().filter(|label| !label.is_empty())
     }
 
     /// What the headings above it claim together.
     pub(crate) fn heading_label(&self) -> Option<&Label> {
-        self.heading.as_deref()
+        self.heading.as_deref().filter(|label| !label.is_empty())
     }
 
     /// Gives all of `contexts` one heading, such as the name of the folder that they are in.
     pub(crate) fn put_under_heading<'a>(contexts: impl Iterator<Item = &'a mut Self>, text: &str) {
-        let heading = Some(Arc::new(Label::of_heading(text))).filter(|label| !label.is_empty());
+        let heading = Quote::Heading(text.into()).read();
         for context in contexts {
             context.heading.clone_from(&heading);
         }
@@ -56,14 +64,8 @@ impl Context {
 
     /// Adds what another mention of the same file says.
     pub(super) fn absorb(&mut self, later: Self) {
-        let joined = |ours: Option<Arc<Label>>, theirs: Option<Arc<Label>>| match (ours, theirs) {
-            (Some(ours), Some(theirs)) if ours != theirs => {
-                Some(Arc::new(Label::clone(&ours).and(&theirs)))
-            }
-            (ours, theirs) => ours.or(theirs),
-        };
-        self.row = joined(self.row.take(), later.row);
-        self.heading = joined(self.heading.take(), later.heading);
+        self.row = Excerpt::together([self.row.take(), later.row]);
+        self.heading = Excerpt::together([self.heading.take(), later.heading]);
         self.tag = self.tag.take().or(later.tag);
         self.audit = self.audit.take().or(later.audit);
     }
