@@ -4,6 +4,26 @@ use serde_json::Value;
 
 use super::{Run, Sandbox};
 
+/// Text that starts with a line break loses that break and its indent, so that a test can lay a
+/// catalog out as it looks in a file.
+pub(crate) fn unindent(text: &str) -> String {
+    let Some(lines) = text.strip_prefix('\n') else {
+        return text.to_owned();
+    };
+    let indent = &lines[..lines.len() - lines.trim_start_matches(' ').len()];
+    lines
+        .split_inclusive('\n')
+        .map(|line| line.strip_prefix(indent).unwrap_or(line))
+        .collect()
+}
+
+impl Sandbox {
+    /// Writes `text` without its indent.
+    pub(crate) fn write_text(&self, relative: &str, text: impl AsRef<str>) -> &Self {
+        self.write(relative, unindent(text.as_ref()))
+    }
+}
+
 pub(crate) struct Listed {
     pub rows: Vec<Value>,
     pub run: Run,
@@ -12,7 +32,7 @@ pub(crate) struct Listed {
 impl Listed {
     #[track_caller]
     pub(crate) fn of(name: &str, text: &str) -> Self {
-        Self::in_sandbox(Sandbox::new().write(name, text), &[name])
+        Self::in_sandbox(Sandbox::new().write_text(name, text), &[name])
     }
 
     #[track_caller]
