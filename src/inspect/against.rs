@@ -1,7 +1,7 @@
 //! Whether compiled code can load with one build of torch.
 //!
-//! Resolving is necessary and not sufficient: names say nothing of struct layouts or inlined code.
-//! So no verdict is "works", and none feeds the matrix.
+//! Code whose symbols all resolve may still crash, since names say nothing of struct layouts or
+//! inlined code. So no verdict is "works", and none places a wheel in an index.
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
@@ -12,7 +12,10 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::archive::Archive;
-use super::{Error, Member, member, names, summary};
+use super::file::SharedFile;
+use super::member::Member;
+use super::summary::{TorchUser, torch_users};
+use super::{Error, names, read};
 
 /// Where a torch wheel has its libraries.
 const LIBRARIES: &str = "torch/lib/";
@@ -23,7 +26,7 @@ pub(crate) struct TorchLibraries(Vec<Member>);
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Verdict {
-    /// With each member that cannot, and why.
+    /// With the path of each member that cannot load, and what stops it.
     WillNotLoad(Vec<(String, Vec<Obstacle>)>),
     NoMissingSymbols,
     /// Nothing is missing from the members that were read, but some were not.
@@ -36,6 +39,7 @@ pub(crate) enum Obstacle {
     System,
     /// One of torch's libraries, such as `libc10_cuda.so`, that this build lacks.
     Library(String),
+    /// A CUDA runtime library, and the major of the one that this torch brings in its place.
     Runtime {
         needed: String,
         brought: Option<u16>,
@@ -75,89 +79,91 @@ impl TorchLibraries {
         if libraries.is_empty() {
             return Err(Error::Corrupt("it holds no torch".into()));
         }
-        match libraries.iter().find(|library| library.linkage.is_none()) {
-            None => Ok(Self(libraries)),
-            Some(Member { path, problem, .. }) => Err(Error::Corrupt(format!(
-                "{path} was not read: {}",
-                problem
-                    .as_deref()
-                    .unwrap_or("only Linux and Windows libraries are")
-            ))),
+        if let Some(unread) = libraries.iter().find(|library| library.linkage.is_none()) {
+            let reason = unread.problem.as_deref();
+            let reason = reason.unwrap_or("only Linux and Windows libraries are");
+            return Err(Error::Corrupt(format!(
+                "{} was not read: {reason}",
+                unread.path
+            )));
         }
+        Ok(Self(libraries))
     }
 
     /// Judges the members of one wheel, or of one installed package.
     pub(crate) fn check(&self, members: &[Member]) -> Verdict {
-        let exports: FxHashSet<_> = self.0.iter().flat_map(Member::torch_exports).collect();
-        let shipped: FxHashSet<_> = members
-            .iter()
-            .map(|member| lower_name(&member.path))
-            .collect();
-        let system = |member: &Member| {
-            (
-                member.format,
-                member.linkage.as_ref().map(|linkage| linkage.machine),
-            )
-        };
-        let judge = |(member, imports): (&Member, Vec<&str>)| {
-            let obstacles = if self
-                .0
-                .iter()
-                .any(|library| system(library) == system(member))
-            {
-                let libraries = member
-                    .needed()
-                    .filter(|library| !shipped.contains(&lower_name(library)));
-                let symbols = imports
-                    .into_iter()
-                    .filter(|symbol| !exports.contains(symbol))
-                    .map(names::demangle);
-                let symbols = symbols
-                    .collect::<BTreeSet<_>>()
-                    .into_iter()
-                    .map(Obstacle::Symbol);
-                libraries
-                    .filter_map(|library| self.lacks(library))
-                    .chain(symbols)
-                    .collect()
-            } else {
-                vec![Obstacle::System]
-            };
-            (!obstacles.is_empty()).then(|| (member.path.clone(), obstacles))
-        };
-        match summary::torch_users(members)
-            .into_iter()
-            .filter_map(judge)
-            .collect_vec()
-        {
-            failing if !failing.is_empty() => Verdict::WillNotLoad(failing),
-            _ if members.iter().any(|member| member.linkage.is_none()) => Verdict::Unknown,
-            _ => Verdict::NoMissingSymbols,
+        let exports = self.0.iter().flat_map(Member::torch_exports).collect();
+        let shipped = members.iter().map(|it| lower_name(&it.path)).collect();
+        let mut failing = Vec::new();
+        for user in torch_users(members) {
+            let obstacles = self.obstacles(&user, &exports, &shipped);
+            if !obstacles.is_empty() {
+                failing.push((user.member.path.clone(), obstacles));
+            }
+        }
+        if !failing.is_empty() {
+            Verdict::WillNotLoad(failing)
+        } else if members.iter().any(|member| member.linkage.is_none()) {
+            Verdict::Unknown
+        } else {
+            Verdict::NoMissingSymbols
         }
     }
 
-    fn lacks(&self, library: &str) -> Option<Obstacle> {
-        if names::is_torch_library(library) {
-            let has_it = self
-                .0
-                .iter()
-                .any(|own| lower_name(&own.path) == lower_name(library));
-            return (!has_it).then(|| Obstacle::Library(library.into()));
-        }
-        let major = names::cuda_runtime(library)?;
-        let brought = self
+    /// `exports` are this torch's symbols, and `shipped` the libraries that come with `user`.
+    fn obstacles(
+        &self,
+        user: &TorchUser<'_>,
+        exports: &FxHashSet<&str>,
+        shipped: &FxHashSet<String>,
+    ) -> Vec<Obstacle> {
+        if !self
             .0
             .iter()
-            .flat_map(Member::needed)
-            .find_map(names::cuda_runtime);
-        // A torch with a static runtime leaves the extension to find its own.
-        let is_static =
-            brought.is_none() && self.0.iter().any(|own| own.path.contains("torch_cuda"));
-        (brought != Some(major) && !is_static).then(|| Obstacle::Runtime {
-            needed: library.into(),
-            brought,
-        })
+            .any(|own| is_for_same_system(own, user.member))
+        {
+            return vec![Obstacle::System];
+        }
+        let mut obstacles = Vec::new();
+        for library in user.member.needed() {
+            if !shipped.contains(&lower_name(library)) {
+                obstacles.extend(self.missing_library(library));
+                obstacles.extend(self.missing_runtime(library));
+            }
+        }
+        let missing = user.imports.iter().filter(|it| !exports.contains(*it));
+        let missing: BTreeSet<_> = missing.map(|symbol| names::demangle(symbol)).collect();
+        obstacles.extend(missing.into_iter().map(Obstacle::Symbol));
+        obstacles
     }
+
+    /// An obstacle, if `needed` is one of torch's libraries and this build lacks it.
+    fn missing_library(&self, needed: &str) -> Option<Obstacle> {
+        let is_needed_one = |own: &Member| own.file_name().eq_ignore_ascii_case(needed);
+        if !names::is_torch_library(needed) || self.0.iter().any(is_needed_one) {
+            return None;
+        }
+        Some(Obstacle::Library(needed.into()))
+    }
+
+    /// An obstacle, if `needed` is a CUDA runtime and this build brings another or none.
+    fn missing_runtime(&self, needed: &str) -> Option<Obstacle> {
+        let major = names::cuda_runtime(needed)?;
+        let mut torch_needs = self.0.iter().flat_map(Member::needed);
+        let brought = torch_needs.find_map(names::cuda_runtime);
+        // A CUDA torch that needs no runtime has one linked in, and leaves an extension to find its own.
+        let is_cuda_build = self.0.iter().any(|own| own.path.contains("torch_cuda"));
+        if brought == Some(major) || (brought.is_none() && is_cuda_build) {
+            return None;
+        }
+        let needed = needed.into();
+        Some(Obstacle::Runtime { needed, brought })
+    }
+}
+
+fn is_for_same_system(first: &Member, second: &Member) -> bool {
+    let cpu = |member: &Member| member.linkage.as_ref().map(|linkage| linkage.machine);
+    first.format == second.format && cpu(first) == cpu(second)
 }
 
 /// Windows ignores the case of a library's name.
@@ -166,9 +172,9 @@ fn lower_name(path: &str) -> String {
 }
 
 fn in_wheel(path: &Path) -> Result<Vec<Member>, Error> {
-    let (file, size) = super::open(path)?;
-    Archive::with(&file, size, |archive| {
-        super::members(archive, size, |path| {
+    let file = SharedFile::open(path)?;
+    Archive::with(&file.reader, file.size, |archive| {
+        read::members(archive, file.size, |path| {
             path.strip_prefix(LIBRARIES)
                 .is_some_and(names::is_torch_library)
         })
@@ -179,40 +185,33 @@ fn installed(root: &Path) -> io::Result<Vec<Member>> {
     let Some(folder) = library_folder(root) else {
         return Ok(Vec::new());
     };
-    let files: Vec<_> = fs_err::read_dir(&folder)?
-        .map_ok(|file| file.file_name())
-        .try_collect()?;
-    let libraries = files
-        .iter()
-        .filter_map(|name| name.to_str())
-        .filter(|name| names::is_torch_library(name));
-    let read = |name: &str| {
-        let (file, size) = super::open(&folder.join(name))?;
-        member::read_tables(&format!("{LIBRARIES}{name}"), size, &file)
+    let mut libraries = Vec::new();
+    for entry in fs_err::read_dir(&folder)? {
+        if let Ok(name) = entry?.file_name().into_string()
+            && names::is_torch_library(&name)
+        {
+            libraries.push(name);
+        }
+    }
+    libraries.sort();
+    let read = |name: String| {
+        let file = SharedFile::open(&folder.join(&name))?;
+        read::tables_only(&format!("{LIBRARIES}{name}"), file.size, &file.reader)
     };
-    libraries
-        .sorted()
-        .collect_vec()
-        .into_par_iter()
-        .filter_map(|name| read(name).transpose())
-        .collect()
+    let members = libraries.into_par_iter().map(read);
+    members.filter_map(Result::transpose).collect()
 }
 
 fn library_folder(root: &Path) -> Option<PathBuf> {
-    let pythons = fs_err::read_dir(root.join("lib"))
-        .into_iter()
-        .flatten()
-        .flatten()
-        .map(|python| python.path());
-    let homes = pythons
-        .sorted()
-        .chain([root.join("Lib")])
-        .map(|python| python.join("site-packages"));
-    let packages = [root.to_owned()]
-        .into_iter()
-        .chain(homes)
-        .map(|packages| packages.join(LIBRARIES));
-    packages
-        .chain([root.join("lib")])
-        .find(|folder| folder.is_dir())
+    // `root` may be a site-packages folder,
+    let mut candidates = vec![root.join(LIBRARIES)];
+    // an environment, with `lib/python3.X` or, on Windows, `Lib`,
+    let entries = fs_err::read_dir(root.join("lib")).into_iter().flatten();
+    let pythons = entries.filter_map(|entry| Some(entry.ok()?.path()));
+    for python in pythons.sorted().chain([root.join("Lib")]) {
+        candidates.push(python.join("site-packages").join(LIBRARIES));
+    }
+    // or torch's own folder.
+    candidates.push(root.join("lib"));
+    candidates.into_iter().find(|folder| folder.is_dir())
 }

@@ -5,22 +5,30 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
-use itertools::Itertools;
-
 /// The most that is kept of one member.
-pub(crate) const MAX_KEPT_MIB: u64 = 64;
+const MAX_KEPT: u64 = 64 << 20;
 
 /// How much is fetched around a missed read, since its neighbours tend to be read next.
-const MARGIN: u64 = 1 << 16;
+const MARGIN: u64 = 64 << 10;
 
-pub(crate) struct Excerpt {
+/// `object` reads structures in place, so a part starts at an offset that keeps them aligned.
+const ALIGNMENT: u64 = 64;
+
+pub(super) struct Excerpt {
+    /// The size of the whole file.
     size: u64,
-    parts: Vec<(Range<u64>, Vec<u8>)>,
+    parts: Vec<Part>,
     missed: RefCell<Vec<Range<u64>>>,
 }
 
+struct Part {
+    range: Range<u64>,
+    /// As much of the range as has been offered so far.
+    bytes: Vec<u8>,
+}
+
 impl Excerpt {
-    pub(crate) fn new(size: u64) -> Self {
+    pub(super) fn new(size: u64) -> Self {
         Self {
             size,
             parts: Vec::new(),
@@ -28,86 +36,88 @@ impl Excerpt {
         }
     }
 
-    pub(crate) fn size(&self) -> u64 {
+    pub(super) fn size(&self) -> u64 {
         self.size
     }
 
     /// Makes room for `ranges`, as far as the limit allows.
-    pub(crate) fn expect(&mut self, ranges: Vec<Range<u64>>) {
-        let within = ranges
-            .into_iter()
-            .map(|range| range.start & !63..range.end.min(self.size));
-        let sorted = within
-            .filter(|range| !range.is_empty())
-            .sorted_by_key(|range| range.start);
-        let merged = sorted.coalesce(|a, b| {
-            if b.start <= a.end {
-                Ok(a.start..a.end.max(b.end))
-            } else {
-                Err((a, b))
-            }
-        });
-        let mut room = (MAX_KEPT_MIB << 20)
-            - self
-                .parts
-                .iter()
-                .map(|(range, _)| range.end - range.start)
-                .sum::<u64>();
-        for range in merged {
-            let length = range.end - range.start;
-            if let (Some(left), Ok(capacity)) = (room.checked_sub(length), length.try_into()) {
-                self.parts.push((range, Vec::with_capacity(capacity)));
-                room = left;
+    pub(super) fn expect(&mut self, mut ranges: Vec<Range<u64>>) {
+        for range in &mut ranges {
+            range.start -= range.start % ALIGNMENT;
+            range.end = range.end.min(self.size);
+        }
+        let kept: u64 = self.parts.iter().map(|part| length(&part.range)).sum();
+        let mut room = MAX_KEPT - kept;
+        for range in merged(ranges) {
+            if length(&range) <= room {
+                room -= length(&range);
+                let bytes = Vec::with_capacity(at_most_usize(length(&range)));
+                self.parts.push(Part { range, bytes });
             }
         }
     }
 
     /// Takes what it expects of the `bytes` at `offset`.
-    pub(crate) fn offer(&mut self, offset: u64, bytes: &[u8]) {
-        for (range, kept) in &mut self.parts {
-            let lacking = range.start + kept.len() as u64..range.end;
-            kept.extend_from_slice(overlap(offset, bytes, &lacking).unwrap_or_default());
+    pub(super) fn offer(&mut self, offset: u64, bytes: &[u8]) {
+        for part in &mut self.parts {
+            let lacking = part.range.start + part.bytes.len() as u64..part.range.end;
+            if let Some(wanted) = overlap(offset, bytes, &lacking) {
+                part.bytes.extend_from_slice(wanted);
+            }
         }
     }
 
     /// Expects the reads that were missed since the last call, and returns the ranges to offer.
-    pub(crate) fn expect_missed(&mut self) -> Vec<Range<u64>> {
-        let (known, missed) = (self.parts.len(), self.missed.take());
-        self.expect(missed);
-        self.parts[known..]
-            .iter()
-            .map(|(range, _)| range.clone())
-            .collect()
+    pub(super) fn expect_missed(&mut self) -> Vec<Range<u64>> {
+        let first_new = self.parts.len();
+        self.expect(self.missed.take());
+        let new_parts = self.parts[first_new..].iter();
+        new_parts.map(|part| part.range.clone()).collect()
     }
 
-    /// The kept bytes from the start of `range` on, in each part that has any.
-    fn starting(&self, range: Range<u64>) -> impl Iterator<Item = &[u8]> {
+    /// From each part that holds the start of `range`, as much of the range as it holds.
+    fn kept_of(&self, range: Range<u64>) -> impl Iterator<Item = &[u8]> {
         self.parts
             .iter()
-            .filter_map(move |(part, kept)| overlap(part.start, kept, &range))
+            .filter_map(move |part| overlap(part.range.start, &part.bytes, &range))
     }
 
-    fn miss(&self, range: Range<u64>) {
+    fn note_miss(&self, range: Range<u64>) {
         if range.end <= self.size {
-            self.missed
-                .borrow_mut()
-                .push(range.start.saturating_sub(MARGIN)..range.end.saturating_add(MARGIN));
+            let around = range.start.saturating_sub(MARGIN)..range.end.saturating_add(MARGIN);
+            self.missed.borrow_mut().push(around);
         }
     }
 }
 
+fn length(range: &Range<u64>) -> u64 {
+    range.end.saturating_sub(range.start)
+}
+
+/// `number` as a length in memory. On a 32-bit machine it may be more than any slice has.
+pub(super) fn at_most_usize(number: u64) -> usize {
+    number.try_into().unwrap_or(usize::MAX)
+}
+
+/// `ranges` in order, without the empty ones, and with those that touch made into one.
+fn merged(mut ranges: Vec<Range<u64>>) -> Vec<Range<u64>> {
+    ranges.retain(|range| !range.is_empty());
+    ranges.sort_by_key(|range| range.start);
+    let mut merged: Vec<Range<u64>> = Vec::new();
+    for range in ranges {
+        match merged.last_mut() {
+            Some(last) if range.start <= last.end => last.end = last.end.max(range.end),
+            _ => merged.push(range),
+        }
+    }
+    merged
+}
+
 /// As much of `range` as the `bytes` at `offset` hold, if they hold its start.
 fn overlap<'a>(offset: u64, bytes: &'a [u8], range: &Range<u64>) -> Option<&'a [u8]> {
-    let rest = bytes.get(usize::try_from(range.start.checked_sub(offset)?).ok()?..)?;
-    Some(
-        &rest[..rest.len().min(
-            range
-                .end
-                .saturating_sub(range.start)
-                .try_into()
-                .unwrap_or(usize::MAX),
-        )],
-    )
+    let start = range.start.checked_sub(offset)?;
+    let rest = bytes.get(at_most_usize(start)..)?;
+    Some(&rest[..rest.len().min(at_most_usize(length(range)))])
 }
 
 impl<'a> object::ReadRef<'a> for &'a Excerpt {
@@ -120,15 +130,23 @@ impl<'a> object::ReadRef<'a> for &'a Excerpt {
             return Ok(&[]);
         }
         let range = offset..offset.checked_add(size).ok_or(())?;
-        self.starting(range.clone())
-            .find(|bytes| bytes.len() as u64 == size)
-            .ok_or_else(|| self.miss(range))
+        for bytes in self.kept_of(range.clone()) {
+            if bytes.len() as u64 == size {
+                return Ok(bytes);
+            }
+        }
+        self.note_miss(range);
+        Err(())
     }
 
     fn read_bytes_at_until(self, range: Range<u64>, delimiter: u8) -> Result<&'a [u8], ()> {
-        let found = self
-            .starting(range.clone())
-            .find_map(|bytes| Some(&bytes[..memchr::memchr(delimiter, bytes)?]));
-        found.ok_or_else(|| self.miss(range.start..range.start))
+        for bytes in self.kept_of(range.clone()) {
+            if let Some(end) = memchr::memchr(delimiter, bytes) {
+                return Ok(&bytes[..end]);
+            }
+        }
+        // `range` may reach to the end of a huge section, and the margin alone has room for a name.
+        self.note_miss(range.start..range.start);
+        Err(())
     }
 }

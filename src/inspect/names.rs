@@ -35,15 +35,32 @@ const ACCELERATOR_LIBRARIES: &[(Backend, &[&str])] = &[
     (Backend::DirectMl, &["directml"]),
 ];
 
+/// How the mangled names in torch's namespaces begin. A number is the length of the name after it.
+const TORCH_SCOPES: [&str; 7] = [
+    "3c10",
+    "2at",
+    "5torch",
+    "6caffe2",
+    "4c10d",
+    // `pybind11::detail::type_caster`, which torch defines for its own types.
+    "8pybind116detail11type_casterIN2at",
+    "8pybind116detail11type_casterIN3c10",
+];
+
+/// The names in torch's Python bindings start so, and lie in no namespace.
+const BINDINGS_PREFIX: &str = "THP";
+
+/// No runtime has a larger major. In a name, a larger number holds the minor too.
+const MAX_MAJOR: u16 = 29;
+
+/// Back-references let a short symbol expand to gigabytes.
+const MAX_DEMANGLED: usize = 16 << 10;
+
 /// `c10` for `libc10.so` and `C10.dll`.
 fn stem(library: &str) -> String {
     let name = library.to_ascii_lowercase();
-    name.strip_prefix("lib")
-        .unwrap_or(&name)
-        .split('.')
-        .next()
-        .unwrap_or_default()
-        .to_owned()
+    let name = name.strip_prefix("lib").unwrap_or(&name);
+    name.split('.').next().unwrap_or_default().to_owned()
 }
 
 pub(crate) fn file_name(path: &str) -> &str {
@@ -63,69 +80,74 @@ pub(crate) fn is_torch_library(library: &str) -> bool {
         && TORCH_LIBRARIES.contains(&stem(library).as_str())
 }
 
-/// The accelerator that a library belongs to. Only CUDA's and HIP's runtimes carry its major:
-/// CUDA 13 ships a `cusparse64_12.dll`.
-pub(crate) fn accelerator(library: &str) -> Option<Accel> {
+/// The accelerator that a library belongs to.
+pub(super) fn accelerator(library: &str) -> Option<Accel> {
     let stem = stem(library);
     let &(backend, _) = ACCELERATOR_LIBRARIES
         .iter()
-        .find(|(_, starts)| starts.iter().any(|s| stem.starts_with(s)))?;
-    let digits = |text: &str| {
-        text.split(|c: char| !c.is_ascii_digit())
-            .next()?
-            .parse::<u16>()
-            .ok()
+        .find(|(_, starts)| starts.iter().any(|start| stem.starts_with(start)))?;
+    // Other libraries have versions of their own: CUDA 13 ships a `cusparse64_12.dll`.
+    let is_runtime = stem.starts_with("cudart") || stem.starts_with("amdhip64");
+    let major = if is_runtime {
+        runtime_major(library, &stem)
+    } else {
+        None
     };
-    let major = match library.split_once(".so.") {
-        _ if !stem.starts_with("cudart") && !stem.starts_with("amdhip64") => None,
-        Some((_, version)) => digits(version),
-        // `cudart64_110.dll` is CUDA 11, and `cudart64_12.dll` is 12.
-        None => stem
-            .split_once('_')
-            .and_then(|(_, rest)| digits(rest))
-            .map(|n| if n < 30 { n } else { n / 10 }),
+    let version = major.map(|major| Dotted::new(&[major]));
+    Some(Accel { backend, version })
+}
+
+fn runtime_major(library: &str, stem: &str) -> Option<u16> {
+    let major = if let Some((_, version)) = library.split_once(".so.") {
+        leading_number(version)?
+    } else {
+        // `cudart64_12.dll` is CUDA 12, and `cudart64_110.dll` is CUDA 11.0.
+        let (_, version) = stem.split_once('_')?;
+        match leading_number(version)? {
+            major @ ..=MAX_MAJOR => major,
+            with_minor => with_minor / 10,
+        }
     };
-    Some(Accel {
-        backend,
-        version: major
-            .filter(|major| *major < 30)
-            .map(|major| Dotted::new(&[major])),
-    })
+    (major <= MAX_MAJOR).then_some(major)
+}
+
+fn leading_number(text: &str) -> Option<u16> {
+    let digits = text.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits.parse().ok()
 }
 
 /// The major of the CUDA runtime that `library` is.
-pub(crate) fn cuda_runtime(library: &str) -> Option<u16> {
-    accelerator(library)
-        .filter(|accel| accel.backend == Backend::Cuda)?
-        .version
-        .map(Dotted::major)
+pub(super) fn cuda_runtime(library: &str) -> Option<u16> {
+    match accelerator(library)? {
+        Accel {
+            backend: Backend::Cuda,
+            version,
+        } => version.map(Dotted::major),
+        _ => None,
+    }
 }
 
-/// A C function of torch's stable ABI.
-pub(crate) fn is_shim(symbol: &str) -> bool {
+/// Whether `symbol` is one of the C functions that make up torch's stable ABI.
+fn is_stable_abi(symbol: &str) -> bool {
     symbol.starts_with("aoti_torch_") || symbol.starts_with("torch_")
+}
+
+/// Whether there are any `imports`, and all are of the stable ABI.
+pub(super) fn are_stable_abi<'a>(imports: impl Iterator<Item = &'a str>) -> bool {
+    let mut imports = imports.peekable();
+    imports.peek().is_some() && imports.all(is_stable_abi)
 }
 
 /// Whether torch is what would define this ELF symbol.
 pub(crate) fn is_torch_symbol(symbol: &str) -> bool {
-    const SCOPES: [&str; 7] = [
-        "3c10",
-        "2at",
-        "5torch",
-        "6caffe2",
-        "4c10d",
-        "8pybind116detail11type_casterIN2at",
-        "8pybind116detail11type_casterIN3c10",
-    ];
     let Some(mangled) = symbol.strip_prefix("_Z") else {
-        return is_shim(symbol) || symbol.starts_with("THP");
+        return is_stable_abi(symbol) || symbol.starts_with(BINDINGS_PREFIX);
     };
-    // Capitals mark nesting, qualifiers, vtables and type info. `St` and the like begin names in `std`.
+    // Before the outermost name stand capitals, which mark nesting, qualifiers, vtables and type info.
     let name = mangled.trim_start_matches(|c: char| c.is_ascii_uppercase());
-    SCOPES.iter().any(|scope| name.starts_with(scope))
-        || name
-            .trim_start_matches(|c: char| c.is_ascii_digit())
-            .starts_with("THP")
+    let without_length = name.trim_start_matches(|c: char| c.is_ascii_digit());
+    TORCH_SCOPES.iter().any(|scope| name.starts_with(scope))
+        || without_length.starts_with(BINDINGS_PREFIX)
 }
 
 /// The C++ ABI that a symbol was compiled for, if it has a `std::string` in it.
@@ -133,37 +155,36 @@ pub(crate) fn cxx11abi(symbol: &str) -> Option<bool> {
     if symbol.contains("__cxx11") || symbol.contains("B5cxx11") {
         return Some(true);
     }
-    // `Ss` abbreviates the old string, but may also be part of a name.
-    (symbol.contains("Ss") && demangle(symbol).contains("std::string")).then_some(false)
+    // `Ss` is the mangled form of the old string. It may also be part of a name, so demangling decides.
+    if symbol.contains("Ss") && demangle(symbol).contains("std::string") {
+        return Some(false);
+    }
+    None
 }
 
 /// A symbol as C++ spells it. C and MSVC names stay as they are.
 pub(crate) fn demangle(symbol: &str) -> String {
-    let parsed = symbol
-        .starts_with("_Z")
-        .then(|| cpp_demangle::Symbol::new(symbol).ok())
-        .flatten();
-    let mut text = Bounded(String::new());
-    let written = parsed
-        .map(|parsed| parsed.structured_demangle(&mut text, &cpp_demangle::DemangleOptions::new()));
-    if written == Some(Ok(())) {
-        text.0
-    } else {
-        symbol.to_owned()
+    let mut text = BoundedText(String::new());
+    let options = cpp_demangle::DemangleOptions::new();
+    if symbol.starts_with("_Z")
+        && let Ok(parsed) = cpp_demangle::Symbol::new(symbol)
+        && parsed.structured_demangle(&mut text, &options).is_ok()
+    {
+        return text.0;
     }
+    symbol.to_owned()
 }
 
-/// Back-references let a short symbol expand to gigabytes.
-struct Bounded(String);
+/// Fails once it holds more than `MAX_DEMANGLED` bytes.
+struct BoundedText(String);
 
-impl fmt::Write for Bounded {
+impl fmt::Write for BoundedText {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > 1 << 14 {
-            Err(fmt::Error)
-        } else {
-            Ok(())
+        if self.0.len() > MAX_DEMANGLED {
+            return Err(fmt::Error);
         }
+        Ok(())
     }
 }
 

@@ -3,10 +3,10 @@
 use std::io::{self, Read};
 use std::ops::Range;
 
-use super::excerpt::Excerpt;
+use super::excerpt::{Excerpt, at_most_usize};
 
 /// A buffer for reading `size` bytes: no larger than they are, and small enough to stay in the CPU's cache.
-pub(crate) fn buffer_size(size: u64) -> usize {
+pub(super) fn buffer_size(size: u64) -> usize {
     size.clamp(1, 1 << 18) as usize
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct Stream<R> {
 }
 
 impl<R: Read> Stream<R> {
-    pub(crate) fn new(reader: R, excerpt: Excerpt) -> Self {
+    pub(super) fn new(reader: R, excerpt: Excerpt) -> Self {
         Self {
             reader,
             buffer: vec![0; buffer_size(excerpt.size())],
@@ -31,24 +31,25 @@ impl<R: Read> Stream<R> {
         }
     }
 
-    pub(crate) fn position(&self) -> u64 {
+    pub(super) fn position(&self) -> u64 {
         self.position
     }
 
-    pub(crate) fn left(&self) -> u64 {
+    pub(super) fn left(&self) -> u64 {
         self.excerpt.size().saturating_sub(self.position)
     }
 
     /// Chooses what to keep, before anything is skipped.
-    pub(crate) fn keep(&mut self, ranges: Vec<Range<u64>>) {
+    pub(super) fn keep(&mut self, ranges: Vec<Range<u64>>) {
         self.excerpt.expect(ranges);
         self.excerpt
             .offer(self.position, &self.buffer[self.ahead.clone()]);
     }
 
     /// The bytes ahead: at least `wanted` of them, unless the member ends first.
-    pub(crate) fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
-        let wanted = wanted.min(self.left().max(1).try_into().unwrap_or(usize::MAX));
+    pub(super) fn peek(&mut self, wanted: usize) -> io::Result<&[u8]> {
+        // At the end one more byte is asked for, so that the reader gets to check its CRC.
+        let wanted = wanted.min(at_most_usize(self.left().max(1)));
         if self.ahead.len() < wanted {
             self.buffer.copy_within(self.ahead.clone(), 0);
             self.ahead = 0..self.ahead.len();
@@ -68,9 +69,9 @@ impl<R: Read> Stream<R> {
     }
 
     /// Moves on by `count` bytes, or to the end.
-    pub(crate) fn skip(&mut self, mut count: u64) -> io::Result<()> {
+    pub(super) fn skip(&mut self, mut count: u64) -> io::Result<()> {
         while count > 0 && !self.peek(1)?.is_empty() {
-            let step = self.ahead.len().min(count.try_into().unwrap_or(usize::MAX));
+            let step = self.ahead.len().min(at_most_usize(count));
             self.ahead.start += step;
             self.position += step as u64;
             count -= step as u64;
@@ -78,7 +79,7 @@ impl<R: Read> Stream<R> {
         Ok(())
     }
 
-    pub(crate) fn into_excerpt(self) -> Excerpt {
+    pub(super) fn into_excerpt(self) -> Excerpt {
         self.excerpt
     }
 }

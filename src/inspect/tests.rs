@@ -1,5 +1,5 @@
 use std::cell::Cell;
-use std::io::{self, Cursor, Write};
+use std::io::{self, Cursor, Read, Write};
 
 use itertools::Itertools;
 use proptest::prelude::*;
@@ -249,7 +249,7 @@ proptest! {
             *index.get_mut(&mut bytes) = byte;
         }
         let size = bytes.len() as u64;
-        match Archive::with(&bytes, size, |archive| members(archive, size, |_| true)) {
+        match Archive::with(&bytes, size, |archive| super::read::members(archive, size, |_| true)) {
             Ok(members) => prop_assert_eq!(contents(&members), contents(read(&library).as_slice())),
             Err(error) => prop_assert!(matches!(error, Error::Corrupt(_))),
         }

@@ -2,14 +2,20 @@
 
 use std::borrow::Cow;
 use std::io::Read;
+use std::ops::Range;
 
 use memchr::memmem;
 
 use crate::python::Dotted;
 
+const ELF_MAGIC: &[u8] = b"\x7fELF";
+
+/// A toolkit with any other major was misread.
+const PLAUSIBLE_MAJORS: Range<u16> = 8..30;
+
 /// How an image is stored in its container.
 #[derive(Clone, Copy)]
-pub(crate) enum Packing {
+pub(super) enum Packing {
     Plain,
     Lz4 { packed: usize, unpacked: usize },
     Zstd { packed: usize, unpacked: usize },
@@ -17,14 +23,14 @@ pub(crate) enum Packing {
 
 impl Packing {
     /// What `unpack` allocates.
-    pub(crate) fn unpacked_size(self) -> u64 {
+    pub(super) fn unpacked_size(self) -> u64 {
         match self {
             Self::Plain => 0,
             Self::Lz4 { unpacked, .. } | Self::Zstd { unpacked, .. } => unpacked as u64,
         }
     }
 
-    pub(crate) fn unpack(self, payload: &[u8]) -> Option<Cow<'_, [u8]>> {
+    pub(super) fn unpack(self, payload: &[u8]) -> Option<Cow<'_, [u8]>> {
         match self {
             Self::Plain => Some(payload.into()),
             Self::Lz4 { packed, unpacked } => {
@@ -43,30 +49,42 @@ impl Packing {
     }
 }
 
-/// Each function of a cubin has a section `.text.<name>`.
-pub(crate) fn may_have_kernels(image: &[u8]) -> bool {
-    !image.starts_with(b"\x7fELF") || memmem::find(image, b".text.").is_some()
+/// False only for a cubin with no function. Each function has a section `.text.<name>`.
+pub(super) fn may_have_kernels(image: &[u8]) -> bool {
+    !image.starts_with(ELF_MAGIC) || memmem::find(image, b".text.").is_some()
 }
 
-pub(crate) fn toolkit(image: &[u8]) -> Option<Dotted> {
-    let ident_and_version = image.strip_prefix(b"\x7fELF")?.first_chunk::<20>()?;
-    // With ABI version 7, `e_version` is 128 for CUDA 12.8.
-    let version = if let [_, _, _, _, 7, .., version, 0, 0, 0] = *ident_and_version {
-        Dotted::new(&[u16::from(version / 10), u16::from(version % 10)])
-    } else {
-        // Later ones have a note with "Cuda compilation tools, release 13.0, V13.0.88".
-        let lead = b"tools, release ";
-        let rest = &image[memmem::find(image, lead)? + lead.len()..];
-        str::from_utf8(rest.split(|byte| *byte == b',').next()?)
-            .ok()?
-            .parse()
-            .ok()?
-    };
-    Some(version).filter(|version| (8..30).contains(&version.major()))
+/// The toolkit that a cubin names.
+pub(super) fn toolkit(image: &[u8]) -> Option<Dotted> {
+    if !image.starts_with(ELF_MAGIC) {
+        return None;
+    }
+    let toolkit = toolkit_in_header(image).or_else(|| toolkit_in_note(image))?;
+    PLAUSIBLE_MAJORS
+        .contains(&toolkit.major())
+        .then_some(toolkit)
+}
+
+/// In version 7 of NVIDIA's ABI, the ELF header's `e_version` is the toolkit: 128 for CUDA 12.8.
+fn toolkit_in_header(image: &[u8]) -> Option<Dotted> {
+    const ABI_VERSION: usize = 8;
+    const E_VERSION: Range<usize> = 20..24;
+    match (image.get(ABI_VERSION)?, image.get(E_VERSION)?) {
+        (7, &[version, 0, 0, 0]) => Some(Dotted::new(&[version / 10, version % 10].map(u16::from))),
+        _ => None,
+    }
+}
+
+/// Later cubins have a note such as "Cuda compilation tools, release 13.0, V13.0.88".
+fn toolkit_in_note(image: &[u8]) -> Option<Dotted> {
+    const BEFORE_VERSION: &[u8] = b"tools, release ";
+    let start = memmem::find(image, BEFORE_VERSION)? + BEFORE_VERSION.len();
+    let version = image[start..].split(|byte| *byte == b',').next()?;
+    str::from_utf8(version).ok()?.parse().ok()
 }
 
 /// The toolkit that emits a version of PTX, from the release history in NVIDIA's PTX manual.
-pub(crate) fn toolkit_of_ptx(isa: Dotted) -> Option<Dotted> {
+pub(super) fn toolkit_of_ptx(isa: Dotted) -> Option<Dotted> {
     match *isa.parts() {
         [7, minor @ 0..=8] => Some(Dotted::new(&[11, minor])),
         [8, minor @ 0..=4] => Some(Dotted::new(&[12, minor])),
