@@ -5,11 +5,12 @@ use std::ops::Range;
 
 use serde::Serialize;
 
-use super::Quote;
+use super::log::Quote;
 use crate::python::{Dotted, ProjectName};
 use crate::report::Level;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::Display)]
+#[strum(serialize_all = "kebab-case")]
 pub(crate) enum Cause {
     TorchAbiMismatch,
     Cxx11abiMismatch,
@@ -29,25 +30,7 @@ pub(crate) enum Cause {
 }
 
 impl Cause {
-    fn name(self) -> &'static str {
-        match self {
-            Self::TorchAbiMismatch => "torch-abi-mismatch",
-            Self::Cxx11abiMismatch => "cxx11abi-mismatch",
-            Self::NoCompiledCode => "no-compiled-code",
-            Self::GpuArchMissing => "gpu-arch-missing",
-            Self::GlibcTooOld => "glibc-too-old",
-            Self::CudaRuntimeMissing => "cuda-runtime-missing",
-            Self::WrongPythonOrPlatform => "wrong-python-or-platform",
-            Self::SourceBuild => "source-build",
-            Self::VersionMismatch => "version-mismatch",
-            Self::CpuTorch => "cpu-torch",
-            Self::HashMismatch => "hash-mismatch",
-            Self::CachedWheel => "cached-wheel",
-            Self::ForeignSitePackages => "foreign-site-packages",
-            Self::LoadFailed => "load-failed",
-        }
-    }
-
+    /// `{}` stands for the package.
     fn advice(self) -> &'static str {
         match self {
             Self::TorchAbiMismatch => {
@@ -111,12 +94,6 @@ impl Cause {
     }
 }
 
-impl fmt::Display for Cause {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.name())
-    }
-}
-
 #[derive(Clone, Debug, Serialize)]
 pub(crate) struct Finding {
     #[serde(serialize_with = "as_text")]
@@ -127,7 +104,7 @@ pub(crate) struct Finding {
     pub message: String,
     pub advice: String,
     pub evidence: Vec<Quote>,
-    /// The glibc that the package asked for in vain.
+    /// The version of glibc that the package needs, and the system lacks.
     #[serde(skip)]
     pub(super) glibc: Option<Dotted>,
     /// Where the log shows it.
@@ -166,10 +143,6 @@ impl Finding {
         }
     }
 
-    pub(super) fn at(self, span: Range<usize>) -> Self {
-        Self { span, ..self }
-    }
-
     pub(super) fn warning(self) -> Self {
         Self {
             level: Level::Warning,
@@ -188,28 +161,6 @@ impl Finding {
         Self {
             advice: advice.into(),
             ..self
-        }
-    }
-
-    /// Whether `other` is what follows from this.
-    pub(super) fn explains(&self, other: &Self) -> bool {
-        use Cause::{
-            CpuTorch, CudaRuntimeMissing, Cxx11abiMismatch, GlibcTooOld, GpuArchMissing, LoadFailed,
-        };
-        use Cause::{NoCompiledCode, SourceBuild, TorchAbiMismatch, VersionMismatch};
-        let same_package = self.package == other.package || other.package.is_none();
-        match (self.cause, other.cause) {
-            (CpuTorch, TorchAbiMismatch | CudaRuntimeMissing | GpuArchMissing | LoadFailed) => true,
-            // pip discards the wheel and builds the sdist, and a package tries its next extension.
-            (VersionMismatch, SourceBuild)
-            | (
-                TorchAbiMismatch | Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing,
-                NoCompiledCode | LoadFailed,
-            )
-            | (Cxx11abiMismatch | GlibcTooOld | CudaRuntimeMissing, TorchAbiMismatch) => {
-                same_package
-            }
-            _ => false,
         }
     }
 }

@@ -3,6 +3,7 @@
 //! Rules search one flat line in which every run of white space is one space. So a log reads the
 //! same whether its line breaks were kept, lost, or added by a narrow terminal.
 
+use std::borrow::Cow;
 use std::io::{self, Read};
 use std::ops::Range;
 
@@ -18,6 +19,7 @@ const MAX_HITS: usize = 200;
 
 /// The longest quotation, for a log that is all one line.
 const MAX_QUOTE: usize = 400;
+const MAX_QUOTED_LINES: usize = 4;
 
 /// A regular expression with ASCII classes, compiled on first use.
 macro_rules! pattern {
@@ -47,8 +49,15 @@ pub(crate) struct Log {
     text: String,
     /// The same, byte for byte, with `/` for every `\`.
     flat: String,
-    /// Where each line starts in `text`, and its number in the log.
-    lines: Vec<(usize, usize)>,
+    /// The lines that are not blank.
+    lines: Vec<Line>,
+}
+
+struct Line {
+    /// Where it starts in the log's `text`.
+    start: usize,
+    /// Its number as it was pasted, from 1.
+    number: usize,
 }
 
 /// What shows a finding.
@@ -62,6 +71,7 @@ pub(crate) struct Quote {
 /// One match of a pattern.
 pub(super) struct Hit<'a> {
     flat: &'a str,
+    pattern: &'a Regex,
     groups: Captures<'a>,
 }
 
@@ -78,80 +88,117 @@ impl<'a> Hit<'a> {
         self.span().end
     }
 
-    /// Empty when that group took no part in the match.
-    pub(crate) fn group(&self, index: usize) -> &'a str {
-        self.groups
-            .get(index)
-            .and_then(|group| self.flat.get(group.range()))
-            .unwrap_or_default()
+    /// All that the pattern matched.
+    pub(crate) fn text(&self) -> &'a str {
+        self.flat.get(self.span()).unwrap_or_default()
     }
 
-    /// The text of whichever alternative matched.
-    pub(crate) fn value(&self) -> &'a str {
-        (1..self.groups.len())
-            .map(|index| self.group(index))
-            .find(|text| !text.is_empty())
-            .unwrap_or_default()
+    /// What the group `name` matched. It is empty if the group took no part in the match.
+    ///
+    /// A pattern cannot use a name twice, so further alternatives call theirs `name_2` and `name_3`.
+    pub(crate) fn group(&self, name: &str) -> &'a str {
+        for (index, own_name) in self.pattern.capture_names().enumerate() {
+            let unnumbered = own_name.map(|own| own.trim_end_matches(['_', '2', '3']));
+            if unnumbered == Some(name) && !self.group_at(index).is_empty() {
+                return self.group_at(index);
+            }
+        }
+        ""
     }
+
+    pub(crate) fn has(&self, name: &str) -> bool {
+        !self.group(name).is_empty()
+    }
+
+    /// The first group that matched any text. For a pattern whose alternatives each capture the
+    /// same thing, that is the thing, and its groups need no names.
+    pub(crate) fn value(&self) -> &'a str {
+        let mut groups = (1..self.groups.len()).map(|index| self.group_at(index));
+        groups.find(|text| !text.is_empty()).unwrap_or_default()
+    }
+
+    fn group_at(&self, index: usize) -> &'a str {
+        let range = self.groups.get(index).map(|group| group.range());
+        self.flat.get(range.unwrap_or_default()).unwrap_or_default()
+    }
+}
+
+/// `pasted` without the codes that colour a terminal's text.
+fn without_colours(pasted: &[u8]) -> Cow<'_, [u8]> {
+    let escapes = pattern!(
+        r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x00",
+        // Pasting may drop the escape character of a colour code, or spell it out.
+        r"|(?:\^\[|\\x1b|\\033|\\u001b|(?u:[␛←\u{fffd}]))?\[\d\d?(?:;\d+)*m",
+    );
+    escapes.replace_all(pasted, b"")
+}
+
+/// Where a line break was lost, the words that pip and Python start lines with may be glued to the
+/// word before. This puts a space before them.
+fn with_line_starts_apart(pasted: &[u8]) -> Cow<'_, [u8]> {
+    let glued_start = pattern!(
+        r"\B(?:(?:Collecting|Downloading|Using|Requirement|Successfully|Failed|Running|Traceback|ERROR:) ",
+        r"|(?:Import|ModuleNotFound|OS|Runtime)Error: )",
+    );
+    glued_start.replace_all(pasted, b" $0")
+}
+
+/// `line` without what Docker, CI, torchrun, Ray, vLLM or a quoted reply put before it.
+fn without_prefixes(line: &str) -> &str {
+    let prefixes = pattern!(
+        r"^(?:\s*(?:#\d+ \d+\.\d+ |\d{4}-\d\d-\d\d[T ][\d:.,]+Z?|\[rank\d+\]:|\([\w ]+ pid=\d+[^)]*\)|> ",
+        r"|ERROR \d\d-\d\d [\d:]+ \[?[\w./]+:\d+\]))+",
+    );
+    match prefixes.find(line.as_bytes()) {
+        Some(prefixes) => &line[prefixes.end()..],
+        None => line,
+    }
+}
+
+/// The lines and arrows that uv and Rich draw around a message count as white space.
+fn separates_words(c: char) -> bool {
+    let is_box_drawing = ('\u{2500}'..='\u{25ff}').contains(&c);
+    c.is_whitespace() || c.is_control() || is_box_drawing
 }
 
 impl Log {
     pub(crate) fn read(reader: impl Read) -> Result<Self, LogError> {
+        let max_bytes = MAX_MIB << 20;
         let mut bytes = Vec::new();
-        if reader.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)? as u64 > MAX_MIB << 20 {
+        reader.take(max_bytes + 1).read_to_end(&mut bytes)?;
+        if bytes.len() as u64 > max_bytes {
             return Err(LogError::TooLarge);
         }
-        let log = Self::new(&encoding_rs::UTF_8.decode(&bytes).0);
+        // A byte order mark overrides UTF-8. PowerShell's `>` writes UTF-16 with one.
+        let (pasted, ..) = encoding_rs::UTF_8.decode(&bytes);
+        let log = Self::new(&pasted);
         if log.lines.is_empty() {
-            Err(LogError::Empty)
-        } else {
-            Ok(log)
+            return Err(LogError::Empty);
         }
+        Ok(log)
     }
 
     fn new(pasted: &str) -> Self {
-        // Pasting drops the escape character of a colour code, or spells it out.
-        let escapes = pattern!(
-            r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x00",
-            r"|(?:\^\[|\\x1b|\\033|\\u001b|(?u:[␛←\u{fffd}]))?\[\d\d?(?:;\d+)*m",
-        );
-        // What Docker, CI, torchrun, Ray, vLLM and a quoted reply put before each line.
-        let prefixes = pattern!(
-            r"^(?:\s*(?:#\d+ \d+\.\d+ |\d{4}-\d\d-\d\d[T ][\d:.,]+Z?|\[rank\d+\]:|\([\w ]+ pid=\d+[^)]*\)|> ",
-            r"|ERROR \d\d-\d\d [\d:]+ \[?[\w./]+:\d+\]))+",
-        );
-        // A lost line break can leave no space before the words that pip and Python start lines with.
-        let starts = pattern!(
-            r"\B(?:(?:Collecting|Downloading|Using|Requirement|Successfully|Failed|Running|Traceback|ERROR:) ",
-            r"|(?:Import|ModuleNotFound|OS|Runtime)Error: )",
-        );
-        let is_gap =
-            |c: char| c.is_whitespace() || c.is_control() || ('\u{2500}'..='\u{25ff}').contains(&c);
-        let uncoloured = escapes.replace_all(pasted.as_bytes(), b"");
-        let spaced = starts.replace_all(&uncoloured, b" $0");
-        let pasted = String::from_utf8_lossy(&spaced)
+        let uncoloured = without_colours(pasted.as_bytes());
+        let cleaned = String::from_utf8_lossy(&with_line_starts_apart(&uncoloured))
             .replace("%2B", "+")
             .replace("%2b", "+");
-        let (mut text, mut lines) = (String::with_capacity(pasted.len()), Vec::new());
-        for (index, line) in pasted.lines().enumerate() {
+        let mut text = String::with_capacity(cleaned.len());
+        let mut lines = Vec::new();
+        for (line, number) in cleaned.lines().zip(1..) {
             let start = text.len();
-            let line = &line[prefixes
-                .find(line.as_bytes())
-                .map_or(0, |prefix| prefix.end())..];
-            text.extend(
-                line.split(is_gap)
-                    .filter(|word| !word.is_empty())
-                    .flat_map(|word| [word, " "]),
-            );
+            for word in without_prefixes(line).split(separates_words) {
+                if !word.is_empty() {
+                    text.push_str(word);
+                    text.push(' ');
+                }
+            }
             if text.len() > start {
-                lines.push((start, index + 1));
+                lines.push(Line { start, number });
             }
         }
-        Self {
-            flat: text.replace('\\', "/"),
-            text,
-            lines,
-        }
+        let flat = text.replace('\\', "/");
+        Self { text, flat, lines }
     }
 
     /// Every match, in order.
@@ -160,11 +207,12 @@ impl Log {
             .captures_iter(self.flat.as_bytes())
             .map(|groups| Hit {
                 flat: &self.flat,
+                pattern,
                 groups,
             })
     }
 
-    /// The last matches, in order.
+    /// The last `MAX_HITS` matches, in order.
     pub(super) fn find<'a>(
         &'a self,
         pattern: &'a Regex,
@@ -180,19 +228,21 @@ impl Log {
         pattern.is_match(self.flat.as_bytes())
     }
 
-    /// The last matches that lie in `span`, in order.
+    /// The last `MAX_HITS` matches that lie in `span`, in order.
     pub(super) fn within<'a>(
         &'a self,
         span: Range<usize>,
         pattern: &'a Regex,
     ) -> impl DoubleEndedIterator<Item = Hit<'a>> {
         let bytes = &self.flat.as_bytes()[..span.end.min(self.flat.len())];
+        // Finding a match is much faster than finding its groups, so only those that are kept get them.
         let first = pattern.find_at(bytes, span.start.min(bytes.len()));
         let matches =
             std::iter::successors(first, |last| pattern.find_at(bytes, last.end())).tail(MAX_HITS);
         matches.filter_map(|found| {
             Some(Hit {
                 flat: &self.flat,
+                pattern,
                 groups: pattern.captures_at(bytes, found.start())?,
             })
         })
@@ -219,53 +269,49 @@ impl Log {
         self.within(at..at.saturating_add(reach), pattern).next()
     }
 
+    /// The text from `at` to the end of the log.
     pub(super) fn rest(&self, at: usize) -> &str {
         self.flat.get(at..).unwrap_or_default()
     }
 
     fn line_index(&self, at: usize) -> usize {
         self.lines
-            .partition_point(|&(start, _)| start <= at)
+            .partition_point(|line| line.start <= at)
             .saturating_sub(1)
     }
 
     /// How many bytes of its line come before `at`.
     pub(super) fn column(&self, at: usize) -> usize {
-        at - self.lines[self.line_index(at)].0
+        at - self.lines[self.line_index(at)].start
     }
 
-    /// The lines that hold `span`; of a very long one, the part around it.
+    /// The first few of the lines that hold `span`.
     pub(super) fn quote(&self, span: &Range<usize>) -> Vec<Quote> {
-        let quote = |index: usize| {
-            let (start, line) = self.lines[index];
-            let end = self
-                .lines
-                .get(index + 1)
-                .map_or(self.text.len(), |next| next.0);
-            let from = if end - start <= MAX_QUOTE {
-                start
-            } else {
-                span.start.clamp(start, end)
-            };
-            let (from, to) = (
-                self.text.floor_char_boundary(from),
-                self.text.floor_char_boundary(from + MAX_QUOTE),
-            );
-            let cut = |is_cut| if is_cut { "…" } else { "" };
-            Quote {
-                line: Some(line),
-                text: [
-                    cut(from > start),
-                    self.text[from..to.min(end)].trim_end(),
-                    cut(to < end),
-                ]
-                .concat(),
-            }
+        let indexes = self.line_index(span.start)..=self.line_index(span.end - 1);
+        let quotes = indexes.map(|index| self.quote_line(index, span.start));
+        quotes.take(MAX_QUOTED_LINES).collect()
+    }
+
+    /// A line that is too long to quote is cut down to the part that starts at `wanted`.
+    fn quote_line(&self, index: usize, wanted: usize) -> Quote {
+        let Line { start, number } = self.lines[index];
+        let next_line = self.lines.get(index + 1);
+        let end = next_line.map_or(self.text.len(), |next| next.start);
+        let from = if end - start > MAX_QUOTE {
+            self.text.floor_char_boundary(wanted.clamp(start, end))
+        } else {
+            start
         };
-        (self.line_index(span.start)..=self.line_index(span.end - 1))
-            .take(4)
-            .map(quote)
-            .collect()
+        let to = self.text.floor_char_boundary(from + MAX_QUOTE).min(end);
+        let mut text = self.text[from..to].trim_end().to_owned();
+        if from > start {
+            text.insert(0, '…');
+        }
+        if to < end {
+            text.push('…');
+        }
+        let line = Some(number);
+        Quote { line, text }
     }
 }
 

@@ -9,14 +9,14 @@ mod installing;
 mod loading;
 mod log;
 mod packages;
+mod ranking;
 mod remedy;
 mod shown;
 mod symbol;
+mod traceback;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use itertools::Itertools;
 use regex::bytes::Regex;
 
 pub(crate) use finding::{Cause, Finding};
@@ -27,7 +27,6 @@ pub(crate) use shown::setup_shown;
 
 use super::Setup;
 use crate::python::ProjectName;
-use crate::report::Level;
 use log::Hit;
 use packages::Packages;
 
@@ -36,7 +35,8 @@ struct Case<'a> {
     log: &'a Log,
     setup: &'a Setup,
     packages: Packages<'a>,
-    successes: BTreeMap<ProjectName, usize>,
+    /// Where in the log each package was last reported as installed.
+    last_installs: BTreeMap<ProjectName, usize>,
 }
 
 type Rule = fn(&Case) -> Vec<Finding>;
@@ -47,91 +47,45 @@ pub(crate) fn read(log: &Log, setup: &Setup) -> Vec<Finding> {
         log,
         setup,
         packages: Packages::of(log),
-        successes: installing::successes(log),
+        last_installs: installing::last_installs(log),
     };
-    let found = loading::RULES
-        .iter()
-        .chain(installing::RULES)
-        .flat_map(|rule| rule(&case))
-        .collect();
-    let quoted = |finding: Finding| Finding {
-        evidence: log.quote(&finding.span),
-        ..finding
-    };
-    ranked(found).into_iter().map(quoted).collect()
-}
-
-/// People paste their attempts in order, so the last error that stopped a program comes first,
-/// unless another finding explains it.
-fn ranked(found: Vec<Finding>) -> Vec<Finding> {
-    let weight = |finding: &Finding| (finding.level, !finding.is_survived, finding.span.start);
-    let found = found
-        .into_iter()
-        .sorted_by_key(|finding| Reverse(weight(finding)));
-    let found = found
-        .unique_by(|finding| (finding.cause, finding.package.clone()))
-        .collect_vec();
-    let is_repeat = |finding: &Finding, other: &Finding| {
-        let is_vaguer = finding
-            .package
-            .as_ref()
-            .is_none_or(|package| finding.cause == Cause::CpuTorch && package.as_str() == "torch");
-        let is_same = other.cause == finding.cause
-            && other.package != finding.package
-            && other.package.is_some();
-        is_vaguer && is_same && other.level >= finding.level
-    };
-    let rank = |finding: &Finding| {
-        let follows = |other: &&Finding| {
-            finding.level == Level::Error && finding.explains(other) || is_repeat(other, finding)
-        };
-        let effects = found
-            .iter()
-            .filter(follows)
-            .map(|effect| (weight(effect), true));
-        Reverse(effects.fold((weight(finding), false), Ord::max))
-    };
-    let is_told = |finding: &Finding| {
-        let is_effect = |other: &Finding| {
-            finding.level < other.level
-                && other.package == finding.package
-                && finding.cause != Cause::CachedWheel
-        };
-        found
-            .iter()
-            .any(|other| is_repeat(finding, other) || is_effect(other))
-    };
-    found
-        .iter()
-        .filter(|finding| !is_told(finding))
-        .sorted_by_cached_key(|finding| rank(finding))
-        .cloned()
-        .collect()
+    let rules = loading::RULES.iter().chain(installing::RULES);
+    let mut findings = ranking::ranked(rules.flat_map(|rule| rule(&case)).collect());
+    for finding in &mut findings {
+        finding.evidence = log.quote(&finding.span);
+    }
+    findings
 }
 
 impl Case<'_> {
     /// What `explain` makes of each place where the log has this message.
     fn each(&self, message: &Regex, explain: impl Fn(&Hit) -> Option<Finding>) -> Vec<Finding> {
-        let found = self.log.find(message).filter_map(|hit| {
-            let finding = explain(&hit)?.at(hit.span());
-            Some(if self.packages.warning(hit.start()).is_some() {
-                finding.survived()
-            } else {
-                finding
-            })
-        });
-        found.collect()
+        let mut findings = Vec::new();
+        for hit in self.log.find(message) {
+            if let Some(mut finding) = explain(&hit) {
+                finding.span = hit.span();
+                // A program that prints an error inside a warning has caught it, and goes on.
+                finding.is_survived |= self.packages.warning_around(hit.start()).is_some();
+                findings.push(finding);
+            }
+        }
+        findings
+    }
+
+    /// Why `package` cannot load here, judged by the label that the log shows for it.
+    fn compare_label(&self, package: &ProjectName) -> Option<Finding> {
+        self.compare(package, &self.packages.label(package))
     }
 
     fn is_installed_after(&self, package: &ProjectName, at: usize) -> bool {
-        self.successes
-            .get(package)
-            .is_some_and(|installed| *installed >= at)
+        let last_install = self.last_installs.get(package);
+        last_install.is_some_and(|installed| *installed >= at)
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
     use proptest::prelude::*;
 
     use super::*;

@@ -9,50 +9,61 @@ use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Os, Platform, Python, WheelName};
 use crate::pytorch::{Accel, Gpu};
 
-/// A torch version. It is strict about its end, where a lost line break may have joined the next word.
+/// A torch version. It is strict about its end, since a lost line break may have joined the next word to it.
 pub(super) const TORCH_VERSION: &str = concat!(
     r"([12]\.\d+\.\d+(?:(?:a|rc)\d+)?(?:\.post\d+)?(?:\.dev\d+)?",
     r"(?:\+(?:cu\d+|cpu|xpu|rocm\d+(?:\.\d+)*|[a-z0-9]+(?:\.[a-z0-9]+)*))?)",
 );
 
-/// What comes before the name torch, and not before that of open-clip-torch or onnx2torch.
+/// The name torch with what may stand before it, which rules out open-clip-torch and onnx2torch.
+/// After a lost line break, that can be the end of another package's version.
 const TORCH: &str = r"(?:^|[^\w./-]|(?:\.|\.post|_)\d+)(?i:(?:py)?torch)";
 
+/// A wheel's file name.
 pub(super) const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
 pub(crate) fn setup_shown(log: &Log) -> Setup {
     let wheels = accepted_wheels(log);
-    let platform = log.last(pattern!(
-        r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`"
-    ));
-    let platform = platform.and_then(|hit| hit.value().parse::<Platform>().ok());
-    let tagged = wheels
+    let stated_platform = platform_stated_by_uv(log);
+    let wheel_platform = wheels
         .iter()
         .rev()
-        .find_map(|wheel| wheel.tags.platforms().first());
-    let system = platform.as_ref().or(tagged).map(|platform| platform.system);
-    let glibc = log.last(pattern!(
-        r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)"
-    ));
-    let glibc = glibc
-        .and_then(|hit| hit.value().parse().ok())
-        .map(Baseline::Glibc);
-    let abi = pattern!(
-        r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#
-    );
+        .find_map(|it| it.tags.platforms().first());
+    let system = stated_platform
+        .as_ref()
+        .or(wheel_platform)
+        .map(|it| it.system);
     Setup {
         python: python(log).or_else(|| wheels.iter().rev().find_map(only_python)),
         torch: torch(log),
         os: system.map(|system| system.os).or_else(|| os(log)),
         cpu: system.map(|system| system.cpu).or_else(|| cpu(log)),
-        baseline: glibc.or(platform.and_then(|platform| platform.baseline)),
+        // A wheel's tag gives only a floor, and so says nothing here.
+        baseline: glibc(log).or(stated_platform.and_then(|platform| platform.baseline)),
         gpu: gpu(log),
-        cxx11abi: log.last(abi).map(|hit| hit.value() == "True"),
+        cxx11abi: cxx11abi(log),
         uses_uv: log.has(pattern!(
             r"\buv (?:pip|sync|add|run)\b|Resolved \d+ packages? in|environment at: "
         )),
         ..Setup::default()
     }
+}
+
+fn platform_stated_by_uv(log: &Log) -> Option<Platform> {
+    let stated = pattern!(r"(?:[Yy]ou're on \w+|matching platform tag) \((?:e\.g\., )?`(\w+)`");
+    log.last(stated)?.value().parse().ok()
+}
+
+fn glibc(log: &Log) -> Option<Baseline> {
+    let stated = pattern!(r"(?:with-|Libc version ?: )glibc-?(2\.\d+)|ldd \([^)]*\) (2\.\d+)");
+    log.last(stated)?.value().parse().ok().map(Baseline::Glibc)
+}
+
+fn cxx11abi(log: &Log) -> Option<bool> {
+    let printed = pattern!(
+        r#"(?:\._GLIBCXX_USE_CXX11_ABI|compiled_with_cxx11_abi\(\))[)"':= ]*(True|False)"#
+    );
+    Some(log.last(printed)?.value() == "True")
 }
 
 /// The wheels that an installer took or built, which therefore fit its Python and platform.
@@ -74,140 +85,183 @@ fn accepted_wheels(log: &Log) -> Vec<WheelName> {
         .collect()
 }
 
+/// The Python of a wheel that runs on no other.
 fn only_python(wheel: &WheelName) -> Option<Python> {
-    let (python, is_open) = wheel.tags.pythons().exactly_one().ok()?;
-    (!is_open).then_some(python)
+    let (python, and_later) = wheel.tags.pythons().exactly_one().ok()?;
+    (!and_later).then_some(python)
 }
 
-/// The Python that failed outranks one that was only asked for its version.
+/// The signs are tried from the surest down: the Python that failed outranks one that was only asked
+/// for its version. Each pattern captures the minor.
 fn python(log: &Log) -> Option<Python> {
-    const HOME: &str = r"(?:[/-]python3\.(\d\d?t?)/|/[Pp]ython3(\d\d?)/|/cpython-3\.(\d\d?)\.)";
-    let read = |hit: Hit| format!("3.{}", hit.value()).parse::<Python>().ok();
-    let latest = |pattern: &Regex| log.find(pattern).rev().find_map(read);
-    // Another Python's folder may be on the path, so paths vote.
-    let commonest = |pattern: &Regex| {
-        let seen = log.find(pattern).filter_map(read).collect_vec();
-        let counts = seen.iter().counts();
-        seen.iter().copied().max_by_key(|python| counts[python])
-    };
+    const FOLDER: &str = r"(?:[/-]python3\.(\d\d?t?)/|/[Pp]ython3(\d\d?)/|/cpython-3\.(\d\d?)\.)";
+    let in_traceback = pattern!(r#"File "?[^" ]*"#, FOLDER);
+    let in_extension = pattern!(
+        r"\.cpython-3(\d+t?)-[\w-]+\.so[:)]|lib\.[\w.-]+-cpython-3(\d+t?)|\.cp3(\d+t?)-win_\w+\.pyd"
+    );
     let stated = pattern!(
         r"\(python 3\.(\d+)\)|Using C?Python 3\.(\d+)|[Yy]ou(?:'re using| require) CPython 3\.(\d+t?)",
         r"|Python [\d.]+ \(you have 3\.(\d+)|different Python: 3\.(\d+)|interpreter version is incompatible: 3\.(\d+)",
         r"|matching Python [\w ]+ tag \(e\.g\., `cp3(\d+t?)`|(?i:python(?:[ _]version)?)\** ?[:=]\** ?`?3\.(\d+)",
     );
-    let listed =
-        pattern!(r"(?:(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(\d+)(?:\.\d|\b[^+])");
-    commonest(pattern!(r#"File "?[^" ]*"#, HOME))
-        .or_else(|| {
-            latest(pattern!(
-                r"\.cpython-3(\d+t?)-[\w-]+\.so[:)]|lib\.[\w.-]+-cpython-3(\d+t?)|\.cp3(\d+t?)-win_\w+\.pyd"
-            ))
-        })
-        .or_else(|| latest(stated))
-        .or_else(|| latest(pattern!(r"satisfied: torch(?:[=<>~!]\S*)? in \S*", HOME)))
-        .or_else(|| commonest(pattern!(HOME)))
-        .or_else(|| log.find(listed).rev().filter(|hit| hit.group(0)[1..].starts_with("ython")).find_map(read))
-        .or_else(|| latest(pattern!(r"\bpython3\.(\d+t?) ")))
+    let of_installed_torch = pattern!(r"satisfied: torch(?:[=<>~!]\S*)? in \S*", FOLDER);
+    let in_any_path = pattern!(FOLDER);
+    let as_command = pattern!(r"\bpython3\.(\d+t?) ");
+    commonest_python(log, in_traceback)
+        .or_else(|| last_python(log, in_extension))
+        .or_else(|| last_python(log, stated))
+        .or_else(|| last_python(log, of_installed_torch))
+        .or_else(|| commonest_python(log, in_any_path))
+        .or_else(|| python_in_prose(log))
+        .or_else(|| last_python(log, as_command))
+}
+
+fn python_with_minor(minor: &str) -> Option<Python> {
+    format!("3.{minor}").parse().ok()
+}
+
+fn last_python(log: &Log, sign: &Regex) -> Option<Python> {
+    let mut last_first = log.find(sign).rev();
+    last_first.find_map(|hit| python_with_minor(hit.value()))
+}
+
+/// Another Python's folder may be on the path too, so the Python with the most paths wins.
+fn commonest_python(log: &Log, sign: &Regex) -> Option<Python> {
+    let seen = log
+        .find(sign)
+        .filter_map(|hit| python_with_minor(hit.value()))
+        .collect_vec();
+    let counts = seen.iter().counts();
+    seen.iter().copied().max_by_key(|python| counts[python])
+}
+
+/// The last "Python 3.12" that is no requirement, as "requires Python 3.12" and "Python 3.12+" are.
+fn python_in_prose(log: &Log) -> Option<Python> {
+    let mention = pattern!(
+        r"(?<wanted>(?:for|requires?|with|to) )?(?:Python|\bpython) 3\.(?<minor>\d+)(?:\.\d|\b[^+])"
+    );
+    let mut last_first = log.find(mention).rev().filter(|hit| !hit.has("wanted"));
+    last_first.find_map(|hit| python_with_minor(hit.group("minor")))
 }
 
 fn torch(log: &Log) -> Option<TorchInstall> {
+    let mentions = torch_mentions(log);
+    let last = mentions.last()?;
+    // pip lists PyPI's torch without the local version that torch itself reports.
+    let with_accel = mentions
+        .iter()
+        .rfind(|other| other.torch() == last.torch() && other.accel.is_some());
+    let mut torch = with_accel.unwrap_or(last).clone();
+    if torch.accel.is_none() {
+        torch.accel = torch_accel(log);
+    }
+    Some(torch)
+}
+
+/// The torches that the log shows as installed, from the least sure to the surest.
+fn torch_mentions(log: &Log) -> Vec<TorchInstall> {
+    let listed = pattern!(TORCH, r"(?:==| |-)", TORCH_VERSION);
     let installed = pattern!(
         r"(?:Successfully installed (?:[\w.-]+-\d\S* )*torch-|[+~] torch==)",
         TORCH_VERSION
     );
     let reported = pattern!(
+        // By xformers, by pip's check, and by `pip show`.
         r"(?:PyTorch \S+ with CUDA \w+ \(you have |you have torch |Name: torch ?Version: ",
+        // By `pip install`.
         r"|satisfied: torch(?:[=<>~!]\S*)? in [^()]*(?:\(from [^()]*(?:\([^()]*\)[^()]*)*\) )?\(",
+        // By a `print`, and by DeepSpeed's report.
         r#"|torch\.__version__(?:[)"': ]*(?:= )?|[^<>=$]{0,150}?\)["'] ?)|torch version \.+ |"#,
+        // In a form or a table, as "PyTorch version: …".
         TORCH,
         r#"(?:[ _](?i:version))?[*"']* ?[:=|][*"']* ?[`"']?v?)"#,
         TORCH_VERSION
     );
-    let listed = log
-        .find(pattern!(TORCH, r"(?:==| |-)", TORCH_VERSION))
-        .filter(|hit| is_listing(log, hit));
-    // An install ends whatever was true before it.
-    let install = log.last(installed);
-    let since = install.as_ref().map_or(0, Hit::start);
-    let mentions = listed
-        .chain(install)
+    let last_install = log.last(installed);
+    // Whatever the log said before the last install is out of date.
+    let since = last_install.as_ref().map_or(0, Hit::start);
+    log.find(listed)
+        .filter(|hit| lists_what_is_installed(log, hit))
+        .chain(last_install)
         .chain(log.find(reported))
-        .filter(|hit| hit.start() >= since);
-    let mentions = mentions
-        .filter_map(|hit| hit.value().parse::<TorchInstall>().ok())
-        .collect_vec();
-    // pip lists PyPI's torch without the local version that torch itself reports.
-    let last = mentions.last()?;
-    let precise = mentions
-        .iter()
-        .rev()
-        .find(|other| other.torch() == last.torch() && other.accel.is_some());
-    let torch = precise.unwrap_or(last).clone();
-    Some(TorchInstall {
-        accel: torch.accel.or_else(|| torch_accel(log)),
-        ..torch
-    })
+        .filter(|hit| hit.start() >= since)
+        .filter_map(|hit| hit.value().parse().ok())
+        .collect()
 }
 
-/// Whether `torch 2.8.0` or `torch==2.8.0` here lists what is installed, and is no wish or requirement.
-fn is_listing(log: &Log, hit: &Hit) -> bool {
-    let name = hit.start()
-        + hit
-            .group(0)
-            .to_ascii_lowercase()
-            .find("torch")
-            .unwrap_or_default();
-    let wish = pattern!(
+/// Whether this `torch 2.8.0`, `torch==2.8.0` or `torch-2.8.0` is installed, and not merely wanted.
+fn lists_what_is_installed(log: &Log, hit: &Hit) -> bool {
+    let text = hit.text().to_ascii_lowercase();
+    let name_at = hit.start() + text.find("torch").unwrap_or_default();
+    let follows = log.rest(hit.end());
+    // With a dash it is a file's name, except in YOLO's banner, "torch-2.8.0 CUDA:0".
+    let is_file = text.contains('-') && !follows.starts_with(" CUDA:");
+    // xformers says "built for: PyTorch 2.8.0 with CUDA 1208".
+    let is_built_for = follows.starts_with(" with CUDA 1");
+    let is_pin = text.contains("==");
+    !(is_file
+        || is_built_for
+        || is_argument(log, name_at)
+        || is_wanted_or_gone(log, name_at, is_pin))
+}
+
+/// Whether the name at `name_at` is an argument of an install command.
+fn is_argument(log: &Log, name_at: usize) -> bool {
+    const LONGEST_COMMAND: usize = 300;
+    let command = pattern!(r"\b(?:install|add|download)(?: [^ $]+)* \W?(?:py)?$");
+    let reach = log.column(name_at).min(LONGEST_COMMAND);
+    let Some(command) = log.before(name_at, reach, command) else {
+        return false;
+    };
+    // After a lost line break, it may be the output of a `pip freeze` or `pip list` that came next.
+    !command.text().contains("freeze") && !command.text().contains(" list")
+}
+
+/// Whether the words before the name at `name_at` make it a requirement, a download or a removal.
+fn is_wanted_or_gone(log: &Log, name_at: usize, is_pin: bool) -> bool {
+    const LONGEST_LEAD: usize = 30;
+    let lead = pattern!(
         r"(?i)(?:\b(?:requires?d?|requirement|needs?|depends on|for|to|in|since|than|before|after|from|because|only",
         r"|against|collecting|satisfied|downloading|download|cached|uninstalling|uninstalled|installation|requested",
-        r#"|(?:built|compiled|compatible) with):? |(?:^| )- |[`(>])["'`]?(?:py)?$"#,
+        r#"|(?:built|compiled|compatible) with):? |(?<dash>(?:^| )- )|[`(>])["'`]?(?:py)?$"#,
     );
-    let arguments = pattern!(r"\b(?:install|add|download)(?: [^ $]+)* \W?(?:py)?$");
-    let command = log.before(name, log.column(name).min(300), arguments);
-    let is_argument = command.is_some_and(|command| {
-        !["freeze", " list"]
-            .iter()
-            .any(|word| command.group(0).contains(word))
-    });
-    // A dash before `torch==` is uv's mark for a removal; before `torch 2.8.0` it is a bullet.
-    let is_bullet =
-        |wish: &Hit| wish.group(0).trim_start().starts_with('-') && !hit.group(0).contains("==");
-    let is_file = hit.group(0).contains('-') && !log.rest(hit.end()).starts_with(" CUDA:");
-    let is_wish = log
-        .before(name, 30, wish)
-        .is_some_and(|wish| !is_bullet(&wish));
-    !(is_wish || is_argument || is_file || log.rest(hit.end()).starts_with(" with CUDA 1"))
+    match log.before(name_at, LONGEST_LEAD, lead) {
+        // A dash before `torch==` is uv's mark for a removal. Before `torch 2.8.0` it is a bullet.
+        Some(lead) if lead.has("dash") => is_pin,
+        Some(_) => true,
+        None => false,
+    }
 }
 
 /// What the log says of torch's accelerator, apart from a local version.
 fn torch_accel(log: &Log) -> Option<Accel> {
-    let cuda = pattern!(
-        r#"(?:CUDA used to build PyTorch ?:|torch\.version\.cuda[)"':= ]*|PyTorch has CUDA [Vv]ersion=?) ?(\d+\.\d)"#,
-        r"|\bpytorch [\d.]+ (?:py[\d.]+_)?cuda(\d+\.?\d)",
-    );
-    let rocm = pattern!(r"ROCM used to build PyTorch ?: (\d+\.\d+)");
     let cpu = pattern!(
         r"Torch not compiled with CUDA|\bpytorch [\d.]+ (?:py[\d.]+_)?cpu_",
         r"|CUDA used to build PyTorch ?: None ?ROCM used to build PyTorch ?: N/A",
     );
-    let named = |prefix: &str, hit: Hit| format!("{prefix}{}", hit.value()).parse().ok();
-    log.last(cuda)
-        .and_then(|hit| {
-            named(
-                if hit.value().contains('.') {
-                    "cuda"
-                } else {
-                    "cu"
-                },
-                hit,
-            )
-        })
-        .or_else(|| named("rocm", log.last(rocm)?))
+    torch_cuda(log)
+        .or_else(|| torch_rocm(log))
         .or_else(|| log.has(cpu).then_some(Accel::CPU))
 }
 
+fn torch_cuda(log: &Log) -> Option<Accel> {
+    let stated = pattern!(
+        r#"(?:CUDA used to build PyTorch ?:|torch\.version\.cuda[)"':= ]*|PyTorch has CUDA [Vv]ersion=?) ?(\d+\.\d)"#,
+        // The build string in `conda list`, which may leave out the dot.
+        r"|\bpytorch [\d.]+ (?:py[\d.]+_)?cuda(\d+\.?\d)",
+    );
+    let version = log.last(stated)?.value();
+    let prefix = if version.contains('.') { "cuda" } else { "cu" };
+    format!("{prefix}{version}").parse().ok()
+}
+
+fn torch_rocm(log: &Log) -> Option<Accel> {
+    let stated = pattern!(r"ROCM used to build PyTorch ?: (\d+\.\d+)");
+    format!("rocm{}", log.last(stated)?.value()).parse().ok()
+}
+
 fn os(log: &Log) -> Option<Os> {
-    // A library's own messages hold the paths of the machine that built it, so those decide nothing.
+    // A library's own messages hold source paths from the machine that built it, so no sign is a bare path.
     let signs = [
         (
             Os::Windows,
@@ -234,13 +288,10 @@ fn cpu(log: &Log) -> Option<Cpu> {
     let named = pattern!(
         r"(x86_64|aarch64)-(?:linux-gnu|with-glibc)|(?:Architecture: |\(|linux-|win-)(x86_64|aarch64|arm64|(?i:amd64))"
     );
-    log.last(named).map(|hit| {
-        if matches!(hit.value(), "aarch64" | "arm64") {
-            Cpu::Aarch64
-        } else {
-            Cpu::X86_64
-        }
-    })
+    match log.last(named)?.value() {
+        "aarch64" | "arm64" => Some(Cpu::Aarch64),
+        _ => Some(Cpu::X86_64),
+    }
 }
 
 fn gpu(log: &Log) -> Option<Gpu> {
@@ -252,6 +303,6 @@ fn gpu(log: &Log) -> Option<Gpu> {
         .find(capability)
         .find_map(|hit| hit.value().parse().ok());
     log.find(named)
-        .find_map(|hit| Gpu::named_in(hit.group(0)))
+        .find_map(|hit| Gpu::named_in(hit.text()))
         .or(stated)
 }
