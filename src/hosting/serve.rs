@@ -11,12 +11,17 @@ use axum::extract::{Request, State};
 use axum::http::header::{ACCEPT, CACHE_CONTROL, CONTENT_TYPE, LOCATION, VARY};
 use axum::http::{HeaderValue, StatusCode};
 use axum::response::{Html, IntoResponse, Response};
+use axum::serve::ListenerExt;
 use percent_encoding::percent_decode_str;
+use tokio::net::TcpListener;
 use tower_http::services::ServeFile;
 
 use crate::formats::SIMPLE_JSON;
 use crate::model::Link;
 use crate::render::REDIRECTS_FILE;
+
+const JSON_TYPES: [&str; 2] = [SIMPLE_JSON, "application/vnd.pypi.simple.latest+json"];
+const HTML_TYPES: [&str; 2] = ["text/html", "application/vnd.pypi.simple.v1+html"];
 
 /// It serves until it is dropped.
 pub(crate) struct Preview {
@@ -27,18 +32,19 @@ pub(crate) struct Preview {
 impl Preview {
     /// Port 0 takes any free one.
     pub(crate) fn start(folder: &Path, port: u16) -> io::Result<Self> {
-        let router = Router::new()
-            .fallback(answer)
-            .with_state(Arc::<Path>::from(fs_err::canonicalize(folder)?));
+        let root: Arc<Path> = fs_err::canonicalize(folder)?.into();
+        let router = Router::new().fallback(answer).with_state(root);
         let runtime = tokio::runtime::Builder::new_multi_thread()
             .enable_all()
             .build()?;
-        let listener = runtime.block_on(tokio::net::TcpListener::bind((Ipv4Addr::LOCALHOST, port)));
-        let listener = listener
+        let listener = runtime
+            .block_on(TcpListener::bind((Ipv4Addr::LOCALHOST, port)))
             .map_err(|error| io::Error::other(format!("port {port} cannot be used: {error}")))?;
         let url = format!("http://{}/", listener.local_addr()?);
-        let listener =
-            axum::serve::ListenerExt::tap_io(listener, |stream| drop(stream.set_nodelay(true)));
+        let listener = listener.tap_io(|stream| {
+            // Small answers leave at once. If this fails, they are only slower.
+            let _ = stream.set_nodelay(true);
+        });
         runtime.spawn(axum::serve(listener, router).into_future());
         Ok(Self {
             url,
@@ -48,34 +54,19 @@ impl Preview {
 }
 
 async fn answer(State(root): State<Arc<Path>>, request: Request) -> Response {
-    let path = percent_decode_str(&request.uri().path()[1..])
-        .decode_utf8_lossy()
-        .into_owned();
-    let is_page = path.is_empty() || path.ends_with('/');
+    let encoded_path = request.uri().path();
+    let path = percent_decode_str(encoded_path.strip_prefix('/').unwrap_or(encoded_path));
+    let path = path.decode_utf8_lossy().into_owned();
     let accept = request
         .headers()
         .get(ACCEPT)
-        .and_then(|accept| accept.to_str().ok())
-        .unwrap_or_default();
-    let index = |name| inside(&root, &format!("{path}{name}"));
-    let file = if is_page {
-        prefers_json(accept)
-            .then(|| index("index.json"))
-            .flatten()
-            .or_else(|| index("index.html"))
-    } else {
-        index("")
-    };
-    let Some(file) = file else {
-        return elsewhere(&root, &path);
+        .and_then(|it| it.to_str().ok());
+    let Some(file) = file_for(&root, &path, accept.unwrap_or_default()) else {
+        return redirect_or_not_found(&root, &path);
     };
     if file.is_dir() {
         let name = path.rsplit('/').next().unwrap_or_default();
-        return (
-            StatusCode::FOUND,
-            [(LOCATION, format!("./{}/", Link::segment(name)))],
-        )
-            .into_response();
+        return redirect(format!("./{}/", Link::segment(name)));
     }
 
     let Ok(mut response) = ServeFile::new(&file).try_call(request).await else {
@@ -91,44 +82,68 @@ async fn answer(State(root): State<Arc<Path>>, request: Request) -> Response {
     response.into_response()
 }
 
-/// The file at `path`, unless it is hidden, or `..` or a symbolic link leads out of the site.
-fn inside(root: &Path, path: &str) -> Option<PathBuf> {
-    let is_hidden = path.split(['/', '\\']).any(|name| name.starts_with('.'));
-    root.join(path)
-        .canonicalize()
-        .ok()
-        .filter(|file| !is_hidden && file.starts_with(root) && (file.is_file() || file.is_dir()))
+/// A path that ends in a slash asks for its folder's index, in the form that `accept` prefers.
+fn file_for(root: &Path, path: &str, accept: &str) -> Option<PathBuf> {
+    if !path.is_empty() && !path.ends_with('/') {
+        return inside(root, path);
+    }
+    if prefers_json(accept)
+        && let Some(json) = inside(root, &format!("{path}index.json"))
+    {
+        return Some(json);
+    }
+    inside(root, &format!("{path}index.html"))
 }
 
-/// A redirect, or else a real 404.
-fn elsewhere(root: &Path, path: &str) -> Response {
-    let read = |name| fs_err::read(inside(root, name)?).ok();
-    let redirects = read(REDIRECTS_FILE)
-        .and_then(|bytes| serde_json::from_slice::<BTreeMap<String, String>>(&bytes).ok());
-    match redirects.and_then(|mut redirects| redirects.remove(path)) {
-        Some(url) => (StatusCode::FOUND, [(LOCATION, url)]).into_response(),
-        None => (
-            StatusCode::NOT_FOUND,
-            Html(read("404.html").unwrap_or_default()),
-        )
-            .into_response(),
+/// The file or folder at `path`, unless it is hidden, or `..` or a symbolic link leads out of the site.
+fn inside(root: &Path, path: &str) -> Option<PathBuf> {
+    if path.split(['/', '\\']).any(|name| name.starts_with('.')) {
+        return None;
+    }
+    let real_path = root.join(path).canonicalize().ok()?;
+    // Opening anything else, such as a pipe, could wait for ever.
+    let can_be_served = real_path.is_file() || real_path.is_dir();
+    (real_path.starts_with(root) && can_be_served).then_some(real_path)
+}
+
+fn read_inside(root: &Path, path: &str) -> Vec<u8> {
+    let bytes = inside(root, path).and_then(|file| fs_err::read(file).ok());
+    bytes.unwrap_or_default()
+}
+
+fn redirect(to: String) -> Response {
+    (StatusCode::FOUND, [(LOCATION, to)]).into_response()
+}
+
+fn redirect_or_not_found(root: &Path, path: &str) -> Response {
+    let mut redirects: BTreeMap<String, String> =
+        serde_json::from_slice(&read_inside(root, REDIRECTS_FILE)).unwrap_or_default();
+    match redirects.remove(path) {
+        Some(url) => redirect(url),
+        None => (StatusCode::NOT_FOUND, Html(read_inside(root, "404.html"))).into_response(),
     }
 }
 
 /// Whether an `Accept` header names the JSON form, and rates no HTML above it.
 fn prefers_json(accept: &str) -> bool {
-    let quality = |kinds: &[&str]| {
-        let rate = |range: &str| {
-            let mut parts = range.split(';').map(str::trim);
-            parts.next().filter(|kind| kinds.contains(kind))?;
-            parts
-                .find_map(|part| part.strip_prefix("q="))
-                .map_or(Some(1.0), |quality| quality.parse().ok())
-        };
-        accept.split(',').filter_map(rate).fold(0.0, f32::max)
-    };
-    let json = quality(&[SIMPLE_JSON, "application/vnd.pypi.simple.latest+json"]);
-    json > 0.0 && json >= quality(&["text/html", "application/vnd.pypi.simple.v1+html"])
+    let json = quality(accept, &JSON_TYPES);
+    json > 0.0 && json >= quality(accept, &HTML_TYPES)
+}
+
+/// The highest `q` that an `Accept` header gives to one of `types`. A type named without one has 1.
+fn quality(accept: &str, types: &[&str]) -> f32 {
+    let mut highest: f32 = 0.0;
+    for entry in accept.split(',') {
+        let mut parts = entry.split(';').map(str::trim);
+        if parts.next().is_some_and(|named| types.contains(&named)) {
+            let quality = match parts.find_map(|part| part.strip_prefix("q=")) {
+                Some(number) => number.parse().unwrap_or(0.0),
+                None => 1.0,
+            };
+            highest = highest.max(quality);
+        }
+    }
+    highest
 }
 
 #[cfg(test)]

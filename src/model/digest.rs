@@ -24,11 +24,12 @@ impl FromStr for Sha256 {
 
     /// Takes 64 hex digits, alone or after `sha256:` or `sha256=`.
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let named = text
-            .split_once([':', '='])
-            .filter(|(name, _)| name.eq_ignore_ascii_case("sha256"));
+        let digits = match text.split_once([':', '=']) {
+            Some((algorithm, digits)) if algorithm.eq_ignore_ascii_case("sha256") => digits,
+            _ => text,
+        };
         let mut bytes = [0; 32];
-        hex::decode_to_slice(named.map_or(text, |(_, digits)| digits), &mut bytes)
+        hex::decode_to_slice(digits, &mut bytes)
             .map_err(|_| ParseError::new(text, "a SHA-256 hash"))?;
         Ok(Self(bytes))
     }

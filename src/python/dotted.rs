@@ -9,12 +9,15 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::ParseError;
 
+const MAX_PARTS: usize = 3;
+
 /// `12`, `12.8` or `12.8.1`. The shorter ones stand for every version that starts with them.
 #[derive(
     Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
 )]
 pub(crate) struct Dotted {
-    parts: [u16; 3],
+    /// Those past `len` are 0.
+    parts: [u16; MAX_PARTS],
     len: u8,
 }
 
@@ -22,7 +25,7 @@ impl Dotted {
     /// Takes the first three of `parts`.
     pub(crate) fn new(parts: &[u16]) -> Self {
         let mut dotted = Self {
-            parts: [0; 3],
+            parts: [0; MAX_PARTS],
             len: 0,
         };
         for (slot, part) in dotted.parts.iter_mut().zip(parts) {
@@ -68,11 +71,17 @@ impl FromStr for Dotted {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let number = |part: &str| part.parse().ok().filter(|_| !part.starts_with('+'));
-        match text.split('.').map(number).collect::<Option<Vec<u16>>>() {
-            Some(parts) if parts.len() <= 3 => Ok(Self::new(&parts)),
-            _ => Err(ParseError::new(text, "a version such as 2.8 or 2.8.1")),
+        let mut parts = Vec::new();
+        for part in text.split('.') {
+            // Rust would take `+8` for a number.
+            match part.parse::<u16>() {
+                Ok(number) if !part.starts_with('+') && parts.len() < MAX_PARTS => {
+                    parts.push(number)
+                }
+                _ => return Err(ParseError::new(text, "a version such as 2.8 or 2.8.1")),
+            }
         }
+        Ok(Self::new(&parts))
     }
 }
 

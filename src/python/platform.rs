@@ -14,41 +14,32 @@ pub(crate) enum Os {
     Mac,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// As text, a CPU has its Linux name. The names that Windows and macOS use are read too.
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    strum::EnumString,
+    strum::IntoStaticStr,
+)]
+#[strum(serialize_all = "lowercase")]
 pub(crate) enum Cpu {
+    #[strum(to_string = "x86_64", serialize = "amd64")]
     X86_64,
+    #[strum(to_string = "aarch64", serialize = "arm64")]
     Aarch64,
+    #[strum(to_string = "i686")]
     X86,
     Armv7l,
     Ppc64le,
     S390x,
     Riscv64,
     Loongarch64,
-}
-
-/// Each CPU under its Linux name.
-const CPUS: [(&str, Cpu); 8] = [
-    ("x86_64", Cpu::X86_64),
-    ("aarch64", Cpu::Aarch64),
-    ("i686", Cpu::X86),
-    ("armv7l", Cpu::Armv7l),
-    ("ppc64le", Cpu::Ppc64le),
-    ("s390x", Cpu::S390x),
-    ("riscv64", Cpu::Riscv64),
-    ("loongarch64", Cpu::Loongarch64),
-];
-
-impl Cpu {
-    fn named(name: &str) -> Option<Self> {
-        match name {
-            "amd64" => Some(Self::X86_64),
-            "arm64" => Some(Self::Aarch64),
-            _ => CPUS
-                .iter()
-                .find(|(known, _)| *known == name)
-                .map(|(_, cpu)| *cpu),
-        }
-    }
 }
 
 /// An operating system on a CPU: the platform of one row of the matrix.
@@ -71,7 +62,7 @@ impl System {
         match (self.os, self.cpu) {
             (Os::Windows, Cpu::X86_64) => "amd64",
             (Os::Windows | Os::Mac, Cpu::Aarch64) => "arm64",
-            (_, cpu) => CPUS[cpu as usize].0,
+            (_, cpu) => cpu.into(),
         }
     }
 
@@ -144,48 +135,60 @@ pub(crate) struct Platform {
 impl Platform {
     /// The platforms that a tag stands for: two for a universal Mac wheel, none for an unknown tag.
     pub(super) fn all_in(tag: &str) -> impl Iterator<Item = Self> {
-        let universal = tag
-            .strip_suffix("universal2")
-            .map(|start| ["x86_64", "arm64"].map(|cpu| Self::parse(&format!("{start}{cpu}"))));
-        universal
-            .unwrap_or_else(|| [Self::parse(tag), None])
-            .into_iter()
-            .flatten()
+        let platforms = match tag.strip_suffix("universal2") {
+            Some(start) => ["x86_64", "arm64"].map(|cpu| Self::parse(&format!("{start}{cpu}"))),
+            None => [Self::parse(tag), None],
+        };
+        platforms.into_iter().flatten()
     }
 
     fn parse(tag: &str) -> Option<Self> {
-        let glibc = |minor| Some(Baseline::Glibc(Dotted::new(&[2, minor])));
-        let (family, rest) = if tag == "win32" {
-            ("win", "i686")
-        } else {
-            tag.split_once('_')?
-        };
-        let versioned = |os, baseline: fn(Dotted) -> Baseline| {
-            let (major, rest) = rest.split_once('_')?;
-            let (minor, cpu) = rest.split_once('_')?;
-            let version = Dotted::new(&[major.parse().ok()?, minor.parse().ok()?]);
-            Some((os, Some(baseline(version)), cpu))
-        };
-        // The three old manylinux names are aliases (PEP 600).
-        let (os, baseline, cpu) = match family {
-            "linux" => (Os::Linux, None, rest),
-            "win" => (Os::Windows, None, rest),
-            "manylinux1" => (Os::Linux, glibc(5), rest),
-            "manylinux2010" => (Os::Linux, glibc(12), rest),
-            "manylinux2014" => (Os::Linux, glibc(17), rest),
-            "manylinux" => versioned(Os::Linux, Baseline::Glibc)?,
-            "musllinux" => versioned(Os::Linux, Baseline::Musl)?,
-            "macosx" => versioned(Os::Mac, Baseline::Mac).unwrap_or((Os::Mac, None, rest)),
-            _ => return None,
-        };
-        Some(Self {
-            system: System {
-                os,
-                cpu: Cpu::named(cpu)?,
+        if tag == "win32" {
+            return Self::on(Os::Windows, "i686", None);
+        }
+        let (family, rest) = tag.split_once('_')?;
+        match family {
+            "linux" => Self::on(Os::Linux, rest, None),
+            "win" => Self::on(Os::Windows, rest, None),
+            // PEP 600 gives the glibc that each of the three old names stands for.
+            "manylinux1" => Self::on(Os::Linux, rest, Some(glibc_2(5))),
+            "manylinux2010" => Self::on(Os::Linux, rest, Some(glibc_2(12))),
+            "manylinux2014" => Self::on(Os::Linux, rest, Some(glibc_2(17))),
+            "manylinux" => {
+                let (version, cpu) = version_and_cpu(rest)?;
+                Self::on(Os::Linux, cpu, Some(Baseline::Glibc(version)))
+            }
+            "musllinux" => {
+                let (version, cpu) = version_and_cpu(rest)?;
+                Self::on(Os::Linux, cpu, Some(Baseline::Musl(version)))
+            }
+            "macosx" => match version_and_cpu(rest) {
+                Some((version, cpu)) => Self::on(Os::Mac, cpu, Some(Baseline::Mac(version))),
+                // No wheel has such a tag. It is how a `System` is written.
+                None => Self::on(Os::Mac, rest, None),
             },
-            baseline,
-        })
+            _ => None,
+        }
     }
+
+    /// None for a CPU that we do not know.
+    fn on(os: Os, cpu: &str, baseline: Option<Baseline>) -> Option<Self> {
+        let cpu = cpu.parse().ok()?;
+        let system = System { os, cpu };
+        Some(Self { system, baseline })
+    }
+}
+
+fn glibc_2(minor: u16) -> Baseline {
+    Baseline::Glibc(Dotted::new(&[2, minor]))
+}
+
+/// Splits the end of a tag, such as `2_28_x86_64`.
+fn version_and_cpu(text: &str) -> Option<(Dotted, &str)> {
+    let (major, rest) = text.split_once('_')?;
+    let (minor, cpu) = rest.split_once('_')?;
+    let version = Dotted::new(&[major.parse().ok()?, minor.parse().ok()?]);
+    Some((version, cpu))
 }
 
 impl FromStr for Platform {

@@ -8,6 +8,10 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use super::ParseError;
 
+/// A name becomes a folder's name, and file systems take 255 bytes.
+const MAX_LENGTH: usize = 200;
+const SEPARATORS: [char; 3] = ['-', '_', '.'];
+
 /// Lower-case letters, digits and single dashes: safe as a path, in a URL and in a shell.
 #[derive(
     Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, SerializeDisplay, DeserializeFromStr,
@@ -24,18 +28,18 @@ impl FromStr for ProjectName {
     type Err = ParseError;
 
     fn from_str(text: &str) -> Result<Self, ParseError> {
-        let is_word = |c: char| c.is_ascii_alphanumeric();
-        let is_valid = text.len() <= 200
-            && text.starts_with(is_word)
-            && text.ends_with(is_word)
+        let is_alphanumeric = |c: char| c.is_ascii_alphanumeric();
+        let is_valid = text.len() <= MAX_LENGTH
+            && text.starts_with(is_alphanumeric)
+            && text.ends_with(is_alphanumeric)
             && text
                 .chars()
-                .all(|c| is_word(c) || matches!(c, '-' | '_' | '.'));
+                .all(|c| is_alphanumeric(c) || SEPARATORS.contains(&c));
         if !is_valid {
             return Err(ParseError::new(text, "a project name"));
         }
         let mut name = CompactString::default();
-        for word in text.split(['-', '_', '.']).filter(|word| !word.is_empty()) {
+        for word in text.split(SEPARATORS).filter(|word| !word.is_empty()) {
             if !name.is_empty() {
                 name.push('-');
             }
