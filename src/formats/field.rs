@@ -74,9 +74,9 @@ fn whole_bytes(text: &str) -> Option<u64> {
 
 /// RFC 3339, ISO 8601 without a zone (taken as UTC), or seconds since 1970.
 fn time(text: &str) -> Option<Timestamp> {
-    let time = if let Ok(time) = text.parse() {
+    let time = if let Ok(time) = text.parse::<Timestamp>() {
         time
-    } else if let Ok(civil) = text.parse() {
+    } else if let Ok(civil) = text.parse::<jiff::civil::DateTime>() {
         jiff::tz::Offset::UTC.to_timestamp(civil).ok()?
     } else {
         Timestamp::from_second(text.parse().ok()?).ok()?

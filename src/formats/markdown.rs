@@ -173,7 +173,7 @@ impl Reader<'_, '_, '_> {
             Event::Text(piece) | Event::Code(piece) => outline.text(&piece, self.is_bold),
             // `<TAG>` in a URL template looks like HTML, and must stay text.
             Event::InlineHtml(tag) if is_placeholder(self.text, &range) => {
-                outline.text(&tag, false)
+                outline.text(&tag, false);
             }
             Event::InlineHtml(tag) => html::feed(&tag, range.start, self.lines, outline),
             Event::SoftBreak | Event::HardBreak => outline.text("\n", self.is_bold),

@@ -154,6 +154,12 @@ fn torch_2_7() -> Dotted {
     Dotted::new(&[2, 7])
 }
 
+#[track_caller]
+fn claims_torch(text: &str, wanted: Claim<Torch>) {
+    assert_eq!(Label::of_heading(text).torch, wanted, "heading: {text}");
+    assert_eq!(Label::of_note(text).torch, wanted, "note: {text}");
+}
+
 #[test]
 fn a_bound_is_no_version_to_build_for() {
     for text in [
@@ -179,9 +185,7 @@ fn a_bound_is_no_version_to_build_for() {
         "newer than torch 2.7",
         "PyTorch 2.7及以下",
     ] {
-        let bound = Claim::Bound(Torch::release(torch_2_7()));
-        assert_eq!(Label::of_heading(text).torch, bound, "heading: {text}");
-        assert_eq!(Label::of_note(text).torch, bound, "note: {text}");
+        claims_torch(text, Claim::Bound(Torch::release(torch_2_7())));
     }
 }
 
@@ -209,9 +213,7 @@ fn a_floor_in_prose_is_a_floor() {
         "torch 2.7 minimum",
         "PyTorch 2.7及以上",
     ] {
-        let floor = Claim::One(Torch::and_later(torch_2_7()));
-        assert_eq!(Label::of_heading(text).torch, floor, "heading: {text}");
-        assert_eq!(Label::of_note(text).torch, floor, "note: {text}");
+        claims_torch(text, Claim::One(Torch::and_later(torch_2_7())));
     }
 }
 

@@ -137,7 +137,7 @@ fn library_of(
 
 /// What a document has files for.
 struct ListedBuilds<'w> {
-    /// By their names without dashes, since a header may write "SageAttention" for `sage-attention`.
+    /// By their names without dashes, since a header may write `SageAttention` for `sage-attention`.
     projects: FxHashMap<String, &'w ProjectName>,
     /// Each build is here with its version, and without.
     builds: FxHashSet<Build<'w>>,

@@ -41,7 +41,7 @@ pub(super) fn into_listings(
     listings.collect()
 }
 
-fn into_listing(mention: Mention, base: Option<&Link>) -> Result<Listing, Box<Refusal>> {
+fn into_listing(mention: Mention, base: Option<&Link>) -> Result<Listing, Refusal> {
     let link = link_of(&mention, base)?;
     let spelled = match &link {
         Some(link) => link.file_name(),
@@ -65,7 +65,7 @@ fn into_listing(mention: Mention, base: Option<&Link>) -> Result<Listing, Box<Re
 }
 
 /// None for a name or a path that has nothing to be resolved against.
-fn link_of(mention: &Mention, base: Option<&Link>) -> Result<Option<Link>, Box<Refusal>> {
+fn link_of(mention: &Mention, base: Option<&Link>) -> Result<Option<Link>, Refusal> {
     let reference = &*mention.reference;
     let link = if reference::has_scheme(reference::without_suffix(reference)) {
         reference.parse()
@@ -83,15 +83,15 @@ fn link_of(mention: &Mention, base: Option<&Link>) -> Result<Option<Link>, Box<R
     })
 }
 
-fn refuse(mention: &Mention, code: Code, message: String) -> Box<Refusal> {
+fn refuse(mention: &Mention, code: Code, message: String) -> Refusal {
     let path = reference::without_suffix(&mention.reference);
     let looks_like_download = reference::is_url(path) && reference::file_name(path).contains('-');
-    Box::new(Refusal {
+    Refusal {
         code,
         origin: mention.context.origin.clone(),
         message,
         is_worth_reporting: mention.kind == MentionKind::Listed || looks_like_download,
-    })
+    }
 }
 
 fn hash_in_fragment(reference: &str) -> Option<Sha256> {

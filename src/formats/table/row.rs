@@ -86,7 +86,7 @@ impl<'t> Row<'t> {
                 Column::Build(kind, header) => row.read_build_cell(*kind, header, text, &mut texts),
                 Column::Matrix(_) if index > 0 => {}
                 Column::Matrix(_) | Column::Other(_) => {
-                    row.read_other_cell(index, text, &mut texts)
+                    row.read_other_cell(index, text, &mut texts);
                 }
             }
         }
