@@ -69,10 +69,9 @@ pub(super) fn read(text: &str, outer: &Context, kind: MentionKind, collector: &m
 /// A comment heads the lines up to the next blank one. A requirement or an option that was
 /// commented out heads nothing.
 fn prose_of_comment(line: &str) -> &str {
-    let is_code = line.contains(['=', '/']) && !line.contains(" / ");
-    // "# for torch >= 2.7" has spaces that a requirement would not have.
-    let is_comparison = !line.contains('/') && (line.contains(" >= ") || line.contains(" <= "));
-    if is_code && !is_comparison {
+    // "# for torch>=2.7" is prose, whatever its `=` suggests.
+    let has_assignment = line.replace(">=", "").replace("<=", "").contains('=');
+    if (has_assignment || line.contains('/')) && !line.contains(" / ") {
         ""
     } else {
         line.trim_start_matches('#')

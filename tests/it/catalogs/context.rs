@@ -177,6 +177,11 @@ fn a_bound_places_no_wheel_and_overrides_the_heading_above() {
         - https://h.example/a-1-cp312-cp312-linux_x86_64.whl",
         "- https://h.example/a-1-cp312-cp312-linux_x86_64.whl (torch 2.7 and earlier)",
         "
+        ```sh
+        # for torch<=2.7
+        pip install https://h.example/a-1-cp312-cp312-linux_x86_64.whl
+        ```",
+        "
         | PyTorch | File |
         |---------|------|
         | pre-2.7 | https://h.example/a-1-cp312-cp312-linux_x86_64.whl |",
