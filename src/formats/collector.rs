@@ -73,12 +73,32 @@ impl WrittenLibrary {
     }
 }
 
-/// An HTML comment that names a wheel.
+/// The text of an HTML comment, or of several that follow each other.
 pub(super) struct Comment {
     pub text: String,
     pub line: u32,
+    last_line: u32,
     /// The headings that were open where it starts.
     pub headings: Headings,
+}
+
+impl Comment {
+    pub(super) fn new(line: u32, headings: Headings) -> Self {
+        Self {
+            text: String::new(),
+            line,
+            last_line: line,
+            headings,
+        }
+    }
+
+    /// Appends `text` on its own `line`, so that every line keeps its number.
+    pub(super) fn push(&mut self, text: &str, line: u32) {
+        self.text.extend((self.last_line..line).map(|_| '\n'));
+        self.text.push_str(text);
+        let line_breaks = u32::try_from(text.matches('\n').count()).unwrap_or(u32::MAX);
+        self.last_line = line.saturating_add(line_breaks);
+    }
 }
 
 pub(super) struct Collector<'a> {

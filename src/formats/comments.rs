@@ -6,8 +6,10 @@
 use itertools::Itertools;
 
 use super::collector::{Collector, Comment, MentionKind};
+use super::headings::Level;
 use super::outline::Outline;
-use super::{Fault, Format, LineStarts, html, lines, markdown};
+use super::{Fault, Format, LineStarts, html, lines, markdown, reference};
+use crate::label::Label;
 
 /// Reads the comments that the reader of a document in `format` has set aside.
 pub(super) fn read_all(format: Format, collector: &mut Collector<'_>) -> Result<(), Fault> {
@@ -31,9 +33,12 @@ pub(super) fn read_all(format: Format, collector: &mut Collector<'_>) -> Result<
     Ok(())
 }
 
-fn read(comment: Comment, format: Format, collector: &mut Collector<'_>) -> Result<(), Fault> {
+fn read(mut comment: Comment, format: Format, collector: &mut Collector<'_>) -> Result<(), Fault> {
     let text = without_indent(&comment.text);
     let lines = LineStarts::of(&text, comment.line);
+    if let Some(title) = title_of(&text) {
+        comment.headings.open(Level::Bold, title);
+    }
     let mut outline = Outline::new(comment.headings, collector);
     if format == Format::Html && text.contains("</") {
         html::feed(&text, 0, &lines, &mut outline);
@@ -41,6 +46,13 @@ fn read(comment: Comment, format: Format, collector: &mut Collector<'_>) -> Resu
     } else {
         markdown::read_into(&text, &lines, outline)
     }
+}
+
+/// Nobody sees a comment, so its writer may head it with a plain line such as "CUDA 12.4".
+fn title_of(text: &str) -> Option<&str> {
+    let line = text.trim_start().lines().next()?;
+    let is_prose = line.starts_with(char::is_alphanumeric) && !reference::has_extension(line);
+    (is_prose && !Label::of_note(line).is_empty()).then_some(line)
 }
 
 /// Markdown would take an indented comment for a block of code.

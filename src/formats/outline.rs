@@ -27,6 +27,8 @@ pub(super) struct Outline<'c, 'a> {
     /// How much of the block's text is bold.
     bold_bytes: usize,
     link: Option<OpenLink>,
+    /// The last comment, while the next one may still continue it.
+    comment: Option<Comment>,
     grid: Option<Grid>,
     /// The open tables inside a cell of `grid`, which are read as text.
     inner_tables: usize,
@@ -51,6 +53,7 @@ impl<'c, 'a> Outline<'c, 'a> {
             block_line: 1,
             bold_bytes: 0,
             link: None,
+            comment: None,
             grid: None,
             inner_tables: 0,
             open_lists: 0,
@@ -64,6 +67,7 @@ impl<'c, 'a> Outline<'c, 'a> {
             self.close_table();
         }
         self.end_block();
+        self.end_comment();
     }
 
     pub(super) fn finish(mut self) -> Result<(), Fault> {
@@ -84,6 +88,9 @@ impl<'c, 'a> Outline<'c, 'a> {
     }
 
     pub(super) fn text(&mut self, text: &str, is_bold: bool) {
+        if self.comment.is_some() && !text.trim().is_empty() {
+            self.end_comment();
+        }
         if self.block.text.trim_end().is_empty() {
             self.block.text.clear();
             self.block_line = self.line;
@@ -101,13 +108,22 @@ impl<'c, 'a> Outline<'c, 'a> {
     }
 
     /// Sets a comment aside for `comments`, which reads it apart from the text around it.
+    ///
+    /// Some editors comment a section out line by line, so a run of such comments is read as one.
     pub(super) fn comment(&mut self, text: &str, line: u32) {
-        if reference::has_extension(text) {
-            self.collector.comments.push(Comment {
-                text: text.to_owned(),
-                line,
-                headings: self.headings.clone(),
-            });
+        self.comment
+            .get_or_insert_with(|| Comment::new(line, self.headings.clone()))
+            .push(text, line);
+        if text.contains('\n') && reference::has_extension(text) {
+            self.end_comment();
+        }
+    }
+
+    fn end_comment(&mut self) {
+        if let Some(comment) = self.comment.take()
+            && reference::has_extension(&comment.text)
+        {
+            self.collector.comments.push(comment);
         }
     }
 

@@ -229,6 +229,31 @@ fn a_section_in_a_comment_keeps_its_own_heading() {
 }
 
 #[test]
+fn a_comment_is_headed_by_its_first_line_or_by_the_comment_above_it() {
+    let text = "
+        ## CUDA 12.8, torch 2.8
+
+        <!-- CUDA 12.4, torch 2.5
+        - [get](https://h.example/a-1-cp312-cp312-linux_x86_64.whl)
+        -->
+
+        <!-- ## CUDA 12.6 -->
+
+        <!-- - [get](https://h.example/b-1-cp312-cp312-linux_x86_64.whl) -->
+        <!-- - [get](https://h.example/c-1-cp312-cp312-linux_x86_64.whl) -->
+
+        Withdrawn for now.
+
+        <!-- https://h.example/d-1-cp312-cp312-linux_x86_64.whl -->";
+    Listed::of("a.md", text)
+        .has(
+            "targets",
+            &["cu124-torch2.5", "cu126", "cu126", "cu128-torch2.8"],
+        )
+        .has("origin", &["a.md:4", "a.md:9", "a.md:10", "a.md:14"]);
+}
+
+#[test]
 fn an_unclosed_fence_swallows_no_heading() {
     for (opening, later_block) in [
         ("```sh", ""),
