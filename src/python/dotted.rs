@@ -76,7 +76,7 @@ impl FromStr for Dotted {
             // Rust would take `+8` for a number.
             match part.parse::<u16>() {
                 Ok(number) if !part.starts_with('+') && parts.len() < MAX_PARTS => {
-                    parts.push(number)
+                    parts.push(number);
                 }
                 _ => return Err(ParseError::new(text, "a version such as 2.8 or 2.8.1")),
             }

@@ -172,7 +172,7 @@ fn pins(site: &Visitor<'_>, url: &Url, report: &mut Report) -> BTreeSet<SimpleLi
     pins
 }
 
-fn absolute(site: &Visitor<'_>, page: &Url, link: SimpleLink) -> Option<SimpleLink> {
-    let href = site.resolve(page, &link.href)?.into();
-    Some(SimpleLink { href, ..link })
+fn absolute(site: &Visitor<'_>, page: &Url, mut link: SimpleLink) -> Option<SimpleLink> {
+    link.href = site.resolve(page, &link.href)?.into();
+    Some(link)
 }

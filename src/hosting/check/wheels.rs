@@ -55,7 +55,7 @@ pub(super) fn check_all(
         }
     }
     each(&downloads, report, |(wheel, size), report| {
-        wheel.download_and_compare(*size, report)
+        wheel.download_and_compare(*size, report);
     });
     stated_by_host + downloads.len()
 }
