@@ -39,12 +39,14 @@ fn a_secret_in_a_catalog_reaches_no_page_and_no_output() {
     {
         let sandbox = Sandbox::new();
         let csv = format!(
-            "tag,library,status,url,log,size\n\
-             pt28-cu128-cp312,a,ok,https://h.example/{},{log},{log}\n\
+            "tag,library,status,url,log,size,yanked\n\
+             pt28-cu128-cp312,a,ok,https://h.example/{},{log},{log},see {log}\n\
+             {log},e,ok,https://h.example/{},,,\n\
              pt28-cu128-cp312,b,ok,{link},,\n\
              pt28-cu128-cp312,c,failed,,{log},\n\
              pt28-cu128-cp312,{log},failed,,,\n",
-            wheel("a")
+            wheel("a"),
+            wheel("e"),
         );
         let markdown = format!(
             "| Build | File | Log |\n|-|-|-|\n\
