@@ -14,6 +14,7 @@ use itertools::Itertools;
 
 pub(crate) use file::schema;
 pub(crate) use host::Host;
+pub(crate) use repository::{GitHubRepository, HubRepository};
 pub(crate) use rule::{MatchedRules, Rules};
 pub(crate) use source::{Publisher, Source, SourceKind};
 use source::{name_of, unused_name};

@@ -1,4 +1,4 @@
-//! The Action's real steps, on a scratch repository, and `init`.
+//! The Action's real steps, on a scratch repository.
 
 use std::process::Command;
 
@@ -315,75 +315,4 @@ fn a_binary_with_the_wrong_hash_is_not_run() {
             .contains("does not have the hash")
     );
     assert!(!runner.sandbox.path("work/ran").exists());
-}
-
-#[test]
-fn what_init_writes_builds_at_once_and_overwrites_nothing() {
-    let sandbox = Sandbox::new();
-    sandbox
-        .write(".github/workflows/wheelgrid.yml", "mine")
-        .run(&["init"])
-        .exits(0);
-    sandbox.run(&["build", "--strict"]).exits(0);
-    assert_eq!(sandbox.read(".github/workflows/wheelgrid.yml"), "mine");
-    sandbox
-        .run(&["init", "--source", "acme/wheels"])
-        .exits(2)
-        .says("overwrites nothing");
-
-    let sandbox = Sandbox::new();
-    sandbox.write(
-        "README.md",
-        "- a-1+cu128torch2.8-cp312-cp312-linux_x86_64.whl",
-    );
-    sandbox
-        .run(&[
-            "init",
-            "--source",
-            "README.md",
-            "--wheel-url",
-            "https://h.example/{filename}",
-        ])
-        .exits(0);
-    assert!(
-        sandbox
-            .run(&["build", "--strict"])
-            .exits(0)
-            .stdout
-            .starts_with("Published 1 wheel")
-    );
-    assert!(
-        sandbox
-            .read(".github/workflows/wheelgrid.yml")
-            .starts_with("# TO FILL IN")
-    );
-}
-
-#[test]
-fn init_tells_the_kinds_of_source_apart() {
-    for (source, line) in [
-        (
-            "https://github.com/acme/wheels/releases",
-            "github = \"acme/wheels\"",
-        ),
-        (
-            "https://huggingface.co/datasets/acme/wheels",
-            "huggingface = \"datasets/acme/wheels\"",
-        ),
-        (
-            "https://github.com/acme/wheels/blob/main/README.md",
-            "url = \"https://github.com/acme/wheels/raw/main/README.md\"",
-        ),
-    ] {
-        let sandbox = Sandbox::new();
-        sandbox.run(&["init", "new", "--source", source]).exits(0);
-        assert!(sandbox.read("new/catalogs/wheelgrid.toml").contains(line));
-        sandbox
-            .run(&["build", "new/catalogs"])
-            .exits(0)
-            .says("not-synced");
-    }
-    Sandbox::new()
-        .run(&["init", "--source", "docs/typo.md"])
-        .exits(2);
 }

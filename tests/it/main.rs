@@ -9,6 +9,7 @@ mod doctor;
 mod folders;
 mod harness;
 mod hosts;
+mod init;
 mod inspect;
 mod install;
 mod kernels;
