@@ -149,6 +149,15 @@ mod tests {
         }
     }
 
+    #[test]
+    fn the_manual_lists_every_harmless_key() {
+        let page = include_str!("../../../docs/publishing.md").to_lowercase();
+        let sharing_keys = SHARING_KEYS.iter().flat_map(|(_, keys)| *keys);
+        for key in HARMLESS_KEYS.iter().chain(sharing_keys) {
+            assert!(page.contains(&format!("`{key}`")), "{key}");
+        }
+    }
+
     proptest! {
         #![proptest_config(crate::seeded(512))]
 
