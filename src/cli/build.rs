@@ -29,6 +29,9 @@ pub(super) struct Arguments {
     /// Exit with 1 when there are warnings
     #[arg(long)]
     strict: bool,
+    /// Publish although a source has lost most of its wheels
+    #[arg(long)]
+    accept_removals: bool,
 }
 
 pub(super) fn run(
@@ -38,6 +41,7 @@ pub(super) fn run(
         site_url,
         host,
         strict,
+        accept_removals,
     }: Arguments,
 ) -> Result {
     let settings = inputs.settings(Overrides {
@@ -52,6 +56,9 @@ pub(super) fn run(
     let matrix = Matrix::new(&catalog, &settings, &mut report);
     let files = render::site(&matrix, &mut report);
     output::report(&report, inputs.verbose);
+    if !accept_removals {
+        sources::require_whole(&report)?;
+    }
     let changes = publish(&out, files)?;
     output::lines(summary(&matrix, &out, &changes))?;
     // The process is about to end, and freeing a large catalog piece by piece takes a while.

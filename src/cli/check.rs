@@ -1,5 +1,7 @@
 //! `wheelgrid check`
 
+use bytesize::ByteSize;
+
 use super::output::{self, count};
 use super::{Outcome, Result};
 use crate::hosting::Site;
@@ -12,8 +14,8 @@ pub(super) struct Arguments {
     #[arg(default_value = "site")]
     site: String,
     /// How much to download in whole wheels, to compare their hashes; a folder's own wheels are always compared
-    #[arg(long, value_name = "SIZE", default_value = "0", value_parser = super::sync::parse_size)]
-    budget: u64,
+    #[arg(long, value_name = "SIZE", default_value = "0")]
+    budget: ByteSize,
     /// Show every diagnostic
     #[arg(long, short)]
     verbose: bool,
@@ -26,7 +28,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
         pages,
         wheels,
         hashes,
-    } = check::check(&site, arguments.budget, &mut report)?;
+    } = check::check(&site, arguments.budget.as_u64(), &mut report)?;
     output::report(&report, arguments.verbose);
     let errors = report.iter().count();
     output::lines([format!(

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use bytesize::ByteSize;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::output::{self, count};
@@ -20,11 +21,14 @@ pub(super) struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
     /// How much to download in whole wheels, to hash and inspect them; later runs go on from there
-    #[arg(long, value_name = "SIZE", default_value = "4GiB", value_parser = parse_size)]
-    budget: u64,
+    #[arg(long, value_name = "SIZE", default_value = "4GiB")]
+    budget: ByteSize,
     /// Believe a source that has lost most of its files
     #[arg(long)]
     accept_removals: bool,
+    /// Believe this source although its name has passed to another repository
+    #[arg(long, value_name = "SOURCE")]
+    accept_repository: Vec<String>,
     /// Ask again about wheels whose listing did not change, and download them as far as the budget goes
     #[arg(long)]
     recheck: bool,
@@ -39,8 +43,9 @@ pub(super) struct Arguments {
 pub(super) fn run(arguments: &Arguments) -> Result {
     let settings = arguments.inputs.settings(Overrides::default())?;
     let options = Options {
-        budget: arguments.budget,
+        budget: arguments.budget.as_u64(),
         accept_removals: arguments.accept_removals,
+        accepted_repositories: arguments.accept_repository.clone(),
         recheck: arguments.recheck,
     };
     let (meter, mut report) = (Arc::new(Meter::new()), Report::default());
@@ -58,89 +63,66 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     if arguments.json {
         output::json(&summary)?;
     } else {
-        output::lines(describe(
-            &summary,
-            if arguments.inputs.verbose {
-                usize::MAX
-            } else {
-                SHOWN
-            },
-        ))?;
+        output::lines(describe(&summary, arguments.inputs.verbose))?;
     }
-    if summary.uninspected > 0 {
-        let Summary {
-            uninspected,
-            without_hash,
-            without_metadata,
-            ..
-        } = summary;
-        output::say(format!(
-            "{} still to download, {without_hash} without a hash and {without_metadata} without METADATA: \
-             sync again, or raise --budget",
-            count(uninspected, "wheel")
-        ));
-    }
-    Ok(Outcome::findings_if(report.has(if arguments.strict {
+    say_what_is_left(&summary);
+    let failing_level = if arguments.strict {
         Level::Warning
     } else {
         Level::Error
-    })))
+    };
+    Ok(Outcome::findings_if(report.has(failing_level)))
 }
 
-fn describe(summary: &Summary, shown: usize) -> Vec<String> {
+fn describe(summary: &Summary, is_verbose: bool) -> Vec<String> {
+    let Summary {
+        added,
+        changed,
+        removed,
+        ..
+    } = summary;
+    let shown = if is_verbose { usize::MAX } else { SHOWN };
     let mut lines = Vec::new();
-    for (sign, links) in [
-        ('+', &summary.added),
-        ('~', &summary.changed),
-        ('-', &summary.removed),
-    ] {
-        lines.extend(
-            links
-                .iter()
-                .take(shown)
-                .map(|link| format!("{sign} {link}")),
-        );
+    for (sign, links) in [('+', added), ('~', changed), ('-', removed)] {
+        for link in links.iter().take(shown) {
+            lines.push(format!("{sign} {link}"));
+        }
         if links.len() > shown {
-            lines.push(format!(
-                "{sign} and {} more (--verbose shows all)",
-                links.len() - shown
-            ));
+            let more = links.len() - shown;
+            lines.push(format!("{sign} and {more} more (--verbose shows all)"));
         }
     }
+    let failures = match summary.failed_downloads {
+        0 => String::new(),
+        failed => format!("; {} failed", count(failed, "download")),
+    };
     lines.push(format!(
-        "{} added, {} changed, {} removed; {} in the lock; {} downloaded",
-        summary.added.len(),
-        summary.changed.len(),
-        summary.removed.len(),
+        "{} added, {} changed, {} removed; {} in the lock; {} downloaded{failures}",
+        added.len(),
+        changed.len(),
+        removed.len(),
         count(summary.wheels, "wheel"),
         HumanBytes(summary.downloaded_bytes)
     ));
     lines
 }
 
-/// `0`, `500MB` or `1.5GiB`.
-pub(super) fn parse_size(text: &str) -> std::result::Result<u64, String> {
-    let wrong = || format!("`{text}` is not a size such as 0, 500MB or 4GiB");
-    let (number, unit) = text.split_at(
-        text.find(|c: char| !c.is_ascii_digit() && c != '.')
-            .unwrap_or(text.len()),
-    );
-    let unit = unit.trim().to_ascii_lowercase();
-    let prefix = unit.strip_suffix('b').unwrap_or(&unit);
-    let (prefix, base) = prefix
-        .strip_suffix('i')
-        .map_or((prefix, 1000_u128), |prefix| (prefix, 1024));
-    let (_, power) = ["", "k", "m", "g", "t"]
-        .into_iter()
-        .zip(0..)
-        .find(|(name, _)| *name == prefix)
-        .ok_or_else(wrong)?;
-    let (whole, fraction) = number.split_once('.').unwrap_or((number, ""));
-    let digits: u64 = format!("{whole}{fraction}").parse().map_err(|_| wrong())?;
-    let bytes = fraction
-        .bytes()
-        .fold(u128::from(digits) * base.pow(power), |bytes, _| bytes / 10);
-    bytes.try_into().map_err(|_| wrong())
+fn say_what_is_left(summary: &Summary) {
+    if summary.uninspected > 0 {
+        output::say(format!(
+            "{} still to download, {} without a hash and {} without METADATA: \
+             sync again, or raise --budget",
+            count(summary.uninspected, "wheel"),
+            summary.without_hash,
+            summary.without_metadata
+        ));
+    }
+    if summary.to_inspect_again > 0 {
+        let wheels = count(summary.to_inspect_again, "wheel");
+        output::say(format!(
+            "{wheels} that an older wheelgrid inspected will be read again, as the budget allows"
+        ));
+    }
 }
 
 /// A bar on a terminal, and a plain line now and then anywhere else.
@@ -194,27 +176,6 @@ impl Meter {
                 self.bar.length().unwrap_or(0),
             );
             output::say(format!("{name}: {done} of {steps}"));
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::parse_size;
-
-    #[test]
-    fn sizes_take_decimal_and_binary_units() {
-        for (text, bytes) in [
-            ("0", 0),
-            ("12b", 12),
-            ("500MB", 500_000_000),
-            ("1.5 GiB", 3 << 29),
-            ("2k", 2000),
-        ] {
-            assert_eq!(parse_size(text), Ok(bytes), "{text}");
-        }
-        for wrong in ["", "GB", "-1", "1.2.3", "4 gigs", "99999999999TB"] {
-            assert!(parse_size(wrong).is_err(), "{wrong}");
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod claims;
 mod file;
+mod filters;
 mod host;
 mod repository;
 mod rule;
@@ -13,11 +14,12 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 
 pub(crate) use file::schema;
+pub(crate) use filters::{Filters, Projects};
 pub(crate) use host::Host;
-pub(crate) use repository::{GitHubRepository, HubRepository};
+pub(crate) use repository::{GITHUB, GitHubRepository, HUB, HubRepository};
 pub(crate) use rule::{MatchedRules, Rules};
-pub(crate) use source::{Publisher, Source, SourceKind};
-use source::{name_of, unused_name};
+use source::unused_name;
+pub(crate) use source::{Source, SourceKind, name_of};
 
 use crate::model::{Link, SourceId, UrlTemplate};
 use crate::pytorch::TorchBuilds;
@@ -58,32 +60,39 @@ pub(crate) struct Settings {
     pub sources: Vec<Source>,
     pub rules: Rules,
     pub builds: TorchBuilds,
-    /// `lock/` beside the config, or `lock/<name>/` beside the first input when there is no config.
-    pub lock_dir: PathBuf,
+    /// The file that they were read from, if an input is a config.
+    pub config: Option<PathBuf>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            title: "GPU wheels".to_owned(),
+            site_url: None,
+            host: Host::default(),
+            sources: Vec::new(),
+            rules: Rules::default(),
+            builds: TorchBuilds::default(),
+            config: None,
+        }
+    }
 }
 
 impl Settings {
     /// Each input is a catalog file, a folder of wheels, or a config or its folder.
     pub(crate) fn resolve(inputs: &[PathBuf], overrides: Overrides) -> Result<Self, Error> {
         let default = [PathBuf::from("catalogs")];
-        let inputs = if inputs.is_empty() {
-            &default[..]
-        } else {
-            inputs
-        };
+        let inputs = if inputs.is_empty() { &default } else { inputs };
         if let Some(missing) = inputs.iter().find(|input| !input.exists()) {
             return Err(Error::NoInput(missing.clone()));
         }
-        let mut settings = match &inputs
-            .iter()
-            .filter_map(|input| config_in(input))
-            .collect_vec()[..]
-        {
-            // A folder of its own, so that syncing one catalog cannot empty the lock of its neighbour.
-            [] => Self::locked_in(inputs[0].with_file_name("lock").join(name_of(&inputs[0]))),
+        let configs = inputs.iter().filter_map(|input| config_in(input));
+        let mut settings = match &configs.collect_vec()[..] {
+            [] => Self::default(),
             [config] => file::read(config)?,
             [first, second, ..] => return Err(Error::TwoConfigs(first.clone(), second.clone())),
         };
+        // The config's sources take the place that the config has among the inputs.
         let mut configured = std::mem::take(&mut settings.sources);
         for input in inputs.iter().unique() {
             if config_in(input).is_some() {
@@ -104,6 +113,12 @@ impl Settings {
         Ok(settings)
     }
 
+    /// The config's file name, by which a lock knows whose it is.
+    pub(crate) fn config_name(&self) -> Option<String> {
+        let name = self.config.as_ref()?.file_name()?;
+        Some(name.to_string_lossy().into_owned())
+    }
+
     pub(crate) fn source(&self, id: SourceId) -> &Source {
         &self.sources[id.0]
     }
@@ -111,28 +126,39 @@ impl Settings {
     pub(crate) fn sources_with_ids(&self) -> impl Iterator<Item = (SourceId, &Source)> {
         (0..).map(SourceId).zip(&self.sources)
     }
+}
 
-    fn locked_in(lock_dir: PathBuf) -> Self {
-        Self {
-            title: "GPU wheels".to_owned(),
-            site_url: None,
-            host: Host::default(),
-            sources: Vec::new(),
-            rules: Rules::default(),
-            builds: TorchBuilds::default(),
-            lock_dir,
+/// The file names of the other valid configs in the folder of `config`.
+pub(crate) fn other_configs_beside(config: &Path) -> std::io::Result<Vec<String>> {
+    let folder = Path::new(".").join(config.with_file_name(""));
+    let mut names = Vec::new();
+    for entry in fs_err::read_dir(folder)? {
+        let entry = entry?;
+        let (path, name) = (entry.path(), entry.file_name());
+        let is_other = Some(&*name) != config.file_name();
+        if is_other && is_config_name(&path) && path.is_file() && file::read(&path).is_ok() {
+            names.push(name.to_string_lossy().into_owned());
         }
+    }
+    Ok(names)
+}
+
+/// The config that `input` is, or has in it.
+fn config_in(input: &Path) -> Option<PathBuf> {
+    let path = if input.is_dir() {
+        input.join(CONFIG_FILE)
+    } else {
+        input.to_owned()
+    };
+    if is_config_name(&path) && path.exists() {
+        Some(path)
+    } else {
+        None
     }
 }
 
-fn config_in(input: &Path) -> Option<PathBuf> {
-    if input.is_dir() {
-        return Some(input.join(CONFIG_FILE)).filter(|config| config.exists());
-    }
+fn is_config_name(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
     // A pyproject.toml with direct URLs is a catalog.
-    let is_config = input
-        .extension()
-        .is_some_and(|extension| extension.eq_ignore_ascii_case("toml"))
-        && !input.ends_with("pyproject.toml");
-    is_config.then(|| input.to_owned())
+    extension.eq_ignore_ascii_case("toml") && !path.ends_with("pyproject.toml")
 }

@@ -3,6 +3,7 @@
 //! An address reaches the lock, the site and the terminal, so one that holds a credential does not
 //! parse. The errors never repeat the text.
 
+use std::fmt;
 use std::str::FromStr;
 
 use percent_encoding::percent_decode_str;
@@ -11,6 +12,7 @@ use crate::model::Link;
 
 pub(crate) const GITHUB: &str = "https://github.com";
 pub(crate) const HUB: &str = "https://huggingface.co";
+const MAIN_BRANCH: &str = "main";
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
 pub(crate) enum AddressError {
@@ -34,6 +36,14 @@ pub(crate) struct GitHubRepository {
 impl GitHubRepository {
     pub(crate) fn page(&self) -> String {
         format!("{}/{}", self.site.as_deref().unwrap_or(GITHUB), self.name)
+    }
+}
+
+/// The shortest address that names it.
+impl fmt::Display for GitHubRepository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let page = self.page();
+        f.write_str(relative_to(GITHUB, &page))
     }
 }
 
@@ -96,6 +106,27 @@ impl HubRepository {
         let kind = <&str>::from(self.kind);
         format!("{}/api/{kind}/{}", self.site, self.name)
     }
+
+    /// `revision/folder`, unless the address means all of the main branch.
+    pub(crate) fn tree(&self) -> Option<String> {
+        if self.revision == MAIN_BRANCH && self.folder.is_empty() {
+            return None;
+        }
+        Some(format!("{}/{}", self.revision, self.folder))
+    }
+}
+
+/// The shortest address that names the whole repository.
+impl fmt::Display for HubRepository {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let page = self.page();
+        f.write_str(relative_to(HUB, &page))
+    }
+}
+
+/// The path of `page` if it is on `site`, and otherwise all of it.
+fn relative_to<'a>(site: &str, page: &'a str) -> &'a str {
+    page.strip_prefix(&format!("{site}/")).unwrap_or(page)
 }
 
 impl FromStr for HubRepository {
@@ -117,7 +148,7 @@ impl FromStr for HubRepository {
             _ => (HubKind::Models, &segments[..]),
         };
         let (owner, name, revision, folders) = match segments {
-            [owner, name] => (owner, name, "main", &[][..]),
+            [owner, name] => (owner, name, MAIN_BRANCH, &[][..]),
             [owner, name, "tree", revision, folders @ ..] => (owner, name, *revision, folders),
             _ => return Err(MALFORMED),
         };
@@ -154,7 +185,7 @@ impl<'a> Address<'a> {
 
 /// Whether `text` has a query, a fragment or user information. A folder's name may hold an `@`.
 fn may_hold_secret(text: &str) -> bool {
-    let before_folders = text.split("/tree/").next().unwrap_or_default();
+    let before_folders = text.split_once("/tree/").map_or(text, |(before, _)| before);
     text.contains(['?', '#']) || before_folders.contains('@')
 }
 

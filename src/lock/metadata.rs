@@ -2,6 +2,7 @@
 //! each carries the whole README, so the text is stored without that value and shared.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use compact_str::CompactString;
@@ -9,6 +10,8 @@ use serde_with::{DeserializeFromStr, SerializeDisplay};
 
 use crate::model::Sha256;
 
+/// The folder of the texts, inside the lock's.
+pub(super) const TEXTS: &str = "metadata";
 const VERSION_FIELD: &[u8] = b"\nVersion: ";
 
 /// `<file> <version>`: the name of the shared text, and the value that completes it.
@@ -29,25 +32,24 @@ impl TextName {
         let hash = Sha256::of(text).0;
         Self(std::array::from_fn(|index| hash[index]))
     }
+
+    pub(super) fn path_in(self, lock_folder: &Path) -> PathBuf {
+        lock_folder.join(TEXTS).join(self.to_string())
+    }
 }
 
 impl MetadataKey {
     /// The key of `metadata`, and the text to store.
     pub(super) fn split(metadata: &[u8]) -> (Self, Vec<u8>) {
         let (before, rest) = metadata.split_at(version_start(metadata));
-        let (version, after) = rest.split_at(
-            rest.iter()
-                .take_while(|byte| byte.is_ascii_graphic())
-                .count(),
-        );
+        let length = rest.iter().take_while(|it| it.is_ascii_graphic()).count();
+        let (version, after) = rest.split_at(length);
         let text = [before, after].concat();
-        (
-            Self {
-                text: TextName::of(&text),
-                version: CompactString::from_utf8_lossy(version),
-            },
-            text,
-        )
+        let key = Self {
+            text: TextName::of(&text),
+            version: CompactString::from_utf8_lossy(version),
+        };
+        (key, text)
     }
 
     pub(super) fn join(&self, text: &[u8]) -> Vec<u8> {

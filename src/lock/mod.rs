@@ -4,43 +4,88 @@
 //! leaves every byte as it was, and a newer wheelgrid weighs the same evidence by its own rules.
 
 mod context;
+mod format_1;
+mod line;
 mod metadata;
-mod record;
+mod source;
 mod store;
+mod wheel;
+mod writer;
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::ops::{Index, IndexMut};
 
-pub(crate) use context::LockedContext;
 pub(crate) use metadata::MetadataKey;
-pub(crate) use record::{Listed, LockedGap, LockedKernel, LockedSource, LockedWheel};
-pub(crate) use store::{Error, Store, Writer};
+pub(crate) use source::{LockedGap, LockedKernel, LockedLocal, LockedSource};
+pub(crate) use store::{Error, Store};
+pub(crate) use wheel::{Listed, LockedContents, LockedWheel};
+pub(crate) use writer::Writer;
 
-use crate::model::{Contents, Link, Sha256};
+use crate::config::Source;
+use crate::model::{Link, Sha256};
 
 #[derive(Debug, Default)]
 pub(crate) struct Lock {
+    /// The file name of the config that last synced it.
+    pub config: Option<String>,
+    pub local: Vec<LockedLocal>,
     /// The remote sources.
     pub sources: Vec<LockedSource>,
     /// Sorted by URL, with each URL once.
     pub wheels: Vec<LockedWheel>,
-    pub contents: BTreeMap<Sha256, Arc<Contents>>,
+    pub contents: BTreeMap<Sha256, LockedContents>,
+    /// How many lines of the file were left out, because their URLs may hold a secret.
+    pub refused_urls: usize,
 }
 
 impl Lock {
-    pub(crate) fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
-        self.wheels.get(
-            self.wheels
-                .binary_search_by(|wheel| wheel.url.cmp(url))
-                .ok()?,
-        )
+    fn position_of(&self, url: &Link) -> Option<usize> {
+        let position = self.wheels.binary_search_by(|wheel| wheel.url.cmp(url));
+        position.ok()
     }
 
-    /// A source is known by where it is, so that it may be renamed.
-    pub(crate) fn source(&self, location: &str) -> Option<&LockedSource> {
-        self.sources
-            .iter()
-            .find(|source| source.location == location)
+    pub(crate) fn wheel(&self, url: &Link) -> Option<&LockedWheel> {
+        Some(&self.wheels[self.position_of(url)?])
+    }
+
+    /// Puts the wheels back in order. Of two with one URL, the first stays.
+    pub(crate) fn sort_wheels(&mut self) {
+        if !self.wheels.is_sorted_by(|a, b| a.url < b.url) {
+            self.wheels.sort_by(|a, b| a.url.cmp(&b.url));
+            self.wheels.dedup_by(|a, b| a.url == b.url);
+        }
+    }
+
+    /// For each of a config's `sources`, what the lock has of it.
+    ///
+    /// A source is found by its identity, so it may be renamed, moved in the config, or given other
+    /// filters. Where several share an identity, the most alike are paired first.
+    pub(crate) fn entries_for(&self, sources: &[Source]) -> Vec<Option<&LockedSource>> {
+        let mut pairs = Vec::new();
+        for (position, source) in sources.iter().enumerate() {
+            let (identity, filters) = (source.identity(), source.filters());
+            for entry in &self.sources {
+                if entry.identity == identity {
+                    let likeness = Likeness {
+                        has_same_filters: entry.filters == filters,
+                        has_same_name: entry.name == source.name,
+                        covers_it: entry.filters.covers(&filters),
+                    };
+                    pairs.push((likeness, position, entry));
+                }
+            }
+        }
+        pairs.sort_by_key(|(likeness, ..)| std::cmp::Reverse(*likeness));
+
+        let mut entries = vec![None; sources.len()];
+        for (likeness, position, entry) in pairs {
+            // An entry serves a second source only if it has all that the second would list.
+            let is_free = !entries.contains(&Some(entry)) || likeness.covers_it;
+            if entries[position].is_none() && is_free {
+                entries[position] = Some(entry);
+            }
+        }
+        entries
     }
 
     /// Each wheel that a source lists, with what the source says of it.
@@ -49,14 +94,36 @@ impl Lock {
         source: &'a LockedSource,
     ) -> impl Iterator<Item = (&'a LockedWheel, &'a Listed)> {
         self.wheels.iter().filter_map(|wheel| {
-            Some((
-                wheel,
-                wheel.listed.iter().find(|by| by.source == source.name)?,
-            ))
+            let listed = wheel.listed.iter().find(|by| by.source == source.name)?;
+            Some((wheel, listed))
         })
     }
 
-    pub(crate) fn contents_of(&self, wheel: &LockedWheel) -> Option<&Arc<Contents>> {
+    pub(crate) fn contents_of(&self, wheel: &LockedWheel) -> Option<&LockedContents> {
         self.contents.get(&wheel.sha256()?)
     }
+}
+
+/// The wheel at a URL that is known to be in the lock.
+impl Index<&Link> for Lock {
+    type Output = LockedWheel;
+
+    fn index(&self, url: &Link) -> &LockedWheel {
+        self.wheel(url).expect("the URL is in the lock")
+    }
+}
+
+impl IndexMut<&Link> for Lock {
+    fn index_mut(&mut self, url: &Link) -> &mut LockedWheel {
+        let position = self.position_of(url).expect("the URL is in the lock");
+        &mut self.wheels[position]
+    }
+}
+
+/// How well a locked source matches a configured one. Fields compare in order, and the greater wins.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Likeness {
+    has_same_filters: bool,
+    has_same_name: bool,
+    covers_it: bool,
 }

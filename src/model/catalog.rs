@@ -20,17 +20,25 @@ impl Catalog {
         self.wheels.is_empty() && self.gaps.is_empty() && self.kernels.is_empty()
     }
 
+    /// The wheels of one source keep their order.
+    pub(crate) fn sort_by_source(&mut self) {
+        let source = |listing: &Listing| listing.context.source;
+        if !self.wheels.is_sorted_by_key(source) {
+            self.wheels.sort_by_cached_key(source);
+        }
+    }
+
     /// Leaves one listing for each URL, in the place of the first. A file name is not an identity.
     pub(crate) fn join_same_files(&mut self, report: &mut Report) {
         let files = number_files(&self.wheels);
-        let has_repeats = files.last().is_some_and(|last| last + 1 < files.len());
+        let has_repeats = files.iter().enumerate().any(|(place, file)| place != *file);
         if !has_repeats {
             return;
         }
         let listings = std::mem::take(&mut self.wheels);
         for (listing, file) in listings.into_iter().zip(files) {
             match self.wheels.get_mut(file) {
-                Some(first) => first.absorb(listing, report),
+                Some(first) => first.join(listing, report),
                 None => self.wheels.push(listing),
             }
         }

@@ -29,22 +29,20 @@ impl MetadataFile {
 pub(crate) const INSPECTOR_VERSION: u32 = 1;
 
 /// What a wheel's binaries show, summed up. The lock stores this, once for each hash.
+#[serde_with::skip_serializing_none]
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub(crate) struct Contents {
     /// It has a compiled member, of a format that we read or not.
     pub native: bool,
     /// Whether a member links to torch; unknown when one could not be read.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub links_torch: Option<bool>,
     /// It reaches torch through the stable C ABI alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub stable_abi: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub cxx11abi: Option<bool>,
     /// Whether a member, vendored or not, has GPU code or links to an accelerator's library; unknown when one
     /// could not be read. It can be true with the lists below empty.
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub uses_accel: Option<bool>,
     /// The majors of the CUDA runtimes that its own libraries need, or have linked in.
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -58,8 +56,6 @@ pub(crate) struct Contents {
     /// Each distinct set of architectures that a piece of its own GPU code was compiled for.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub gpu_code: Vec<Vec<Arch>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub glibc: Option<Dotted>,
-    #[serde(skip_serializing_if = "Option::is_none")]
     pub glibcxx: Option<Dotted>,
 }

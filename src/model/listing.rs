@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ use crate::report::{Code, Report};
 #[derive(Clone, Debug)]
 pub(crate) struct Listing {
     pub context: Context,
-    /// The later sources that list the same URL.
+    /// The other sources that list the same URL.
     pub also_listed_by: SmallVec<[SourceId; 2]>,
     pub name: WheelName,
     /// Where installers fetch it. A local wheel without one is copied into the site.
@@ -40,7 +41,7 @@ impl Listing {
         }
     }
 
-    /// Every source that lists it, the earliest first.
+    /// Every source that lists it, starting with the one that describes it.
     pub(crate) fn sources(&self) -> impl Iterator<Item = SourceId> + Clone {
         std::iter::once(self.context.source).chain(self.also_listed_by.iter().copied())
     }
@@ -54,43 +55,65 @@ impl Listing {
             .unwrap_or_default()
     }
 
-    /// Takes from a later listing of the same file whatever this one does not say. Where the two
-    /// contradict each other, neither is believed.
-    pub(super) fn absorb(&mut self, later: Self, report: &mut Report) {
-        let (context, file) = (&mut self.context, &mut self.file);
-        let mut disagree = |what: &str| {
-            let message = format!(
-                "{}: its URL is also listed at {}, with another {what}",
-                self.name, context.origin
-            );
-            report.push(Code::ClaimsDisagree, &later.context.origin, message);
-        };
-        if context
-            .row_label()
-            .zip(later.context.row_label())
-            .is_some_and(|(ours, theirs)| ours.contradicts(theirs))
-        {
-            disagree("torch or accelerator");
+    /// Makes one listing of this and a later one of the same file.
+    pub(super) fn join(&mut self, mut later: Self, report: &mut Report) {
+        if later.context.source == self.context.source {
+            return self.absorb(later, report);
         }
-        file.sha256 = match (file.sha256, later.file.sha256) {
+        if self.file.is_untrusted && !later.file.is_untrusted {
+            std::mem::swap(self, &mut later);
+        }
+        // Only the first trusted source describes a file. The others cannot yank, move or withhold
+        // it, and are noted so that the config's claims and rules for them apply.
+        for source in later.sources() {
+            if !self.sources().contains(&source) {
+                self.also_listed_by.push(source);
+            }
+        }
+        // A copy on this machine is the maintainer's own, and tells what no download has yet.
+        let is_sound_copy = later.local.is_some() && !later.file.is_corrupt;
+        let is_same_bytes = self.file.sha256.is_none() || self.file.sha256 == later.file.sha256;
+        if is_sound_copy && is_same_bytes && self.local.is_none() {
+            self.local = later.local;
+            self.file.sha256 = later.file.sha256;
+            self.file.size = later.file.size;
+            self.file.metadata = later.file.metadata;
+            self.file.contents = later.file.contents;
+        }
+    }
+
+    /// Takes from another mention in the same source whatever this one does not say. Where the two
+    /// contradict each other, neither is believed.
+    fn absorb(&mut self, later: Self, report: &mut Report) {
+        if let (Some(ours), Some(theirs)) = (self.context.row_label(), later.context.row_label())
+            && ours.contradicts(theirs)
+        {
+            self.report_disagreement(&later, "torch or accelerator", report);
+        }
+        self.file.sha256 = match (self.file.sha256, later.file.sha256) {
             (Some(ours), Some(theirs)) if ours != theirs => {
-                disagree("hash");
+                self.report_disagreement(&later, "hash", report);
                 None
             }
             (ours, theirs) => ours.or(theirs),
         };
-        let later_source = later.context.source;
-        if later_source != context.source && !self.also_listed_by.contains(&later_source) {
-            self.also_listed_by.push(later_source);
-        }
-        context.absorb(later.context);
+        self.context.absorb(later.context);
         self.local = self.local.take().or(later.local);
+        let file = &mut self.file;
         file.size = file.size.or(later.file.size);
         file.uploaded = file.uploaded.or(later.file.uploaded);
         file.requires_python = file.requires_python.take().or(later.file.requires_python);
         file.yanked = file.yanked.take().or(later.file.yanked);
         file.metadata = file.metadata.take().or(later.file.metadata);
         file.contents = file.contents.take().or(later.file.contents);
+    }
+
+    fn report_disagreement(&self, later: &Self, about: &str, report: &mut Report) {
+        let message = format!(
+            "{}: its URL is also listed at {}, with another {about}",
+            self.name, self.context.origin
+        );
+        report.push(Code::ClaimsDisagree, &later.context.origin, message);
     }
 }
 

@@ -24,8 +24,14 @@ pub(crate) enum Error {
     Unexpected(&'static str),
     #[error("the host ignores range requests")]
     NoRanges,
+    #[error("the host sends something that is no wheel in its place")]
+    NoLongerWheel,
     #[error("it is larger than {0} bytes")]
     TooLarge(u64),
+    #[error("it has more than {0} pages")]
+    TooManyPages(usize),
+    #[error("{0}; the budget leaves no room to try again")]
+    NoBudgetToRetry(Box<Self>),
     #[error(transparent)]
     Io(#[from] std::io::Error),
 }
@@ -51,7 +57,17 @@ impl Error {
 
     /// It says nothing about the file.
     pub(crate) fn is_outage(&self) -> bool {
-        self.is_transient() || matches!(self, Self::RateLimited(_) | Self::HostDown)
+        self.is_transient() || self.is_about_host()
+    }
+
+    /// The host takes no request now, so this one may not even have been sent.
+    pub(crate) fn is_about_host(&self) -> bool {
+        matches!(self, Self::RateLimited(_) | Self::HostDown)
+    }
+
+    /// A smaller page of the same list may work. GitHub gives either status for one that takes too long.
+    pub(crate) fn is_too_much(&self) -> bool {
+        matches!(self, Self::TooLarge(_)) || matches!(self.status(), Some(502 | 504))
     }
 
     /// Asking again may help.

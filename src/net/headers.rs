@@ -67,41 +67,52 @@ pub(super) fn next_page(headers: &HeaderMap) -> Option<&str> {
 
 /// How long a host that refused a request wants to be left alone, if that is why it refused.
 pub(super) fn wait(status: u16, headers: &HeaderMap, message: &str) -> Option<Duration> {
-    // The host's clock, so that ours may be wrong.
-    let now = date(headers, "date")
-        .unwrap_or_else(Timestamp::now)
-        .as_second();
-    let until = |second: i64| u64::try_from(second.saturating_sub(now)).unwrap_or(0);
-    let retry_after = || {
-        number(headers, "retry-after")
-            .or_else(|| Some(until(date(headers, "retry-after")?.as_second())))
-    };
-    // The Hub: `RateLimit: "api";r=0;t=55`, where t counts seconds.
-    let hub = || {
-        let spent = text(headers, "ratelimit")?
-            .split(',')
-            .find(|limit| limit.split(';').any(|p| p.trim() == "r=0"))?;
-        let seconds = spent
-            .split(';')
-            .find_map(|parameter| parameter.trim().strip_prefix("t="))?;
-        Some(seconds.parse::<u64>().ok()?.saturating_add(1))
-    };
-    let github = || {
-        let reset = text(headers, "x-ratelimit-reset").and_then(|second| second.parse().ok());
-        let remaining = number(headers, "x-ratelimit-remaining");
-        let is_secondary =
-            message.contains("secondary rate limit") || (status == 429 && remaining.is_some());
-        reset
-            .filter(|_| remaining == Some(0))
-            .map(|reset| until(reset) + 1)
-            .or(is_secondary.then_some(60))
-    };
     let seconds = match status {
-        403 | 429 => hub().or_else(retry_after).or_else(github),
-        503 => retry_after(),
+        403 | 429 => hub_wait(headers)
+            .or_else(|| retry_after(headers))
+            .or_else(|| github_wait(status, headers, message)),
+        503 => retry_after(headers),
         _ => None,
     };
-    seconds.map(|seconds| Duration::from_secs(seconds.min(u32::MAX.into())))
+    Some(Duration::from_secs(seconds?.min(u32::MAX.into())))
+}
+
+/// `Retry-After` holds seconds or a date.
+fn retry_after(headers: &HeaderMap) -> Option<u64> {
+    match date(headers, "retry-after") {
+        Some(time) => Some(seconds_until(time.as_second(), headers)),
+        None => number(headers, "retry-after"),
+    }
+}
+
+/// `RateLimit: "api";r=0;t=55` means that no request remains for 55 seconds.
+fn hub_wait(headers: &HeaderMap) -> Option<u64> {
+    let mut limits = text(headers, "ratelimit")?.split(',');
+    let used_up = limits.find(|limit| limit.split(';').any(|part| part.trim() == "r=0"))?;
+    let mut parts = used_up.split(';');
+    let seconds = parts.find_map(|part| part.trim().strip_prefix("t="))?;
+    Some(seconds.parse::<u64>().ok()?.saturating_add(1))
+}
+
+fn github_wait(status: u16, headers: &HeaderMap, message: &str) -> Option<u64> {
+    /// What GitHub's documentation asks for when no header gives a time.
+    const SECONDARY_LIMIT_WAIT: u64 = 60;
+    let remaining = number(headers, "x-ratelimit-remaining");
+    if remaining == Some(0)
+        && let Some(Ok(reset)) = text(headers, "x-ratelimit-reset").map(str::parse)
+    {
+        return Some(seconds_until(reset, headers) + 1);
+    }
+    if message.contains("secondary rate limit") || (status == 429 && remaining.is_some()) {
+        return Some(SECONDARY_LIMIT_WAIT);
+    }
+    None
+}
+
+/// By the host's own clock, since this machine's may be wrong.
+fn seconds_until(epoch_second: i64, headers: &HeaderMap) -> u64 {
+    let now = date(headers, "date").unwrap_or_else(Timestamp::now);
+    u64::try_from(epoch_second.saturating_sub(now.as_second())).unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -4,15 +4,17 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SemaphorePermit};
 use tokio::time::Instant;
 
-use super::Error;
+use super::error::Error;
 
 const CONCURRENT_REQUESTS: usize = 32;
 
 pub(super) struct Host {
     slots: Arc<Semaphore>,
+    /// Held by the one call of its API that is under way.
+    turn: Semaphore,
     paused_until: Mutex<Instant>,
     /// Requests that ran out of tries since the last one that did not.
     failures: AtomicUsize,
@@ -23,6 +25,7 @@ impl Default for Host {
         let slots = Arc::new(Semaphore::new(CONCURRENT_REQUESTS));
         Self {
             slots,
+            turn: Semaphore::new(1),
             paused_until: Mutex::new(Instant::now()),
             failures: AtomicUsize::new(0),
         }
@@ -30,6 +33,13 @@ impl Default for Host {
 }
 
 impl Host {
+    /// Waits for the calls before this one. After `longest_queue` it gives None, and the caller goes
+    /// ahead out of turn, so that calls to a host that hangs time out together.
+    pub(super) async fn turn(&self, longest_queue: Duration) -> Option<SemaphorePermit<'_>> {
+        let turn = tokio::time::timeout(longest_queue, self.turn.acquire()).await;
+        turn.ok()?.ok()
+    }
+
     /// Waits for a free slot and for the end of any pause, unless that is further off than `longest_wait`.
     pub(super) async fn admit(
         &self,
@@ -65,12 +75,15 @@ impl Host {
         began
     }
 
+    pub(super) fn record_answer(&self) {
+        self.failures.store(0, Relaxed);
+    }
+
     /// Gives the host up after a full round of failures, so that an outage costs one round of
     /// time-outs and not one for each wheel.
-    pub(super) fn record(&self, failed: bool) {
-        if !failed {
-            self.failures.store(0, Relaxed);
-        } else if self.failures.fetch_add(1, Relaxed) + 1 >= CONCURRENT_REQUESTS {
+    pub(super) fn record_failure(&self) {
+        let failures = self.failures.fetch_add(1, Relaxed) + 1;
+        if failures >= CONCURRENT_REQUESTS {
             self.slots.close();
         }
     }

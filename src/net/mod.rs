@@ -4,20 +4,28 @@
 //! and no error holds a URL, since the last of a chain of redirects is usually signed.
 
 mod client;
+mod download;
 mod error;
 mod headers;
 mod host;
 mod pool;
 mod read;
 mod remote;
+mod request;
+mod response;
 mod services;
 
-pub(crate) use client::{Client, Request};
+#[cfg(test)]
+mod tests;
+
+pub(crate) use client::Client;
+pub(crate) use download::{Budget, Download};
 pub(crate) use error::Error;
-pub(crate) use pool::{WORKERS, concurrently, stream};
+pub(crate) use pool::{WORKERS, concurrently, concurrently_by_host, stream};
 pub(crate) use read::{Document, Head};
 pub(crate) use remote::RemoteFile;
-pub(crate) use services::{GITHUB_API, HUB, Services};
+pub(crate) use request::Request;
+pub(crate) use services::GITHUB_API;
 
 /// A small public document, for someone who is waiting: one try, for a few seconds.
 pub(crate) fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, Error> {
@@ -25,6 +33,8 @@ pub(crate) fn fetch(url: &str, limit: u64) -> Result<Vec<u8>, Error> {
 }
 
 /// A file of up to `limit` bytes, with retries, and with the token of its host if there is one.
-pub(crate) fn download(url: &str, limit: u64) -> Result<tempfile::NamedTempFile, Error> {
-    Client::patient(|_| {})?.download(&Request::new(url)?.with_token(), limit)
+pub(crate) fn download(url: &str, limit: u64) -> Result<Download, Error> {
+    let request = Request::new(url)?.with_token();
+    let endless = Budget::new(u64::MAX - limit);
+    Client::patient(drop)?.download(&request, limit, &endless)
 }

@@ -1,15 +1,19 @@
-//! The ways to read a URL: as a document, by its headers, by a range, or into a file.
+//! The ways to read a URL: as a document, as pages, by its headers, by a range, or for its hash.
 
-use std::io::{self, BufWriter, Write};
+use std::collections::HashSet;
+use std::io::{self, Write};
 use std::ops::Range;
 
 use jiff::Timestamp;
 use reqwest::StatusCode;
 use sha2::Digest;
-use tempfile::NamedTempFile;
+use url::Url;
 
-use super::client::{Part, Response};
-use super::{Client, Error, Request, headers};
+use super::client::Client;
+use super::error::Error;
+use super::headers;
+use super::request::{Part, Request};
+use super::response::Response;
 use crate::model::Sha256;
 
 pub(crate) struct Document {
@@ -17,7 +21,7 @@ pub(crate) struct Document {
     pub url: String,
     /// In lower case and without parameters; empty when the host gives none.
     pub content_type: String,
-    pub next_page: Option<String>,
+    next_page: Option<Url>,
     pub bytes: Vec<u8>,
 }
 
@@ -30,7 +34,6 @@ pub(crate) struct Head {
     pub modified: Option<Timestamp>,
     /// Only the Hub gives it. An entity tag that looks like a hash is something else.
     pub sha256: Option<Sha256>,
-    pub is_web_page: bool,
 }
 
 impl Head {
@@ -51,14 +54,11 @@ impl Head {
         let modified = headers::date(headers, "last-modified");
         let tag = headers::text(headers, "etag")
             .map(|tag| tag.trim_start_matches("W/").trim_matches('"').to_owned());
-        let is_web_page = headers::text(headers, "content-type")
-            .is_some_and(|kind| kind.starts_with("text/html"));
         Self {
             size,
             validator: tag.or(modified.map(|time| time.to_string())),
             modified,
             sha256: None,
-            is_web_page,
         }
     }
 }
@@ -78,7 +78,7 @@ impl Client {
                     .unwrap_or_default()
                     .trim()
                     .to_ascii_lowercase(),
-                next_page: next_page.map(String::from),
+                next_page,
                 bytes: Vec::new(),
             };
             response.copy_to(&mut document.bytes, limit).await?;
@@ -86,14 +86,38 @@ impl Client {
         })
     }
 
+    /// Each page of a list, following the `Link` headers. An error is the last item.
+    pub(crate) fn pages(
+        &self,
+        first: Request,
+        max_pages: usize,
+        page_limit: u64,
+    ) -> impl Iterator<Item = Result<Document, Error>> {
+        let mut seen = HashSet::new();
+        let mut next = Some(first);
+        std::iter::from_fn(move || {
+            let request = next.take()?;
+            if !seen.insert(request.url.clone()) {
+                return Some(Err(Error::Unexpected("lists its pages in a circle")));
+            }
+            if seen.len() > max_pages {
+                return Some(Err(Error::TooManyPages(max_pages)));
+            }
+            let page = self.get(&request, page_limit);
+            if let Ok(page) = &page {
+                next = page.next_page.clone().map(|url| Request { url, ..request });
+            }
+            Some(page)
+        })
+    }
+
     /// Only a GET is believed when it is refused: a signed URL or a plain server may not take HEAD.
     pub(crate) fn head(&self, request: &Request) -> Result<Head, Error> {
+        const FIRST_BYTE: Part = Part::Bytes { first: 0, last: 0 };
         let ask = |part| self.exchange(request, part, async |response| Ok(Head::of(&response)));
         match ask(Part::Headers) {
-            Ok(Head { size: None, .. }) => ask(Part::Bytes(0, 0)),
-            Err(error) if error.status().is_some() && !error.is_transient() => {
-                ask(Part::Bytes(0, 0))
-            }
+            Ok(Head { size: None, .. }) => ask(FIRST_BYTE),
+            Err(error) if error.status().is_some() && !error.is_transient() => ask(FIRST_BYTE),
             result => result,
         }
     }
@@ -106,37 +130,40 @@ impl Client {
         size: u64,
     ) -> Result<Vec<u8>, Error> {
         let length = range.end - range.start;
-        self.exchange(
-            request,
-            Part::Bytes(range.start, range.end - 1),
-            async |response| {
-                if response.status() != StatusCode::PARTIAL_CONTENT {
-                    if length < size {
-                        return Err(Error::NoRanges);
-                    }
-                } else if headers::content_range(response.headers()) != Some((range.clone(), size))
-                {
+        let part = Part::Bytes {
+            first: range.start,
+            last: range.end - 1,
+        };
+        self.exchange(request, part, async |response| {
+            if response.status() == StatusCode::PARTIAL_CONTENT {
+                if headers::content_range(response.headers()) != Some((range.clone(), size)) {
                     return Err(Error::Unexpected(
                         "sent another range, or has a file of another size",
                     ));
                 }
-                let mut bytes = Vec::new();
-                if response.copy_to(&mut bytes, length).await? < length {
-                    return Err(Error::Unreachable("the answer was cut short".to_owned()));
-                }
-                Ok(bytes)
-            },
-        )
+            } else if headers::number(response.headers(), "content-length")
+                .is_some_and(|sent| sent != size)
+            {
+                return Err(Error::Unexpected("sent something of another size"));
+            } else if length < size {
+                return Err(Error::NoRanges);
+            }
+            let mut bytes = Vec::new();
+            if response.copy_to(&mut bytes, length).await? < length {
+                return Err(Error::Unreachable("the answer was cut short".to_owned()));
+            }
+            Ok(bytes)
+        })
     }
 
-    pub(crate) fn download(&self, request: &Request, limit: u64) -> Result<NamedTempFile, Error> {
-        self.exchange(request, Part::Whole, async |response| {
-            let mut file = BufWriter::with_capacity(
-                1 << 18,
-                tempfile::Builder::new().prefix("wheelgrid-").tempfile()?,
-            );
-            response.copy_to(&mut file, limit).await?;
-            Ok(file.into_inner().map_err(io::IntoInnerError::into_error)?)
+    /// Whether a file starts with `prefix`. This is cheap even where the host ignores ranges.
+    pub(crate) fn starts_with(&self, request: &Request, prefix: &[u8]) -> Result<bool, Error> {
+        let part = Part::Bytes {
+            first: 0,
+            last: (prefix.len() as u64).saturating_sub(1),
+        };
+        self.exchange(request, part, async |response| {
+            response.starts_with(prefix).await
         })
     }
 

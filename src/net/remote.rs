@@ -5,7 +5,9 @@ use std::io;
 
 use rawzip::{RECOMMENDED_BUFFER_SIZE, ReaderAt, ZipLocator};
 
-use super::{Client, Error, Request};
+use super::client::Client;
+use super::error::Error;
+use super::request::Request;
 
 /// For most wheels this holds the directory, and METADATA before it.
 const TAIL: u64 = 128 << 10;
@@ -14,14 +16,33 @@ const BLOCK: u64 = 256 << 10;
 /// All that is ever fetched of one file. The directory of torch takes 1.3 MB.
 const MAX_FETCHED: u64 = 32 << 20;
 
+/// Some bytes that were fetched.
+struct Piece {
+    start: u64,
+    bytes: Vec<u8>,
+}
+
+impl Piece {
+    fn end(&self) -> u64 {
+        self.start + self.bytes.len() as u64
+    }
+
+    /// Its bytes from `offset` on, if it holds that one.
+    fn bytes_from(&self, offset: u64) -> Option<&[u8]> {
+        if !(self.start..self.end()).contains(&offset) {
+            return None;
+        }
+        self.bytes.get(usize::try_from(offset - self.start).ok()?..)
+    }
+}
+
 pub(crate) struct RemoteFile<'a> {
     client: &'a Client,
     request: &'a Request,
     size: u64,
     /// How much a read of something new fetches.
     read_ahead: u64,
-    /// What was fetched, each piece with its offset.
-    pieces: RefCell<Vec<(u64, Vec<u8>)>>,
+    pieces: RefCell<Vec<Piece>>,
     failure: Cell<Option<Error>>,
 }
 
@@ -59,46 +80,32 @@ impl<'a> RemoteFile<'a> {
     /// Fetches up to `length` bytes from `start`, as far as the first byte that is at hand.
     fn fetch(&self, start: u64, length: u64) -> Result<(), Error> {
         let mut pieces = self.pieces.borrow_mut();
-        let ahead = pieces
-            .iter()
-            .filter(|(offset, bytes)| offset + bytes.len() as u64 > start);
-        let end = ahead
-            .map(|(offset, _)| *offset)
-            .fold(start.saturating_add(length).min(self.size), u64::min);
+        let mut end = start.saturating_add(length).min(self.size);
+        for piece in pieces.iter().filter(|piece| piece.end() > start) {
+            end = end.min(piece.start);
+        }
         if end <= start {
             return Ok(());
         }
-        if pieces
-            .iter()
-            .map(|(_, bytes)| bytes.len() as u64)
-            .sum::<u64>()
-            + (end - start)
-            > MAX_FETCHED
-        {
+        let fetched: u64 = pieces.iter().map(|piece| piece.bytes.len() as u64).sum();
+        if fetched + (end - start) > MAX_FETCHED {
             return Err(Error::TooLarge(MAX_FETCHED));
         }
-        pieces.push((
-            start,
-            self.client.range(self.request, start..end, self.size)?,
-        ));
+        let bytes = self.client.range(self.request, start..end, self.size)?;
+        pieces.push(Piece { start, bytes });
         Ok(())
     }
 }
 
 impl ReaderAt for RemoteFile<'_> {
     fn read_at(&self, buffer: &mut [u8], offset: u64) -> io::Result<usize> {
-        self.fetch(offset, self.read_ahead).map_err(|error| {
+        if let Err(error) = self.fetch(offset, self.read_ahead) {
             let copy = io::Error::other(error.to_string());
             self.failure.set(Some(error));
-            copy
-        })?;
+            return Err(copy);
+        }
         let pieces = self.pieces.borrow();
-        let mut rests = pieces.iter().filter_map(|(start, bytes)| {
-            bytes.get(usize::try_from(offset.checked_sub(*start)?).ok()?..)
-        });
-        io::Read::read(
-            &mut rests.find(|rest| !rest.is_empty()).unwrap_or_default(),
-            buffer,
-        )
+        let at_hand = pieces.iter().find_map(|piece| piece.bytes_from(offset));
+        io::Read::read(&mut at_hand.unwrap_or_default(), buffer)
     }
 }

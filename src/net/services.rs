@@ -3,8 +3,9 @@
 use reqwest::header::HeaderValue;
 use url::{Origin, Url};
 
+use crate::config::HUB;
+
 pub(crate) const GITHUB_API: &str = "https://api.github.com";
-pub(crate) const HUB: &str = "https://huggingface.co";
 
 pub(crate) struct Services {
     /// Without a trailing slash. An Enterprise Server's has a path.
@@ -17,26 +18,19 @@ pub(crate) struct Services {
 impl Services {
     pub(super) fn from_variables(variable: impl Fn(&str) -> Option<String>) -> Self {
         // Actions sets a secret that does not exist to the empty string.
-        let set = |name: &str| {
-            variable(name)
+        let first_set = |names: &[&str]| {
+            let values = names.iter().filter_map(|name| variable(name));
+            values
                 .map(|value| value.trim().to_owned())
-                .filter(|value| !value.is_empty())
+                .find(|value| !value.is_empty())
         };
-        let base = |name, default: &str| {
-            set(name).map_or(default.to_owned(), |url| url.trim_end_matches('/').into())
-        };
-        let (github_api, hub_endpoint) =
-            (base("GITHUB_API_URL", GITHUB_API), base("HF_ENDPOINT", HUB));
-        let token = |base: &str, names: [&str; 2]| {
-            let mut value =
-                HeaderValue::try_from(format!("Bearer {}", names.into_iter().find_map(set)?))
-                    .ok()?;
-            value.set_sensitive(true);
-            Some((Url::parse(base).ok()?.origin(), value))
-        };
+        let github_api = base_url(first_set(&["GITHUB_API_URL"]), GITHUB_API);
+        let hub_endpoint = base_url(first_set(&["HF_ENDPOINT"]), HUB);
+        let github_token = first_set(&["GITHUB_TOKEN", "GH_TOKEN"]);
+        let hub_token = first_set(&["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]);
         let tokens = [
-            token(&github_api, ["GITHUB_TOKEN", "GH_TOKEN"]),
-            token(&hub_endpoint, ["HF_TOKEN", "HUGGING_FACE_HUB_TOKEN"]),
+            github_token.and_then(|token| authorization(&github_api, &token)),
+            hub_token.and_then(|token| authorization(&hub_endpoint, &token)),
         ];
         Self {
             github_api,
@@ -52,21 +46,33 @@ impl Services {
             .map(|(_, token)| token)
     }
 
+    /// Whether a request for `url` can carry a token.
     pub(crate) fn has_token_for(&self, url: &str) -> bool {
-        Url::parse(url).is_ok_and(|url| self.token_for(&url).is_some())
+        let routed = Url::parse(url).and_then(|url| self.route(&url));
+        routed.is_ok_and(|url| self.token_for(&url).is_some())
     }
 
     /// The URL to ask in place of `url`.
     pub(super) fn route(&self, url: &Url) -> Result<Url, url::ParseError> {
-        match url
-            .as_str()
-            .strip_prefix(HUB)
-            .filter(|path| path.starts_with('/'))
-        {
-            Some(path) => Url::parse(&format!("{}{path}", self.hub_endpoint)),
-            None => Ok(url.clone()),
+        match url.as_str().strip_prefix(HUB) {
+            Some(path) if path.starts_with('/') => {
+                Url::parse(&format!("{}{path}", self.hub_endpoint))
+            }
+            _ => Ok(url.clone()),
         }
     }
+}
+
+fn base_url(given: Option<String>, default: &str) -> String {
+    let url = given.unwrap_or_else(|| default.to_owned());
+    url.trim_end_matches('/').to_owned()
+}
+
+/// The header for `token`, and the one origin that it is sent to.
+fn authorization(base: &str, token: &str) -> Option<(Origin, HeaderValue)> {
+    let mut value = HeaderValue::try_from(format!("Bearer {token}")).ok()?;
+    value.set_sensitive(true);
+    Some((Url::parse(base).ok()?.origin(), value))
 }
 
 #[cfg(test)]

@@ -53,10 +53,15 @@ pub(crate) struct Report(Vec<Diagnostic>);
 
 impl Report {
     pub(crate) fn push(&mut self, code: Code, origin: &Origin, message: impl Into<String>) {
+        self.push_whole(code, origin, shorten(message.into()));
+    }
+
+    /// For a message that holds a line to copy, which must not be shortened.
+    pub(crate) fn push_whole(&mut self, code: Code, origin: &Origin, message: String) {
         self.0.push(Diagnostic {
             code,
             origin: origin.clone(),
-            message: shorten(message.into()),
+            message,
         });
     }
 

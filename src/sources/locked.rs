@@ -1,12 +1,85 @@
 //! The lock's part in a build: the listings of remote sources, and what was seen of every link.
 
+use std::sync::Arc;
+
+use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::trust::Trust;
 use super::{kernels, remote};
-use crate::config::Settings;
-use crate::lock::{Listed, Lock, LockedContext, LockedWheel, Store};
-use crate::model::{Catalog, Listing, SourceId};
-use crate::report::{Code, Origin, Report};
+use crate::config::{Settings, Source};
+use crate::lock::{Lock, LockedSource, LockedWheel, Store};
+use crate::model::{Catalog, FileFacts, Listing, MetadataFile, SourceId};
+use crate::python::ProjectName;
+use crate::report::{Code, Report};
+
+pub(super) fn add_remote_sources(
+    catalog: &mut Catalog,
+    lock: &Lock,
+    settings: &Settings,
+    trust: &Trust,
+    report: &mut Report,
+) {
+    let entries = lock.entries_for(&settings.sources);
+    for ((source_id, source), entry) in settings.sources_with_ids().zip(entries) {
+        if source.is_local() {
+            continue;
+        }
+        let Source { name, origin, .. } = source;
+        let Some(entry) = entry else {
+            let message = format!("{name} is not in the lock");
+            report.push(Code::NotSynced, origin, message);
+            continue;
+        };
+        if entry.private && !source.private {
+            report_private(source, report);
+            continue;
+        }
+        if !entry.filters.covers(&source.filters()) {
+            let message = format!("{name} was last read with other settings, and may lack wheels");
+            report.push(Code::NotSynced, origin, message);
+        }
+        catalog.append(listed_by(source_id, source, entry, lock, trust, report));
+    }
+}
+
+pub(super) fn report_private(source: &Source, report: &mut Report) {
+    let message = format!("{} is private or gated, so it is left out", source.name);
+    report.push(Code::SourcePrivate, &source.origin, message);
+}
+
+/// An untrusted wheel is marked, so that it can be shown as withheld. An untrusted cell or kernel is
+/// dropped, since it alone would put its project's name on the site.
+fn listed_by(
+    source_id: SourceId,
+    source: &Source,
+    entry: &LockedSource,
+    lock: &Lock,
+    trust: &Trust,
+    report: &mut Report,
+) -> Catalog {
+    let origin = remote::origin(source);
+    let may_supply =
+        |project: &ProjectName| source.projects.takes(project) && trust.allows(source_id, project);
+
+    let listed = lock.listed_by(entry).collect_vec();
+    let wheels = listed.par_iter().filter_map(|(wheel, listed)| {
+        let mut listing = listed.listing(wheel, source_id, &origin)?;
+        if !source.projects.takes(&listing.name.project) {
+            return None;
+        }
+        listing.file.is_untrusted = !trust.allows(source_id, &listing.name.project);
+        Some(listing)
+    });
+    let gaps = entry.gaps.iter().filter(|gap| may_supply(&gap.project));
+    let builds = entry.kernels.iter();
+    let kernels = builds.filter_map(|build| kernels::locked(build, source_id, &origin, report));
+    Catalog {
+        wheels: wheels.collect(),
+        gaps: gaps.map(|gap| gap.gap(source_id, &origin)).collect(),
+        kernels: kernels.filter(|kernel| may_supply(&kernel.name)).collect(),
+    }
+}
 
 pub(super) fn add_observations(
     catalog: &mut Catalog,
@@ -18,138 +91,59 @@ pub(super) fn add_observations(
         return;
     }
     let metadata = store.all_metadata(lock);
-    let lost = lock.wheels.iter().filter(|wheel| {
-        wheel
-            .metadata
-            .as_ref()
-            .is_some_and(|key| !metadata.contains_key(key))
-    });
-    if let lost @ 1.. = lost.count() {
+    let keys = lock.wheels.iter().filter_map(|it| it.metadata.as_ref());
+    let lost = keys.filter(|key| !metadata.contains_key(key)).count();
+    if lost > 0 {
         let message =
             format!("the lock's metadata folder lacks what was read from {lost} of its wheels");
-        report.push(
-            Code::NotSynced,
-            &Origin::file(store.file().display().to_string()),
-            message,
-        );
+        report.push(Code::NotSynced, &store.origin(), message);
     }
-    let apply = |listing: &mut Listing| {
-        let wheel = lock
-            .wheel(listing.link.as_ref()?)
-            .filter(|wheel| describes(wheel, listing))?;
-        let file = &mut listing.file;
-        file.sha256 = wheel.sha256().or(file.sha256);
-        // A size from a catalog may be rounded or old, and uv refuses a wrong one.
-        file.size = wheel.size.or(file.size);
-        file.uploaded = file.uploaded.or(wheel.uploaded);
-        file.metadata = file
-            .metadata
-            .take()
-            .or_else(|| metadata.get(wheel.metadata.as_ref()?).cloned());
-        file.contents = file
-            .contents
-            .take()
-            .or_else(|| lock.contents_of(wheel).cloned());
-        file.locked_in = Some(wheel.sync);
-        file.has_sidecar = wheel.sidecar;
-        file.is_dead = wheel.dead;
-        file.is_corrupt |= wheel.corrupt.is_some() || wheel.wrong_hash().is_some();
-        describe_wrong_hash(wheel).map(|message| (message, listing.context.origin.clone()))
-    };
-    for (message, origin) in catalog
-        .wheels
-        .par_iter_mut()
-        .filter_map(apply)
-        .collect::<Vec<_>>()
-    {
-        report.push(Code::WrongHash, &origin, message);
+
+    let wrong_hashes = catalog.wheels.par_iter_mut().filter_map(|listing| {
+        let wheel = lock.wheel(listing.link.as_ref()?)?;
+        // A wheel on this machine may not be uploaded yet, and `sync` does not look after it.
+        if listing.local.is_some() {
+            listing.file.locked_in = Some(wheel.sync);
+            return None;
+        }
+        if !is_about_same_bytes(wheel, listing) {
+            return None;
+        }
+        let metadata = wheel.metadata.as_ref().and_then(|key| metadata.get(key));
+        add_facts(&mut listing.file, wheel, metadata, lock);
+        Some((describe_wrong_hash(wheel)?, listing.context.origin.clone()))
+    });
+    let wrong_hashes: Vec<_> = wrong_hashes.collect();
+    for (message, origin) in wrong_hashes.iter().unique_by(|(message, _)| message) {
+        report.push(Code::WrongHash, origin, message);
     }
 }
 
 /// A catalog that was given another hash since the last sync means other bytes than the lock saw.
-fn describes(wheel: &LockedWheel, listing: &Listing) -> bool {
-    let Some(declared) = listing.file.sha256 else {
-        return true;
-    };
-    wheel.sha256().is_none_or(|locked| locked == declared) || wheel.declared == Some(declared)
-}
-
-/// The wheels stay in the order of their sources.
-pub(super) fn add_remote_sources(
-    catalog: &mut Catalog,
-    lock: &Lock,
-    settings: &Settings,
-    report: &mut Report,
-) {
-    for (source_id, source) in settings.sources_with_ids() {
-        let Some(location) = remote::location(source) else {
-            continue;
-        };
-        let (name, origin) = (&source.name, remote::origin(source));
-        match lock.source(&location) {
-            None => report.push(
-                Code::NotSynced,
-                &source.origin,
-                format!("{name} is not in the lock"),
-            ),
-            Some(locked) if locked.private && !source.private => {
-                report.push(
-                    Code::SourcePrivate,
-                    &source.origin,
-                    format!("{name} is private or gated, so it is left out"),
-                );
-            }
-            Some(locked) => {
-                let listed: Vec<_> = lock.listed_by(locked).collect();
-                let listings = listed
-                    .par_iter()
-                    .filter_map(|(wheel, listed)| listing(wheel, listed, source_id, &origin));
-                catalog.wheels.par_extend(listings);
-                catalog.gaps.extend(
-                    locked
-                        .gaps
-                        .iter()
-                        .map(|gap| gap.gap(source_id, origin.clone())),
-                );
-                let builds = locked
-                    .kernels
-                    .iter()
-                    .filter_map(|kernel| kernels::locked(kernel, source_id, &origin, report));
-                catalog.kernels.extend(builds.filter(|kernel| {
-                    source.projects.is_empty() || source.projects.contains(&kernel.name)
-                }));
-            }
-        }
-    }
-    if !catalog
-        .wheels
-        .is_sorted_by_key(|listing| listing.context.source)
-    {
-        catalog
-            .wheels
-            .sort_by_cached_key(|listing| listing.context.source);
+fn is_about_same_bytes(wheel: &LockedWheel, listing: &Listing) -> bool {
+    match (listing.file.sha256, wheel.sha256()) {
+        (Some(declared), Some(locked)) => declared == locked || wheel.declared == Some(declared),
+        _ => true,
     }
 }
 
-pub(super) fn listing(
+fn add_facts(
+    file: &mut FileFacts,
     wheel: &LockedWheel,
-    listed: &Listed,
-    source: SourceId,
-    origin: &Origin,
-) -> Option<Listing> {
-    let context = LockedContext::context(listed.under.as_deref(), source, origin.clone());
-    let mut listing = Listing::new(
-        context,
-        wheel.url.file_name().parse().ok()?,
-        Some(wheel.url.clone()),
-    );
-    listing.folder.clone_from(&listed.folder);
-    listing
-        .file
-        .requires_python
-        .clone_from(&listed.requires_python);
-    listing.file.yanked.clone_from(&listed.yanked);
-    Some(listing)
+    metadata: Option<&Arc<MetadataFile>>,
+    lock: &Lock,
+) {
+    file.sha256 = wheel.sha256().or(file.sha256);
+    // A size from a catalog may be rounded or old, and uv refuses a wrong one.
+    file.size = wheel.size.or(file.size);
+    file.uploaded = file.uploaded.or(wheel.uploaded);
+    file.metadata = metadata.cloned();
+    // What an older inspector found is better than nothing, until `sync` has read the wheel again.
+    file.contents = lock.contents_of(wheel).map(|it| Arc::clone(&it.found));
+    file.locked_in = Some(wheel.sync);
+    file.has_sidecar = wheel.sidecar;
+    file.is_dead = wheel.dead;
+    file.is_corrupt |= wheel.corrupt.is_some() || wheel.wrong_hash().is_some();
 }
 
 pub(super) fn describe_wrong_hash(wheel: &LockedWheel) -> Option<String> {

@@ -5,18 +5,23 @@ mod document;
 mod folder;
 mod kernels;
 pub(crate) mod ledger;
+mod lock_place;
 mod locked;
 mod remote;
+mod shrinking;
 pub(crate) mod sync;
+mod trust;
 mod walk;
 
 use std::path::Path;
 
 use crate::config::{Settings, SourceKind};
 use crate::formats;
-use crate::lock::{self, Store};
+use crate::lock;
 use crate::model::{Catalog, SourceId};
 use crate::report::{Code, Origin, Report};
+use lock_place::Inputs;
+use trust::Trust;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -33,6 +38,10 @@ pub(crate) enum Error {
     )]
     Empty(Origin),
     #[error(
+        "a local source has lost most of its wheels\nhelp: restore it, or pass --accept-removals if the removal is real"
+    )]
+    Shrunken,
+    #[error(
         "{origin}: there is no way to form a URL for {unlocated} of its file names, such as {example}\nhelp: {help}"
     )]
     NoUrl {
@@ -46,17 +55,36 @@ pub(crate) enum Error {
 /// Everything that the settings' sources list, with one listing for each URL. Uses no network.
 pub(crate) fn read(settings: &Settings, report: &mut Report) -> Result<Catalog, Error> {
     let mut catalog = read_local(settings, report)?;
-    let store = Store::at(&settings.lock_dir);
-    let lock = store.read()?;
-    locked::add_remote_sources(&mut catalog, &lock, settings, report);
+    let inputs = Inputs {
+        settings,
+        local: &catalog,
+    };
+    let (store, lock) = inputs.read_lock(inputs.own_store()?, report)?;
+    let trust = Trust::of(settings, &catalog, &lock, &store);
+    trust.report(settings, report);
+    shrinking::report_still_shrunken(settings, &catalog, &lock, report);
+
+    locked::add_remote_sources(&mut catalog, &lock, settings, &trust, report);
     if catalog.is_empty() {
         return Err(Error::NothingLocked);
     }
-    if settings.sources.len() > 1 {
-        catalog.join_same_files(report);
-    }
     locked::add_observations(&mut catalog, &lock, &store, report);
+    if settings.sources.len() > 1 {
+        // The first listing of a URL describes it, and joining may give that role to a later source.
+        catalog.sort_by_source();
+        catalog.join_same_files(report);
+        catalog.sort_by_source();
+    }
     Ok(catalog)
+}
+
+/// A remote source that shrank is published from the lock. A local one cannot be, so it stops a
+/// build, also where there is no old site to compare with. `report` is the one that [`read`] filled.
+pub(crate) fn require_whole(report: &Report) -> Result<(), Error> {
+    if report.iter().any(|found| found.code == Code::StillShrunken) {
+        return Err(Error::Shrunken);
+    }
+    Ok(())
 }
 
 /// The sources that are on this machine.

@@ -46,8 +46,8 @@ fn example_folder() -> Sandbox {
     let sandbox = Sandbox::new();
     let catalog = "https://h.example/flash_attn-2.8.3+cu128torch2.8-cp312-cp312-linux_x86_64.whl\n";
     sandbox
-        .write("README.md", &catalog)
-        .write("wheels.csv", &catalog);
+        .write("README.md", catalog)
+        .write("wheels.csv", catalog);
     sandbox.add_wheel(
         "wheelhouse",
         &Wheel::new("demo-1.0+cpu-py3-none-any.whl", ""),

@@ -1,11 +1,18 @@
 //! `sync` against mocks of the hosts, judged by what `list` and the site then say.
 
+mod formats;
 mod github;
 mod hub;
 mod lock;
+mod outages;
+mod places;
+mod random;
+mod stuck;
+mod trust;
 mod web;
 
-use std::ops::Deref;
+use std::fmt::Write;
+use std::ops::{Deref, Range};
 use std::process::Command;
 
 use serde_json::Value;
@@ -15,6 +22,8 @@ use crate::harness::{Run, Sandbox, Wheel};
 
 const GITHUB: &str = "[[source]]\ngithub = \"acme/wheels\"\n";
 const HUB: &str = "[[source]]\nhuggingface = \"datasets/acme/wheels\"\n";
+const LOCAL: &str = "[[source]]\npath = \"list.txt\"\n";
+const LIST: &str = "catalogs/list.txt";
 const LOCK: &str = "catalogs/lock/wheels.jsonl";
 
 /// A catalog, and every host that it can reach.
@@ -43,6 +52,39 @@ impl World {
             "catalogs/wheelgrid.toml",
             config.replace("WEB", &self.web.url),
         );
+    }
+
+    /// Puts `wheels` on the plain host, and returns their URLs, one on each line.
+    fn upload(&self, wheels: &[Wheel]) -> String {
+        let mut lines = String::new();
+        for wheel in wheels {
+            self.web.edit().upload("w", wheel);
+            writeln!(lines, "{}/w/{}", self.web.url, wheel.name).unwrap();
+        }
+        lines
+    }
+
+    /// Makes `name` on the plain host a catalog of `wheels`.
+    fn publish_catalog(&self, name: &str, wheels: &[Wheel]) {
+        let text = self.upload(wheels);
+        self.web.edit().page(name, "text/plain", text);
+    }
+
+    /// How many of the wheels that `list` shows for `inputs` have a hash.
+    fn hashed(&self, inputs: &[&str]) -> usize {
+        let rows = Run::of(self.command(&["list", "--json"]).args(inputs)).json();
+        let rows = rows.as_array().unwrap().iter();
+        rows.filter(|row| row["sha256"].is_string()).count()
+    }
+
+    /// How many requests took bytes of a wheel, on any host, since the last call.
+    fn take_reads(&self) -> usize {
+        let requests = [
+            self.github.take_requests(),
+            self.hub.take_requests(),
+            self.web.take_requests(),
+        ];
+        requests.iter().flatten().filter(|it| it.is_read()).count()
     }
 
     fn sync_command(&self, flags: &[&str]) -> Command {
@@ -107,6 +149,16 @@ impl Deref for World {
 /// Version `1.<number>` of `demo`, for `cu128-torch2.8`.
 fn demo(number: usize) -> Wheel {
     rebuilt(number, "first")
+}
+
+fn demos(numbers: Range<usize>) -> Vec<Wheel> {
+    numbers.map(demo).collect()
+}
+
+/// Version 1.0 of `project`, for `cu128-torch2.8`.
+fn wheel_of(project: &str) -> Wheel {
+    let name = format!("{project}-1.0+cu128torch2.8-cp312-cp312-linux_x86_64.whl");
+    Wheel::new(&name, "")
 }
 
 fn rebuilt(number: usize, marker: &str) -> Wheel {

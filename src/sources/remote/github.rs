@@ -4,16 +4,21 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::files::{self, File};
-use super::{Error, Found, Remote, is_name, split_repository};
+use super::files::{self, HostedFile};
+use super::{Error, Extent, Found, Remote};
+use crate::config::{GITHUB, GitHubRepository};
+use crate::model::Link;
 use crate::net::{self, GITHUB_API, Request};
 use crate::report::{Code, Report};
 
 /// Pages of releases with many assets time out, and smaller ones then work.
 const PAGE_SIZES: [u8; 5] = [100, 30, 10, 3, 1];
+/// The answer to a page past the first 1,000 releases.
+const PAST_THE_CAP: u16 = 422;
 
-#[derive(Deserialize)]
-struct Repository {
+#[derive(Default, Deserialize)]
+struct About {
+    id: Option<u64>,
     #[serde(default)]
     private: bool,
 }
@@ -43,109 +48,139 @@ struct Asset {
 }
 
 fn request(url: &str) -> Result<Request, net::Error> {
-    Ok(Request::new(url)?
-        .accept("application/vnd.github+json")
-        .with_token())
+    Ok(Request::to_api(url)?.accept("application/vnd.github+json"))
 }
 
-/// The API's URL for `owner/repo`, or for a repository's web address on any GitHub.
-fn api_url(repository: &str, default_api: &str) -> Option<String> {
-    let (site, names) = split_repository(repository);
-    let ([owner, name] | [owner, name, "releases"]) = names[..] else {
-        return None;
-    };
-    let api = match site {
-        None => default_api.to_owned(),
-        Some("https://github.com" | "https://www.github.com") => GITHUB_API.to_owned(),
-        Some(site) if site.ends_with(".ghe.com") => site.replacen("://", "://api.", 1),
-        Some(site) => format!("{site}/api/v3"),
-    };
-    (is_name(owner) && is_name(name))
-        .then(|| format!("{api}/repos/{owner}/{}", name.trim_end_matches(".git")))
+/// The root of the API that serves `repository`.
+pub(super) fn api_of(remote: &Remote, repository: &GitHubRepository) -> String {
+    match &repository.site {
+        Some(site) => api_of_site(site),
+        None => remote.client.services.github_api.clone(),
+    }
 }
 
-pub(super) fn list(remote: &Remote, repository: &str, report: &mut Report) -> Result<Found, Error> {
-    let url = api_url(repository, &remote.client.services.github_api)
-        .ok_or_else(|| Error::Invalid(format!("`{repository}` is not of the form owner/repo")))?;
-    // What can be listed without a token is public.
-    let is_private = remote.client.services.has_token_for(&url)
-        && match remote.json::<Repository>(&request(&url)?) {
-            Err(Error::Net(error)) if error.is_not_found() => false,
-            repository => repository?.private,
-        };
+fn api_of_site(site: &str) -> String {
+    if site == GITHUB {
+        GITHUB_API.to_owned()
+    } else if site.ends_with(".ghe.com") {
+        site.replacen("://", "://api.", 1)
+    } else {
+        format!("{site}/api/v3")
+    }
+}
+
+/// Whether `link` is the download of one of the repository's assets.
+pub(super) fn holds(remote: &Remote, repository: &GitHubRepository, link: &Link) -> bool {
+    let api = api_of(remote, repository);
+    let site = api
+        .trim_end_matches("/api/v3")
+        .replacen("://api.", "://", 1);
+    let downloads = format!("{site}/{}/releases/download/", repository.name);
+    let start = link.as_str().get(..downloads.len());
+    start.is_some_and(|start| start.eq_ignore_ascii_case(&downloads))
+}
+
+pub(super) fn list(
+    remote: &Remote,
+    repository: &GitHubRepository,
+    report: &mut Report,
+) -> Result<Found, Error> {
+    let url = format!("{}/repos/{}", api_of(remote, repository), repository.name);
+    let about: About = match remote.json(&request(&url)?) {
+        // A mirror may serve only the releases. If they are missing too, that is the error.
+        Err(error) if error.is_not_found() => About::default(),
+        about => about?,
+    };
 
     let mut releases = Vec::new();
-    let is_partial = match read_releases(remote, &url, &mut releases) {
-        Err(Error::Net(error)) if error.status() == Some(422) && !releases.is_empty() => {
-            let message = format!("GitHub does not list all releases of {repository}: {error}");
-            report.push(Code::SourceCutShort, &remote.source.origin, message);
-            true
-        }
-        result => result.map(|()| false)?,
+    let mut extent = match read_releases(remote, &url, &mut releases) {
+        Ok(()) => Extent::Whole,
+        Err(error) if releases.is_empty() => return Err(error),
+        Err(error) => report_early_end(remote, &error, report),
     };
-
+    let published = releases.into_iter().filter(|release| !release.draft);
     let mut files = Vec::new();
-    for mut release in releases
-        .into_iter()
-        .filter(|release| !release.draft)
-        .unique_by(|release| release.id)
-    {
-        // Nothing promises that a release holds all of its assets, so a round number is checked.
-        if let (Some(url), 30 | 100 | 1000..) = (&release.assets_url, release.assets.len()) {
-            remote.pages(format!("{url}?per_page=100"), request, &mut release.assets)?;
-        }
-        let assets = release.assets.into_iter().unique_by(|asset| asset.id);
-        for asset in assets.filter(|asset| asset.state == "uploaded" && files::matters(&asset.name))
+    for mut release in published.unique_by(|release| release.id) {
+        if extent != Extent::Interrupted
+            && let Err(error) = read_remaining_assets(remote, &mut release)
         {
+            extent = report_early_end(remote, &error, report);
+        }
+        for asset in release.assets.into_iter().unique_by(|asset| asset.id) {
+            if asset.state != "uploaded" || !files::matters(&asset.name) {
+                continue;
+            }
             match asset.browser_download_url.parse() {
-                Ok(link) => files.push(File {
-                    folder: release.tag_name.clone(),
-                    name: asset.name,
-                    link,
-                    id: format!(
-                        "{} {}",
-                        asset.id,
-                        asset.updated_at.unwrap_or_default().as_second()
-                    ),
-                    size: asset.size,
-                    sha256: asset
-                        .digest
-                        .filter(|digest| digest.starts_with("sha256:"))
-                        .and_then(|it| it.parse().ok()),
-                    uploaded: asset.created_at.or(asset.updated_at),
-                    private_url: asset.url.filter(|_| is_private),
-                }),
+                Ok(link) => files.push(asset.into_file(link, &release.tag_name, &about)),
                 Err(reason) => {
-                    report.push(
-                        Code::InvalidUrl,
-                        &remote.origin(),
-                        format!("{} is left out: {reason}", asset.name),
-                    );
+                    let message = format!("{} is left out: {reason}", asset.name);
+                    report.push(Code::InvalidUrl, &remote.origin(), message);
                 }
             }
         }
     }
     Ok(Found {
-        is_partial,
-        is_private,
+        extent,
+        is_private: about.private,
+        repository_id: about.id.map(|id| id.to_string()),
         ..files::found(remote, &files, report)
     })
 }
 
 /// Every page, since an old release can gain or lose assets. A release may be added twice.
 fn read_releases(remote: &Remote, url: &str, releases: &mut Vec<Release>) -> Result<(), Error> {
-    let mut result = Ok(());
-    for size in PAGE_SIZES {
-        let request = |url: &str| Ok(request(url)?.retry_timeouts(size == 1));
-        result = remote.pages(format!("{url}/releases?per_page={size}"), request, releases);
-        let is_too_large = |error: &net::Error| {
-            matches!(error, net::Error::TooLarge(_)) || error.status() == Some(504)
-        };
-        if !matches!(&result, Err(Error::Net(error)) if is_too_large(error)) {
-            break;
+    let mut sizes = PAGE_SIZES.into_iter().peekable();
+    while let Some(size) = sizes.next() {
+        let has_smaller = sizes.peek().is_some();
+        let first = request(&format!("{url}/releases?per_page={size}"))?;
+        match remote.pages(first.can_ask_for_less(has_smaller), releases) {
+            Err(Error::Net(error)) if has_smaller && error.is_too_much() => {}
+            result => return result,
         }
     }
-    result
+    Ok(())
+}
+
+/// Nothing promises that a release holds all of its assets, so a round number of them is checked.
+fn read_remaining_assets(remote: &Remote, release: &mut Release) -> Result<(), Error> {
+    let is_round = matches!(release.assets.len(), 30 | 100 | 1000..);
+    match &release.assets_url {
+        Some(url) if is_round => {
+            let first = request(&format!("{url}?per_page=100"))?;
+            remote.pages(first, &mut release.assets)
+        }
+        _ => Ok(()),
+    }
+}
+
+fn report_early_end(remote: &Remote, error: &Error, report: &mut Report) -> Extent {
+    let (name, origin) = (&remote.source.name, &remote.source.origin);
+    // No later run will get further, so this is no failure.
+    if matches!(error, Error::Net(error) if error.status() == Some(PAST_THE_CAP)) {
+        let message = format!("GitHub lists only the newest releases of {name}: {error}");
+        report.push(Code::SourceCapped, origin, message);
+        return Extent::Partial;
+    }
+    let message = format!("{name} was read only in part: {}", remote.explain(error));
+    report.push(Code::SourceCutShort, origin, message);
+    Extent::Interrupted
+}
+
+impl Asset {
+    fn into_file(self, link: Link, tag: &str, repository: &About) -> HostedFile {
+        let updated = self.updated_at.unwrap_or_default().as_second();
+        let sha256 = self.digest.filter(|digest| digest.starts_with("sha256:"));
+        HostedFile {
+            folder: tag.to_owned(),
+            name: self.name,
+            link,
+            id: format!("{} {updated}", self.id),
+            size: self.size,
+            sha256: sha256.and_then(|digest| digest.parse().ok()),
+            uploaded: self.created_at.or(self.updated_at),
+            private_url: if repository.private { self.url } else { None },
+        }
+    }
 }
 
 #[cfg(test)]
@@ -154,22 +189,12 @@ mod tests {
 
     #[test]
     fn a_web_address_names_its_own_api() {
-        let url = |repository| api_url(repository, "https://git.example/api/v3");
-        assert_eq!(url("o/r").unwrap(), "https://git.example/api/v3/repos/o/r");
-        assert_eq!(
-            url("https://github.com/o/r/releases/").unwrap(),
-            "https://api.github.com/repos/o/r"
-        );
-        assert_eq!(
-            url("https://acme.ghe.com/o/r.git").unwrap(),
-            "https://api.acme.ghe.com/repos/o/r"
-        );
-        assert_eq!(
-            url("https://other.example/o/r").unwrap(),
-            "https://other.example/api/v3/repos/o/r"
-        );
-        for wrong in ["r", "o/r/s", "../r", "o/r?x=1", "https://github.com"] {
-            assert_eq!(url(wrong), None, "{wrong}");
+        for (site, api) in [
+            ("https://github.com", "https://api.github.com"),
+            ("https://acme.ghe.com", "https://api.acme.ghe.com"),
+            ("https://other.example", "https://other.example/api/v3"),
+        ] {
+            assert_eq!(api_of_site(site), api);
         }
     }
 }

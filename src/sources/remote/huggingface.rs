@@ -10,88 +10,24 @@ use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 
-use super::files::{self, File};
-use super::{Error, Found, Remote, is_name, kernels, split_repository};
+use super::files::{self, HostedFile};
+use super::{Error, Found, Remote, kernels};
+use crate::config::HubRepository;
 use crate::lock::{LockedKernel, LockedWheel};
 use crate::model::Link;
-use crate::net::{self, HUB, Request};
+use crate::net::{self, Request};
 use crate::report::{Code, Report};
 
 /// With dates, the Hub answers for this many files at a time.
 const DATED_PAGE: usize = 50;
 
-#[derive(Debug, PartialEq, Eq)]
-struct Repository {
-    /// `owner/repo`
-    id: String,
-    /// `https://huggingface.co/api/datasets/owner/repo`
-    api: String,
-    /// `https://huggingface.co/datasets/owner/repo/resolve/`
-    resolve: String,
-    /// These two are encoded as one segment each. The folder may be empty.
-    revision: String,
-    folder: String,
-}
-
-impl Repository {
-    /// Reads `[https://host/][datasets/|spaces/|kernels/]owner/repo[/tree/revision[/folder]]`.
-    fn parse(text: &str) -> Option<Self> {
-        let (site, names) = split_repository(text);
-        let site = site.filter(|site| *site != "https://hf.co").unwrap_or(HUB);
-        let (kind, names) = match &names[..] {
-            [
-                kind @ ("models" | "datasets" | "spaces" | "kernels"),
-                rest @ ..,
-            ] => (*kind, rest),
-            names => ("models", names),
-        };
-        let (owner, name, revision, folders) = match names {
-            [owner, name] => (owner, name, "main", &[][..]),
-            [owner, name, "tree", revision, folders @ ..] => (owner, name, *revision, folders),
-            _ => return None,
-        };
-        let encoded =
-            |text: &str| Link::segment(&percent_decode_str(text).decode_utf8_lossy()).to_string();
-        let prefix = if kind == "models" {
-            String::new()
-        } else {
-            format!("/{kind}")
-        };
-        (is_name(owner) && is_name(name)).then(|| Self {
-            id: format!("{owner}/{name}"),
-            api: format!("{site}/api/{kind}/{owner}/{name}"),
-            resolve: format!("{site}{prefix}/{owner}/{name}/resolve/"),
-            revision: encoded(revision),
-            folder: encoded(&folders.join("/")),
-        })
-    }
-
-    fn link(&self, revision: &str, path: &str) -> Result<Link, Error> {
-        let link = format!(
-            "{}{revision}/{}",
-            self.resolve,
-            path.split('/').map(Link::segment).join("/")
-        );
-        link.parse()
-            .map_err(|reason| Error::Invalid(format!("`{path}` gets no link: {reason}")))
-    }
-
-    /// The revision and the path in one of its links.
-    fn split<'a>(&self, link: &'a Link) -> Option<(&'a str, String)> {
-        let (revision, path) = link.as_str().strip_prefix(&self.resolve)?.split_once('/')?;
-        Some((
-            revision,
-            percent_decode_str(path).decode_utf8_lossy().into_owned(),
-        ))
-    }
-
-    fn info(&self, remote: &Remote, revision: &str) -> Result<Info, Error> {
-        remote.json(&request(&format!("{}/revision/{revision}", self.api))?)
-    }
-}
-
+/// What the Hub says of a repository at one revision.
 #[derive(Deserialize)]
-struct Info {
+struct About {
+    /// It stays the same when the repository is renamed.
+    #[serde(rename = "_id")]
+    id: Option<String>,
+    /// The commit.
     sha: String,
     #[serde(default)]
     private: bool,
@@ -100,9 +36,10 @@ struct Info {
     gated: serde_json::Value,
 }
 
+/// A file or a folder.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Entry {
+struct TreeItem {
     r#type: String,
     path: String,
     /// The git object's id, which is no hash of the file, whatever its length.
@@ -124,201 +61,211 @@ struct Commit {
     date: Timestamp,
 }
 
-fn request(url: &str) -> Result<Request, net::Error> {
-    Ok(Request::new(url)?.with_token())
+pub(super) fn holds(repository: &HubRepository, link: &Link) -> bool {
+    split_link(repository, link).is_some()
 }
 
-pub(super) fn list(remote: &Remote, text: &str, report: &mut Report) -> Result<Found, Error> {
-    let repository = Repository::parse(text).ok_or_else(|| {
-        Error::Invalid(format!(
-            "`{text}` is not of the form owner/repo, datasets/owner/repo or spaces/owner/repo"
-        ))
-    })?;
-    let info = match repository.info(remote, &repository.revision) {
-        Err(Error::Net(net::Error::Gated(_))) if !remote.source.private => {
-            return Ok(Found {
-                is_private: true,
-                ..Found::default()
-            });
-        }
-        info => info?,
+/// The revision and the path in a link to one of the repository's files.
+fn split_link<'a>(repository: &HubRepository, link: &'a Link) -> Option<(&'a str, String)> {
+    let root = format!("{}/resolve/", repository.page());
+    let (start, rest) = link.as_str().split_at_checked(root.len())?;
+    if !start.eq_ignore_ascii_case(&root) {
+        return None;
+    }
+    let (revision, path) = rest.split_once('/')?;
+    Some((
+        revision,
+        percent_decode_str(path).decode_utf8_lossy().into(),
+    ))
+}
+
+fn about(remote: &Remote, repository: &HubRepository, revision: &str) -> Result<About, Error> {
+    let url = format!("{}/revision/{revision}", repository.api());
+    remote.json(&Request::to_api(&url)?)
+}
+
+pub(super) fn list(
+    remote: &Remote,
+    repository: &HubRepository,
+    report: &mut Report,
+) -> Result<Found, Error> {
+    let left_out = Found {
+        is_private: true,
+        ..Found::default()
     };
-    let is_private = info.private || info.gated.is_string() || info.gated == true;
+    let about = match about(remote, repository, &repository.revision) {
+        Err(Error::Net(net::Error::Gated(_))) if !remote.source.private => return Ok(left_out),
+        about => about?,
+    };
+    let is_private = about.private || about.gated.is_string() || about.gated == true;
     if is_private && !remote.source.private {
-        return Ok(Found {
-            is_private,
-            ..Found::default()
-        });
+        return Ok(left_out);
     }
 
-    // At the commit, so that the pages agree even while someone pushes.
-    let commit = Link::segment(&info.sha).to_string();
-    let tree = format!("{}/tree/{commit}/{}", repository.api, repository.folder);
-    let mut entries = Vec::<Entry>::new();
-    remote.pages(
-        format!("{}?recursive=true&expand=false", tree.trim_end_matches('/')),
-        request,
-        &mut entries,
-    )?;
-    entries.retain(|entry| entry.r#type == "file");
-    let kernels = kernel_builds(remote, &repository, &commit, &entries, report)?;
-    entries.retain(|entry| files::matters(&entry.path));
-
-    let locked: HashMap<_, _> = (remote.locked.iter())
-        .filter_map(|wheel| {
-            repository
-                .split(&wheel.url)
-                .map(|(commit, path)| (path, (commit, *wheel)))
-        })
-        .collect();
-    let mut commits = HashMap::from([(commit.as_str(), true)]);
-    let (mut files, mut undated) = (Vec::new(), Vec::new());
-    for entry in &entries {
-        let mut file = file(&repository, &commit, entry)?;
-        match locked.get(&entry.path) {
-            Some((earlier, wheel)) if wheel.id.as_ref() == Some(&file.id) => {
-                file.uploaded = wheel.uploaded;
-                if !commits.contains_key(earlier) {
-                    commits.insert(earlier, exists(remote, &repository, earlier)?);
-                }
-                if commits[earlier] && !wheel.dead {
-                    file.link = wheel.url.clone();
-                }
-            }
-            Some((_, wheel)) => report_replaced(remote, wheel, &file, report),
-            None => {}
-        }
-        if file.uploaded.is_none() && entry.path.strip_suffix(".whl").is_some() {
-            undated.push((entry.path.as_str(), files.len()));
-        }
-        files.push(file);
+    let snapshot = Snapshot {
+        remote,
+        repository,
+        commit: Link::segment(&about.sha).to_string(),
+    };
+    let items = snapshot.tree()?;
+    let kernels = snapshot.kernel_builds(&items, report)?;
+    let mut files = Vec::new();
+    for item in items.iter().filter(|item| files::matters(&item.path)) {
+        files.push(snapshot.file(item)?);
     }
-
-    // Dates are slow to list, so only new wheels are asked about. A mirror may have none to give.
-    let url = format!("{}/paths-info/{commit}", repository.api);
-    for batch in undated.chunks(DATED_PAGE) {
-        let fields = batch
-            .iter()
-            .map(|(path, _)| ("paths", *path))
-            .chain([("expand", "true")]);
-        let Ok(dated) = remote.json::<Vec<Entry>>(&request(&url)?.form(fields)) else {
-            break;
-        };
-        for (path, index) in batch {
-            let commit = dated
-                .iter()
-                .find(|entry| entry.path == *path)
-                .and_then(|entry| entry.last_commit.as_ref());
-            files[*index].uploaded = commit.map(|commit| commit.date);
-        }
-    }
+    snapshot.keep_locked_links(&mut files, report)?;
+    snapshot.add_dates(&mut files)?;
     Ok(Found {
         kernels,
         is_private,
+        repository_id: about.id,
         ..files::found(remote, &files, report)
     })
 }
 
-fn kernel_builds(
-    remote: &Remote,
-    repository: &Repository,
-    commit: &str,
-    files: &[Entry],
-    report: &mut Report,
-) -> Result<Vec<LockedKernel>, Error> {
-    let build = |(variant, id): (&str, Option<&str>)| {
-        let file = repository.link(commit, &format!("build/{variant}/metadata.json"))?;
-        let metadata = id
-            .map(|id| kernels::metadata(remote, &file, id, report))
-            .transpose()?
-            .unwrap_or_default();
-        let home = repository
-            .resolve
-            .strip_suffix("resolve/")
-            .unwrap_or_default();
-        let page = format!(
-            "{home}tree/{}/build/{}",
-            repository.revision,
-            Link::segment(variant)
-        );
-        let url = page
+/// A repository at one commit, so that the pages of its list agree even while someone pushes.
+struct Snapshot<'a> {
+    remote: &'a Remote<'a>,
+    repository: &'a HubRepository,
+    commit: String,
+}
+
+impl Snapshot<'_> {
+    /// Every file in the source's folder.
+    fn tree(&self) -> Result<Vec<TreeItem>, Error> {
+        let HubRepository { folder, .. } = self.repository;
+        let tree = format!("{}/tree/{}/{folder}", self.repository.api(), self.commit);
+        let url = format!("{}?recursive=true&expand=false", tree.trim_end_matches('/'));
+        let mut items = Vec::<TreeItem>::new();
+        self.remote.pages(Request::to_api(&url)?, &mut items)?;
+        items.retain(|item| item.r#type == "file");
+        Ok(items)
+    }
+
+    /// `view` is `resolve` for a file's bytes, and `tree` for a folder's page.
+    fn link(&self, view: &str, revision: &str, path: &str) -> Result<Link, Error> {
+        let encoded = path.split('/').map(Link::segment).join("/");
+        format!("{}/{view}/{revision}/{encoded}", self.repository.page())
             .parse()
-            .map_err(|reason| Error::Invalid(format!("`{variant}` gets no link: {reason}")))?;
-        Ok(LockedKernel {
-            repo: repository.id.clone(),
-            variant: variant.into(),
-            url,
-            id: id.map(Into::into),
-            metadata,
+            .map_err(|reason| Error::Invalid(format!("`{path}` gets no link: {reason}")))
+    }
+
+    fn file(&self, item: &TreeItem) -> Result<HostedFile, Error> {
+        let (folder, name) = item.path.rsplit_once('/').unwrap_or(("", &item.path));
+        // No hash is published for a log, so its link may follow the branch, and then never changes.
+        let revision = if files::is_wheel(name) {
+            &self.commit
+        } else {
+            &self.repository.revision
+        };
+        Ok(HostedFile {
+            folder: folder.to_owned(),
+            name: name.to_owned(),
+            link: self.link("resolve", revision, &item.path)?,
+            id: item.oid.clone(),
+            size: item.size,
+            sha256: item.lfs.as_ref().and_then(|lfs| lfs.oid.parse().ok()),
+            uploaded: None,
+            private_url: None,
         })
-    };
-    kernels::variants(files.iter().map(|file| (&*file.path, &*file.oid)))
-        .into_iter()
-        .map(build)
-        .collect()
-}
-
-fn file(repository: &Repository, commit: &str, entry: &Entry) -> Result<File, Error> {
-    let (folder, name) = entry.path.rsplit_once('/').unwrap_or(("", &entry.path));
-    // No hash is published for a log, so its link may follow the branch, and then never changes.
-    let revision = if name.strip_suffix(".whl").is_some() {
-        commit
-    } else {
-        &repository.revision
-    };
-    Ok(File {
-        folder: folder.to_owned(),
-        name: name.to_owned(),
-        link: repository.link(revision, &entry.path)?,
-        id: entry.oid.clone(),
-        size: entry.size,
-        sha256: entry.lfs.as_ref().and_then(|lfs| lfs.oid.parse().ok()),
-        uploaded: None,
-        private_url: None,
-    })
-}
-
-/// An owner who squashes the history takes its commits away.
-fn exists(remote: &Remote, repository: &Repository, commit: &str) -> Result<bool, Error> {
-    match repository.info(remote, commit) {
-        Err(Error::Net(error)) if error.is_not_found() => Ok(false),
-        info => info.map(|_| true),
     }
-}
 
-/// The link changes with the bytes here, so nothing else would notice that the name did not.
-fn report_replaced(remote: &Remote, wheel: &LockedWheel, file: &File, report: &mut Report) {
-    if file.link != wheel.url && (file.sha256.is_none() || file.sha256 != wheel.sha256()) {
-        let message = format!("{} has new bytes, and is now {}", wheel.url, file.link);
-        report.push(Code::HashChanged, &remote.origin(), message);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn each_kind_of_repository_has_its_urls() {
-        let model = Repository::parse("o/r").unwrap();
-        assert_eq!(model.api, "https://huggingface.co/api/models/o/r");
-        assert_eq!(
-            model.link("c", "a b/x+y").unwrap().as_str(),
-            "https://huggingface.co/o/r/resolve/c/a%20b/x%2By"
-        );
-        assert_eq!(
-            Repository::parse("https://hf.co/o/r/tree/main/"),
-            Some(model)
-        );
-        let space =
-            Repository::parse("https://hub.example/spaces/o/r/tree/refs%2Fpr%2F1/a/b").unwrap();
-        assert_eq!(space.resolve, "https://hub.example/spaces/o/r/resolve/");
-        assert_eq!(
-            (&*space.revision, &*space.folder),
-            ("refs%2Fpr%2F1", "a%2Fb")
-        );
-        for wrong in ["r", "datasets/r", "dataset/o/r", "o/.."] {
-            assert_eq!(Repository::parse(wrong), None, "{wrong}");
+    /// Gives each unchanged wheel the link and the date that the lock has for it.
+    fn keep_locked_links(
+        &self,
+        files: &mut [HostedFile],
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let mut locked = HashMap::new();
+        for wheel in self.remote.locked {
+            if let Some((commit, path)) = split_link(self.repository, &wheel.url) {
+                locked.insert(path, (commit, *wheel));
+            }
         }
+        let mut commit_exists = HashMap::from([(self.commit.as_str(), true)]);
+        for file in files {
+            let Some(&(commit, wheel)) = locked.get(&file.path()) else {
+                continue;
+            };
+            if wheel.id.as_ref() != Some(&file.id) {
+                self.report_replaced(wheel, file, report);
+                continue;
+            }
+            file.uploaded = wheel.uploaded;
+            if !commit_exists.contains_key(commit) {
+                commit_exists.insert(commit, self.has_commit(commit)?);
+            }
+            if commit_exists[commit] && !wheel.dead {
+                file.link = wheel.url.clone();
+            }
+        }
+        Ok(())
+    }
+
+    /// An owner who squashes the history takes its commits away.
+    fn has_commit(&self, commit: &str) -> Result<bool, Error> {
+        match about(self.remote, self.repository, commit) {
+            Ok(_) => Ok(true),
+            Err(error) if error.is_not_found() => Ok(false),
+            Err(error) => Err(error),
+        }
+    }
+
+    /// New bytes get a new link here, so the check of known URLs would not notice them.
+    fn report_replaced(&self, wheel: &LockedWheel, file: &HostedFile, report: &mut Report) {
+        let has_same_hash = file.sha256.is_some() && file.sha256 == wheel.sha256();
+        if file.link != wheel.url && !has_same_hash {
+            let message = format!("{} has new bytes, and is now {}", wheel.url, file.link);
+            report.push(Code::HashChanged, &self.remote.origin(), message);
+        }
+    }
+
+    /// Dates are slow to list, so only new wheels are asked about.
+    fn add_dates(&self, files: &mut [HostedFile]) -> Result<(), Error> {
+        let url = format!("{}/paths-info/{}", self.repository.api(), self.commit);
+        let is_undated =
+            |file: &&mut HostedFile| file.uploaded.is_none() && files::is_wheel(&file.name);
+        let mut undated = files.iter_mut().filter(is_undated).collect_vec();
+        for batch in undated.chunks_mut(DATED_PAGE) {
+            let paths = batch.iter().map(|file| file.path()).collect_vec();
+            let fields = paths.iter().map(|path| ("paths", path.as_str()));
+            let request = Request::to_api(&url)?.form(fields.chain([("expand", "true")]));
+            // A mirror may have no dates to give.
+            let Ok(dated) = self.remote.json::<Vec<TreeItem>>(&request) else {
+                break;
+            };
+            for (file, path) in batch.iter_mut().zip(&paths) {
+                let item = dated.iter().find(|item| item.path == *path);
+                let commit = item.and_then(|item| item.last_commit.as_ref());
+                file.uploaded = commit.map(|commit| commit.date);
+            }
+        }
+        Ok(())
+    }
+
+    fn kernel_builds(
+        &self,
+        items: &[TreeItem],
+        report: &mut Report,
+    ) -> Result<Vec<LockedKernel>, Error> {
+        let files = items.iter().map(|item| (&*item.path, &*item.oid));
+        let mut builds = Vec::new();
+        for (variant, metadata_id) in kernels::variants(files) {
+            let folder = format!("build/{variant}");
+            let mut metadata = serde_json::Value::Null;
+            if let Some(id) = metadata_id {
+                let link =
+                    self.link("resolve", &self.commit, &format!("{folder}/metadata.json"))?;
+                metadata = kernels::metadata(self.remote, &link, id, report)?;
+            }
+            builds.push(LockedKernel {
+                repo: self.repository.name.clone(),
+                variant: variant.into(),
+                url: self.link("tree", &self.repository.revision, &folder)?,
+                id: metadata_id.map(Into::into),
+                metadata,
+            });
+        }
+        Ok(builds)
     }
 }

@@ -22,8 +22,10 @@ pub(super) fn variants<'a>(
             continue;
         };
         if Variant::parse(variant).is_some() {
-            let metadata: &mut Option<_> = variants.entry(variant).or_default();
-            *metadata = metadata.or((file == kernel::FILE_NAME).then_some(id));
+            let metadata_id = variants.entry(variant).or_default();
+            if file == kernel::FILE_NAME {
+                *metadata_id = Some(id);
+            }
         }
     }
     variants

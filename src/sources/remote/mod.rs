@@ -4,18 +4,15 @@ mod files;
 mod github;
 mod huggingface;
 mod kernels;
+mod logs;
 mod web;
 
-use std::collections::HashSet;
-
-use itertools::Itertools;
 use serde::de::DeserializeOwned;
 
 use crate::config::{Source, SourceKind};
 use crate::lock::{LockedKernel, LockedWheel};
-use crate::model::{Gap, Listing, SourceId};
+use crate::model::{Gap, Link, Listing, SourceId};
 use crate::net::{self, Client, Request};
-use crate::python::ProjectName;
 use crate::report::{Origin, Report};
 
 /// Of one catalog, or one page of a list.
@@ -32,16 +29,34 @@ pub(crate) enum Error {
     Invalid(String),
 }
 
+impl Error {
+    fn is_not_found(&self) -> bool {
+        matches!(self, Self::Net(error) if error.is_not_found())
+    }
+}
+
+/// How much of a source's list was read.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Extent {
+    #[default]
+    Whole,
+    /// A part of it may never be readable, so only a wheel's own link can tell whether it is gone.
+    Partial,
+    /// The host failed on the way. The next run may read the rest.
+    Interrupted,
+}
+
 /// What a remote source lists today.
 #[derive(Default)]
 pub(crate) struct Found {
     pub offers: Vec<Offer>,
     pub gaps: Vec<Gap>,
     pub kernels: Vec<LockedKernel>,
-    /// Some of its list could not be read, so a wheel that is not here may still exist.
-    pub is_partial: bool,
+    pub extent: Extent,
     /// Its downloads need a token.
     pub is_private: bool,
+    /// What its host calls the repository, whatever its name.
+    pub repository_id: Option<String>,
 }
 
 pub(crate) struct Offer {
@@ -73,25 +88,48 @@ pub(crate) struct Remote<'a> {
     /// What it listed at the last sync.
     pub locked: &'a [&'a LockedWheel],
     pub locked_kernels: &'a [LockedKernel],
+    /// Believe a page that has gone blank.
+    pub accept_removals: bool,
 }
 
 impl Remote<'_> {
     pub(crate) fn list(&self, report: &mut Report) -> Result<Found, Error> {
         let mut found = match &self.source.kind {
-            SourceKind::Path(_) => Ok(Found::default()),
-            SourceKind::Url(url) => web::list(self, url, report),
-            SourceKind::GitHub(repository) => github::list(self, repository, report),
-            SourceKind::HuggingFace(repository) => huggingface::list(self, repository, report),
-        }?;
+            SourceKind::Path(_) => Found::default(),
+            SourceKind::Url(url) => web::list(self, url, report)?,
+            SourceKind::GitHub(repository) => github::list(self, repository, report)?,
+            SourceKind::HuggingFace(repository) => huggingface::list(self, repository, report)?,
+        };
+        let projects = &self.source.projects;
         found
             .offers
-            .retain(|offer| self.takes(&offer.listing.name.project));
-        found.gaps.retain(|gap| self.takes(&gap.project));
+            .retain(|offer| projects.takes(&offer.listing.name.project));
+        found.gaps.retain(|gap| projects.takes(&gap.project));
         Ok(found)
     }
 
-    fn takes(&self, project: &ProjectName) -> bool {
-        self.source.projects.is_empty() || self.source.projects.contains(project)
+    /// Whether `link` leads into the source's own repository, so that its listing is the host's word.
+    pub(crate) fn holds(&self, link: &Link) -> bool {
+        match &self.source.kind {
+            SourceKind::Path(_) | SourceKind::Url(_) => false,
+            SourceKind::GitHub(repository) => github::holds(self, repository, link),
+            SourceKind::HuggingFace(repository) => huggingface::holds(repository, link),
+        }
+    }
+
+    /// The error, with what would help.
+    pub(crate) fn explain(&self, error: &Error) -> String {
+        let (api, variable) = match &self.source.kind {
+            SourceKind::GitHub(repository) => (github::api_of(self, repository), "GITHUB_TOKEN"),
+            SourceKind::HuggingFace(repository) => (repository.api(), "HF_TOKEN"),
+            SourceKind::Path(_) | SourceKind::Url(_) => return error.to_string(),
+        };
+        let is_rate_limit = matches!(error, Error::Net(net::Error::RateLimited(_)));
+        if is_rate_limit && !self.client.services.has_token_for(&api) {
+            format!("{error}; a token in {variable} raises the limit")
+        } else {
+            error.to_string()
+        }
     }
 
     fn origin(&self) -> Origin {
@@ -99,75 +137,25 @@ impl Remote<'_> {
     }
 
     fn json<T: DeserializeOwned>(&self, request: &Request) -> Result<T, Error> {
-        Ok(serde_json::from_slice(
-            &self.client.get(request, MAX_DOCUMENT)?.bytes,
-        )?)
+        let document = self.client.get(request, MAX_DOCUMENT)?;
+        Ok(serde_json::from_slice(&document.bytes)?)
     }
 
     /// Adds the items of each page of a list to `items`, which keeps them when a later page fails.
-    fn pages<T: DeserializeOwned>(
-        &self,
-        first: String,
-        request: impl Fn(&str) -> Result<Request, net::Error>,
-        items: &mut Vec<T>,
-    ) -> Result<(), Error> {
-        let (mut next, mut seen) = (Some(first), HashSet::new());
-        while let Some(url) = next {
-            let request = request(&url)?;
-            if !seen.insert(url) || seen.len() > MAX_PAGES {
-                return Err(Error::Invalid(format!(
-                    "its pages go round in a circle, or past {MAX_PAGES}"
-                )));
-            }
-            let page = self.client.get(&request, MAX_DOCUMENT)?;
-            items.append(&mut serde_json::from_slice(&page.bytes)?);
-            next = page.next_page;
+    fn pages<T: DeserializeOwned>(&self, first: Request, items: &mut Vec<T>) -> Result<(), Error> {
+        for page in self.client.pages(first, MAX_PAGES, MAX_DOCUMENT) {
+            items.append(&mut serde_json::from_slice(&page?.bytes)?);
         }
         Ok(())
     }
 }
 
-/// How the lock knows a source; none for a local one.
-pub(crate) fn location(source: &Source) -> Option<String> {
-    let place = match (&source.kind, &source.wheel_url) {
-        (SourceKind::Path(_), _) => return None,
-        (SourceKind::Url(url), None) => url.to_string(),
-        (SourceKind::Url(url), Some(template)) => format!("{url} with {template}"),
-        (SourceKind::GitHub(repository), _) => format!("github:{repository}"),
-        (SourceKind::HuggingFace(repository), _) => format!("huggingface:{repository}"),
-    };
-    let projects = source.projects.iter().sorted().join(", ");
-    Some(if projects.is_empty() {
-        place
-    } else {
-        format!("{place} for {projects}")
-    })
-}
-
-/// Where a remote source's listings are said to come from.
+/// Where a source's listings are said to come from.
 pub(crate) fn origin(source: &Source) -> Origin {
     match &source.kind {
+        SourceKind::Path(_) => source.origin.clone(),
         SourceKind::Url(url) => Origin::file(url.as_str()),
-        _ => location(source).map_or_else(|| source.origin.clone(), Origin::file),
+        SourceKind::GitHub(repository) => Origin::file(format!("github:{repository}")),
+        SourceKind::HuggingFace(repository) => Origin::file(format!("huggingface:{repository}")),
     }
-}
-
-/// Splits `https://host/a/b` or `a/b` into the site, if there is one, and the names in the path.
-fn split_repository(text: &str) -> (Option<&str>, Vec<&str>) {
-    let path = text.split_once("://").map_or(text, |(_, rest)| {
-        rest.find('/').map_or("", |slash| &rest[slash..])
-    });
-    let site = Some(&text[..text.len() - path.len()]).filter(|site| !site.is_empty());
-    (
-        site,
-        path.split('/').filter(|name| !name.is_empty()).collect(),
-    )
-}
-
-/// Whether `text` could name an owner or a repository, and so needs no encoding.
-fn is_name(text: &str) -> bool {
-    !matches!(text, "." | "..")
-        && text
-            .bytes()
-            .all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte))
 }

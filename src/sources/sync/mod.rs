@@ -4,22 +4,27 @@
 //! is gone, takes a wheel out, and not even then when most of a source would go at once.
 
 mod ask;
+mod change;
+mod draft;
+mod fetch;
+mod list;
+mod plan;
 mod read;
+mod settle;
 mod summary;
 mod wanted;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
-
-use itertools::Itertools;
 
 pub(crate) use summary::Summary;
 
+use super::lock_place::Inputs;
+use super::trust::Trust;
 use crate::config::Settings;
-use crate::lock::{self, Lock, LockedWheel, Store, Writer};
-use crate::net::{self, Client, Request};
-use crate::report::{Code, Report};
-use wanted::{Wanted, Word};
+use crate::lock::{self, Lock, Writer};
+use crate::model::Catalog;
+use crate::net::{self, Budget, Client};
+use crate::report::Report;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum Error {
@@ -31,12 +36,16 @@ pub(crate) enum Error {
     Net(#[from] net::Error),
     #[error(transparent)]
     Io(#[from] std::io::Error),
+    #[error("there is no source named `{0}`")]
+    NoSuchSource(String),
 }
 
 pub(crate) struct Options {
     /// The bytes of whole wheels that this run may download.
     pub budget: u64,
     pub accept_removals: bool,
+    /// The names of sources that may have become another repository.
+    pub accepted_repositories: Vec<String>,
     /// Ask about, and as far as the budget goes download, wheels whose listing did not change.
     pub recheck: bool,
 }
@@ -51,18 +60,14 @@ pub(crate) enum Progress {
 
 pub(crate) type OnProgress = Arc<dyn Fn(Progress) + Send + Sync>;
 
-/// What is known of one wheel during a run, beyond its record.
-struct Task {
-    wanted: Wanted,
-    /// Why its host did not serve it.
-    trouble: Option<net::Error>,
-}
-
 struct Run<'a> {
     settings: &'a Settings,
     options: &'a Options,
+    /// The lock as it was before this run.
+    old: &'a Lock,
     client: Client,
     writer: Writer,
+    budget: Budget,
     progress: OnProgress,
     /// The number of this sync.
     number: u32,
@@ -74,150 +79,77 @@ pub(crate) fn sync(
     progress: OnProgress,
     report: &mut Report,
 ) -> Result<Summary, Error> {
+    for name in &options.accepted_repositories {
+        if !settings.sources.iter().any(|source| source.name == *name) {
+            return Err(Error::NoSuchSource(name.clone()));
+        }
+    }
     let local = super::read_local(settings, report)?;
-    let waiting = || {
-        progress(Progress::Waiting(
-            "another sync is writing this lock".to_owned(),
-        ))
+    let inputs = Inputs {
+        settings,
+        local: &local,
     };
-    let writer = Store::at(&settings.lock_dir).into_writer(waiting)?;
-    let old = writer.store.read()?;
+    let mut writer = take_lock(inputs, &progress)?;
+    let (store, old) = inputs.read_lock(writer.store.clone(), report)?;
+    writer.store = store;
+
+    let last_number = old.wheels.iter().map(|wheel| wheel.sync).max();
     let on_wait = Arc::clone(&progress);
-    let client = Client::patient(move |reason| on_wait(Progress::Waiting(reason)))?;
-    let number = old
-        .wheels
-        .iter()
-        .map(|wheel| wheel.sync)
-        .max()
-        .unwrap_or(0)
-        .saturating_add(1);
     let run = Run {
         settings,
         options,
-        client,
+        old: &old,
+        client: Client::patient(move |reason| on_wait(Progress::Waiting(reason)))?,
         writer,
+        budget: Budget::new(options.budget),
         progress,
-        number,
+        number: last_number.unwrap_or(0).saturating_add(1),
     };
-
-    let (sources, wanted) = wanted::gather(&run, local, &old, report);
-    let (wheels, mut tasks) = ask::about(&run, wanted, &old, report);
-    let mut lock = Lock {
-        sources,
-        wheels,
-        contents: old.contents.clone(),
-    };
-    let intact = run.writer.store.intact_texts(&lock);
-    for wheel in &mut lock.wheels {
-        wheel.metadata.take_if(|key| !intact(key));
+    let result = run.update(&local, report);
+    // A run that stops, as on a full disk, must not leave texts that the saved lock does not name.
+    if result.is_err()
+        && let Ok(saved) = run.writer.store.read()
+    {
+        run.writer.prune(&saved).ok();
     }
-    let reading = read::wheels(&run, &mut lock, &mut tasks, report)?;
-    run.settle(&mut lock, &tasks, &old, report);
+    result
+}
 
-    let lock_changed = run.writer.write(&lock)? || reading.wrote_lock;
-    run.writer.prune(&lock)?;
-    Ok(Summary::between(
-        &old,
-        &lock,
-        &tasks,
-        reading.downloaded,
-        lock_changed,
-    ))
+fn take_lock(inputs: Inputs, progress: &OnProgress) -> Result<Writer, Error> {
+    let on_wait = || {
+        let reason = "another sync is writing this lock";
+        progress(Progress::Waiting(reason.to_owned()));
+    };
+    loop {
+        let writer = Writer::new(inputs.own_store()?, on_wait)?;
+        // The run that was waited for may have claimed this place for another config.
+        if writer.store == inputs.own_store()? {
+            return Ok(writer);
+        }
+    }
 }
 
 impl Run<'_> {
-    /// Anonymous, like the site's users, unless the config says that they have tokens too.
-    fn request(&self, wanted: &Wanted, url: &str) -> Result<Request, net::Error> {
-        let request = Request::new(url)?;
-        Ok(if self.settings.source(wanted.source).private {
-            request.with_token()
-        } else {
-            request
+    fn update(&self, local: &Catalog, report: &mut Report) -> Result<Summary, Error> {
+        let listings = list::sources(self, local, report);
+        let mut lock = draft::lock(self, &listings);
+        self.writer.restore_texts(&mut lock)?;
+
+        let trust = Trust::of(self.settings, local, &lock, &self.writer.store);
+        let mut tasks = wanted::tasks(self, listings.mentions, &trust);
+        ask::hosts(self, &mut lock, &mut tasks, report);
+        let totals = read::wheels(self, &mut lock, &mut tasks, report)?;
+        settle::tasks(self, &mut lock, &tasks, report);
+        // What was just read may require projects that a later source lists.
+        Trust::of(self.settings, local, &lock, &self.writer.store).report(self.settings, report);
+
+        let lock_changed = self.writer.write(&lock)? || totals.saved_lock;
+        self.writer.prune(&lock)?;
+        Ok(Summary {
+            downloaded_bytes: self.budget.received(),
+            failed_downloads: totals.failed_downloads,
+            lock_changed,
+            ..Summary::between(self.old, &lock, &tasks)
         })
-    }
-
-    fn wheel_request(&self, wanted: &Wanted) -> Result<Request, net::Error> {
-        match &wanted.private_url {
-            Some(url) => Ok(self
-                .request(wanted, url)?
-                .accept("application/octet-stream")),
-            None => self.request(wanted, wanted.url.as_str()),
-        }
-    }
-
-    /// Whether a wheel's host has said that the site's users cannot have it.
-    fn is_gone(&self, task: &Task) -> bool {
-        let is_public = !self.settings.source(task.wanted.source).private;
-        task.trouble
-            .as_ref()
-            .is_some_and(|error| error.is_not_found() || (is_public && error.needs_token()))
-    }
-
-    /// Marks the dead links, and reports all that is wrong with each wheel.
-    fn settle(&self, lock: &mut Lock, tasks: &[Task], old: &Lock, report: &mut Report) {
-        let was_alive = |task: &Task| old.wheel(&task.wanted.url).is_some_and(|wheel| !wheel.dead);
-        let alive = tasks
-            .iter()
-            .filter(|task| was_alive(task))
-            .counts_by(|task| task.wanted.source);
-        let died = tasks
-            .iter()
-            .filter(|task| was_alive(task) && self.is_gone(task))
-            .counts_by(|task| task.wanted.source);
-        let mut outages: BTreeMap<_, _> = died.into_iter().collect();
-        outages.retain(|source, died| {
-            !self.options.accept_removals && *died > 1 && *died * 2 > alive[source]
-        });
-        for (source_id, died) in &outages {
-            let source = self.settings.source(*source_id);
-            let message = format!(
-                "{died} of the {} links of {} have died at once",
-                alive[source_id], source.name
-            );
-            report.push(Code::SourceShrank, &source.origin, message);
-        }
-
-        for (wheel, task) in lock.wheels.iter_mut().zip(tasks) {
-            let (wanted, url) = (&task.wanted, &task.wanted.url);
-            match &task.trouble {
-                Some(error) if !self.is_gone(task) => {
-                    wanted.report(
-                        report,
-                        Code::WheelUnreachable,
-                        format!("{url} could not be read: {error}"),
-                    );
-                }
-                Some(_) if was_alive(task) && outages.contains_key(&task.wanted.source) => {}
-                Some(error) => {
-                    wheel.dead = true;
-                    let code = if error.needs_token() {
-                        Code::SourcePrivate
-                    } else {
-                        Code::DeadLink
-                    };
-                    wanted.report(report, code, format!("{url} is left out: {error}"));
-                }
-                None if wanted.word == Word::Excluded => {}
-                None => report_bytes(wheel, wanted, report),
-            }
-        }
-    }
-}
-
-fn report_bytes(wheel: &LockedWheel, wanted: &Wanted, report: &mut Report) {
-    let url = &wheel.url;
-    if let Some(message) = super::locked::describe_wrong_hash(wheel) {
-        wanted.report(report, Code::WrongHash, message);
-    } else if let Some(reason) = &wheel.corrupt {
-        wanted.report(
-            report,
-            Code::CorruptWheel,
-            format!("{url} is withheld: {reason}"),
-        );
-    } else if let Some(earlier) = wheel.earlier {
-        let message = format!(
-            "{url} has changed since it had the hash {earlier}, and is not downloaded again yet"
-        );
-        wanted.report(report, Code::HashChanged, message);
     }
 }

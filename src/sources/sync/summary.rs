@@ -2,12 +2,11 @@
 
 use serde::Serialize;
 
-use super::Task;
-use super::wanted::Word;
+use super::wanted::{Presence, Task};
 use crate::lock::{Lock, LockedWheel};
 use crate::model::Link;
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Default, Serialize)]
 pub(crate) struct Summary {
     pub added: Vec<Link>,
     /// Wheels with other bytes, or of which a source says something else, such as a yank.
@@ -19,62 +18,60 @@ pub(crate) struct Summary {
     pub without_metadata: usize,
     pub without_hash: usize,
     pub uninspected: usize,
+    /// Those that an older wheelgrid inspected.
+    pub to_inspect_again: usize,
+    /// With the bytes of the downloads that failed.
     pub downloaded_bytes: u64,
+    pub failed_downloads: usize,
     pub lock_changed: bool,
 }
 
 impl Summary {
-    pub(super) fn between(
-        old: &Lock,
-        new: &Lock,
-        tasks: &[Task],
-        downloaded_bytes: u64,
-        lock_changed: bool,
-    ) -> Self {
-        fn alive(lock: &Lock) -> impl Iterator<Item = &LockedWheel> {
-            lock.wheels.iter().filter(|wheel| !wheel.dead)
+    pub(super) fn between(old: &Lock, new: &Lock, tasks: &[Task]) -> Self {
+        let mut summary = Self::default();
+        for wheel in new.wheels.iter().filter(|wheel| wheel.is_live()) {
+            summary.wheels += 1;
+            match live_wheel(old, &wheel.url) {
+                None => summary.added.push(wheel.url.clone()),
+                Some(before) if has_changed(before, wheel) => {
+                    summary.changed.push(wheel.url.clone());
+                }
+                Some(_) => {}
+            }
         }
-        let only_in = |lock, other: &Lock| {
-            let missing =
-                alive(lock).filter(|wheel| other.wheel(&wheel.url).is_none_or(|other| other.dead));
-            missing.map(|wheel| wheel.url.clone()).collect()
-        };
-        let changed = alive(new).filter(|now| {
-            old.wheel(&now.url)
-                .is_some_and(|before| has_changed(before, now))
-        });
-        let lacking = |lacks: &dyn Fn(&LockedWheel) -> bool| {
-            let wanted = new
-                .wheels
-                .iter()
-                .zip(tasks)
-                .filter(|(_, task)| task.wanted.word != Word::Excluded);
-            wanted
-                .filter(|(wheel, _)| !wheel.dead && wheel.corrupt.is_none() && lacks(wheel))
-                .count()
-        };
-        Self {
-            added: only_in(new, old),
-            changed: changed.map(|wheel| wheel.url.clone()).collect(),
-            removed: only_in(old, new),
-            wheels: alive(new).count(),
-            without_metadata: lacking(&|wheel| wheel.metadata.is_none()),
-            without_hash: lacking(&|wheel| wheel.sha256().is_none()),
-            uninspected: lacking(&|wheel| new.contents_of(wheel).is_none()),
-            downloaded_bytes,
-            lock_changed,
+        for wheel in old.wheels.iter().filter(|wheel| wheel.is_live()) {
+            if live_wheel(new, &wheel.url).is_none() {
+                summary.removed.push(wheel.url.clone());
+            }
         }
+        for Task { wanted, .. } in tasks {
+            let wheel = &new[&wanted.url];
+            let is_never_read = wanted.is_withheld || wanted.presence == Presence::OnDisk;
+            if is_never_read || wheel.dead || wheel.corrupt.is_some() {
+                continue;
+            }
+            summary.without_metadata += usize::from(wheel.metadata.is_none());
+            summary.without_hash += usize::from(wheel.sha256().is_none());
+            match new.contents_of(wheel) {
+                None => summary.uninspected += 1,
+                Some(contents) => summary.to_inspect_again += usize::from(contents.is_outdated()),
+            }
+        }
+        summary
     }
+}
+
+fn live_wheel<'a>(lock: &'a Lock, url: &Link) -> Option<&'a LockedWheel> {
+    lock.wheel(url).filter(|wheel| wheel.is_live())
 }
 
 /// Learning more about the same bytes is no change.
 fn has_changed(before: &LockedWheel, now: &LockedWheel) -> bool {
-    let has_other_bytes = (before.sha256().is_some() && before.sha256() != now.sha256())
-        || (before.size.is_some() && before.size != now.size);
-    let mut pairs = before
-        .listed
-        .iter()
-        .zip(&now.listed)
-        .filter(|(before, now)| before.source == now.source);
-    !before.dead && (has_other_bytes || pairs.any(|(before, now)| before != now))
+    let has_other_hash = before.sha256().is_some() && before.sha256() != now.sha256();
+    let has_other_size = before.size.is_some() && before.size != now.size;
+    let is_listed_otherwise = before.listed.iter().any(|before| {
+        let by_same_source = now.listed.iter().find(|now| now.source == before.source);
+        by_same_source.is_some_and(|now| !now.agrees_with(before))
+    });
+    has_other_hash || has_other_size || is_listed_otherwise
 }

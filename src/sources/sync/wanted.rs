@@ -1,313 +1,216 @@
-//! Which wheels belong in the lock: those that sources list, and those that a failing source did.
+//! From what each source says of a URL to what this run believes of it.
+//!
+//! As in a build, the first trusted source that lists a URL describes it. A later one is heard only
+//! about a file in its own repository, and only where that cannot take the wheel away.
 
 use std::collections::BTreeMap;
-use std::collections::btree_map::Entry;
 
-use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Progress, Run};
-use crate::config::{Settings, Source, SourceKind};
-use crate::lock::{Listed, Lock, LockedContext, LockedGap, LockedSource, LockedWheel};
-use crate::model::{Catalog, Link, Listing, Sha256, SourceId};
+use super::Run;
+use crate::lock::LockedWheel;
+use crate::model::{Link, Listing, Sha256, SourceId};
+use crate::net::{self, Request};
 use crate::report::{Code, Origin, Report};
-use crate::sources::locked;
-use crate::sources::remote::{self, Found, Offer, Remote};
+use crate::sources::remote::{Offer, Remote};
+use crate::sources::trust::Trust;
 
-/// What sources say today of one URL.
+/// What one source says of one URL.
+pub(super) struct Mention {
+    pub offer: Offer,
+    pub presence: Presence,
+    /// The URL leads into the source's own repository.
+    pub is_own_file: bool,
+}
+
+/// Why a URL is in the lock today, and so how to find out whether its bytes have changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Presence {
+    /// Its host lists it, so an unchanged listing means unchanged bytes.
+    Hosted { id: String, size: Option<u64> },
+    /// A catalog links to it, and the bytes can change without the catalog knowing.
+    Linked,
+    /// It may be in the part of a list that could not be read. Its host will tell.
+    Unconfirmed,
+    /// Its source is not answering properly, so what the lock has is left alone.
+    Kept,
+    /// The name of its repository has passed to another, so nothing that is served there counts.
+    Orphaned,
+    /// It is a file on this machine, which `build` reads.
+    OnDisk,
+}
+
+impl Mention {
+    pub(super) fn local(listing: &Listing) -> Self {
+        Self {
+            presence: match listing.local {
+                Some(_) => Presence::OnDisk,
+                None => Presence::Linked,
+            },
+            offer: Offer::link(listing.clone()),
+            is_own_file: false,
+        }
+    }
+
+    pub(super) fn offered(offer: Offer, remote: &Remote) -> Self {
+        let Listing { link, file, .. } = &offer.listing;
+        Self {
+            presence: match offer.id.clone() {
+                Some(id) => Presence::Hosted {
+                    id,
+                    size: file.size,
+                },
+                None => Presence::Linked,
+            },
+            is_own_file: link.as_ref().is_some_and(|link| remote.holds(link)),
+            offer,
+        }
+    }
+
+    pub(super) fn source(&self) -> SourceId {
+        self.offer.listing.context.source
+    }
+
+    fn declared(&self) -> Option<Sha256> {
+        self.offer.listing.file.sha256
+    }
+}
+
+/// One URL, and what this run has learnt of it beyond what the lock stores.
+pub(super) struct Task {
+    pub wanted: Wanted,
+    /// Why its host did not serve it.
+    pub trouble: Option<net::Error>,
+}
+
+/// What the sources say today of one URL.
+#[expect(clippy::struct_excessive_bools, reason = "each is a fact of its own")]
 pub(super) struct Wanted {
     pub url: Link,
-    /// The first of the sources whose word tells most, and where that lists it.
+    /// The source that describes it, and where that lists it.
     pub source: SourceId,
     origin: Origin,
-    pub listed: Vec<Listed>,
-    pub word: Word,
+    pub presence: Presence,
+    /// No index will have it, by a rule or for lack of trust, so no request is spent on it.
+    pub is_withheld: bool,
     pub declared: Option<Sha256>,
+    /// `declared` is from a later source, so the wheel is not withheld if its bytes differ.
+    pub is_hash_from_later_source: bool,
     pub uploaded: Option<Timestamp>,
     pub advertises_sidecar: bool,
-    pub private_url: Option<String>,
+    /// The config says that the site's users have a token for it.
+    pub is_private: bool,
+    private_url: Option<String>,
     /// The diagnostics that a rule accepts for it.
     allowed: Vec<Code>,
 }
 
-/// How much a source's word tells about the bytes, from least to most.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Word {
-    /// A rule keeps it out of every index, so no request is spent on it.
-    Excluded,
-    /// Its source is not answering properly, so its record is left alone.
-    Outage,
-    /// It may be in the part of a list that could not be read. Its host will tell.
-    Unlisted,
-    /// A catalog links to it, and the bytes can change behind the catalog's back.
-    Link,
-    /// Its host lists it, so an unchanged listing means unchanged bytes.
-    File { id: String, size: Option<u64> },
+pub(super) fn tasks(run: &Run, mentions: BTreeMap<Link, Vec<Mention>>, trust: &Trust) -> Vec<Task> {
+    let tasks = mentions.into_iter().map(|(url, mentions)| Task {
+        wanted: Wanted::of(run, url, &mentions, trust),
+        trouble: None,
+    });
+    tasks.collect()
 }
 
 impl Wanted {
-    pub(crate) fn is_left_alone(&self) -> bool {
-        self.word <= Word::Outage
+    fn of(run: &Run, url: Link, mentions: &[Mention], trust: &Trust) -> Self {
+        let first_trusted = mentions.iter().find(|mention| {
+            let project = &mention.offer.listing.name.project;
+            let projects = &run.settings.source(mention.source()).projects;
+            projects.takes(project) && trust.allows(mention.source(), project)
+        });
+        let first = first_trusted.unwrap_or(&mentions[0]);
+        let known = run.old.wheel(&url);
+        let mut hosts = mentions.iter().filter(|mention| mention.is_own_file);
+        let believed = hosts
+            .find(|host| knows_better(host, first, known))
+            .unwrap_or(first);
+
+        let mut listing = first.offer.listing.clone();
+        listing.also_listed_by = mentions.iter().map(Mention::source).collect();
+        listing
+            .also_listed_by
+            .retain(|other| *other != first.source());
+        let rules = run.settings.rules.for_wheel(&listing);
+
+        let Offer {
+            listing: believed_listing,
+            advertises_sidecar,
+            private_url,
+            ..
+        } = &believed.offer;
+        Self {
+            url,
+            source: first.source(),
+            origin: listing.context.origin.clone(),
+            presence: believed.presence.clone(),
+            is_withheld: first_trusted.is_none() || rules.exclude(),
+            declared: first.declared().or(believed.declared()),
+            is_hash_from_later_source: first.declared().is_none() && believed.declared().is_some(),
+            uploaded: believed_listing.file.uploaded.or(listing.file.uploaded),
+            advertises_sidecar: first.offer.advertises_sidecar || *advertises_sidecar,
+            is_private: run.settings.source(believed.source()).private,
+            private_url: private_url.clone(),
+            allowed: rules.allowed_codes().collect(),
+        }
     }
 
-    pub(crate) fn report(&self, report: &mut Report, code: Code, message: String) {
+    /// No request is made for it in this run.
+    pub(super) fn is_left_alone(&self) -> bool {
+        use Presence::{Kept, OnDisk, Orphaned};
+        self.is_withheld || matches!(self.presence, Kept | Orphaned | OnDisk)
+    }
+
+    pub(super) fn is_hosted(&self) -> bool {
+        matches!(self.presence, Presence::Hosted { .. })
+    }
+
+    pub(super) fn report(&self, report: &mut Report, code: Code, message: String) {
         if !self.allowed.contains(&code) {
             report.push(code, &self.origin, message);
         }
     }
 
-    fn offered(offer: Offer, settings: &Settings) -> Option<Self> {
-        let source = settings.source(offer.listing.context.source);
-        let rules = settings.rules.for_wheel(&offer.listing);
-        let Listing {
-            context,
-            link,
-            folder,
-            file,
-            ..
-        } = offer.listing;
-        let (source_id, origin) = (context.source, context.origin.clone());
-        let listed = (!matches!(source.kind, SourceKind::Path(_))).then(|| Listed {
-            source: source.name.as_str().into(),
-            under: LockedContext::of(context),
-            folder,
-            requires_python: file.requires_python,
-            yanked: file.yanked,
-        });
-        Some(Self {
-            url: link?,
-            source: source_id,
-            origin,
-            listed: listed.into_iter().collect(),
-            word: match offer.id {
-                _ if rules.exclude() => Word::Excluded,
-                Some(id) => Word::File {
-                    id,
-                    size: file.size,
-                },
-                None => Word::Link,
-            },
-            declared: file.sha256,
-            uploaded: file.uploaded,
-            advertises_sidecar: offer.advertises_sidecar,
-            private_url: offer.private_url,
-            allowed: rules.allowed_codes().collect(),
-        })
-    }
-
-    /// As the lock has it, where its source says nothing today.
-    fn kept(
-        remote: &Remote,
-        settings: &Settings,
-        (wheel, listed): (&LockedWheel, &Listed),
-        word: Word,
-    ) -> Option<Self> {
-        let listing = locked::listing(
-            wheel,
-            listed,
-            remote.source_id,
-            &remote::origin(remote.source),
-        )?;
-        let wanted = Self::offered(
-            Offer {
-                advertises_sidecar: wheel.sidecar,
-                ..Offer::link(listing)
-            },
-            settings,
-        )?;
-        Some(Self {
-            word: word.min(wanted.word),
-            declared: wheel.declared,
-            uploaded: wheel.uploaded,
-            ..wanted
-        })
-    }
-
-    fn add_to(mut self, all: &mut BTreeMap<Link, Self>) {
-        let known = match all.entry(self.url.clone()) {
-            Entry::Vacant(place) => {
-                place.insert(self);
-                return;
-            }
-            Entry::Occupied(known) => known.into_mut(),
-        };
-        if self.word > known.word {
-            std::mem::swap(&mut self, known);
+    pub(super) fn wheel_request(&self) -> Result<Request, net::Error> {
+        match &self.private_url {
+            Some(url) => Ok(self.request(url)?.accept("application/octet-stream")),
+            None => self.request(self.url.as_str()),
         }
-        self.listed.retain(|other| {
-            known
-                .listed
-                .iter()
-                .all(|listed| listed.source != other.source)
-        });
-        known.listed.append(&mut self.listed);
-        known
-            .listed
-            .sort_by(|first, second| first.source.cmp(&second.source));
-        known.declared = known.declared.or(self.declared);
-        known.uploaded = known.uploaded.or(self.uploaded);
-        known.advertises_sidecar |= self.advertises_sidecar;
+    }
+
+    pub(super) fn sidecar_request(&self) -> Result<Request, net::Error> {
+        self.request(&format!("{}.metadata", self.url))
+    }
+
+    /// Anonymous, like the site's users, unless the config says that they have tokens too.
+    fn request(&self, url: &str) -> Result<Request, net::Error> {
+        let request = Request::new(url)?;
+        Ok(if self.is_private {
+            request.with_token()
+        } else {
+            request
+        })
     }
 }
 
-/// The remote sources as the lock will hold them, and every wanted wheel in the order of its URL.
-pub(super) fn gather(
-    run: &Run,
-    local: Catalog,
-    old: &Lock,
-    report: &mut Report,
-) -> (Vec<LockedSource>, Vec<Wanted>) {
-    let mut all = BTreeMap::new();
-    // A wheel on this machine is read by `build`, and may not be uploaded yet.
-    let offers = local
-        .wheels
-        .into_iter()
-        .filter(|listing| listing.local.is_none())
-        .map(Offer::link);
-    offers
-        .filter_map(|offer| Wanted::offered(offer, run.settings))
-        .for_each(|wanted| wanted.add_to(&mut all));
-
-    let remotes = run.settings.sources_with_ids();
-    let remotes =
-        remotes.filter_map(|(index, source)| Some((index, source, remote::location(source)?)));
-    let remotes = remotes
-        .unique_by(|(.., location)| location.clone())
-        .collect_vec();
-    (run.progress)(Progress::Stage("listing sources", remotes.len()));
-    // One at a time, as GitHub asks.
-    let sources = remotes.into_iter().filter_map(|(index, source, location)| {
-        let locked = list(run, index, source, location, old, &mut all, report);
-        (run.progress)(Progress::Step);
-        locked
+/// Whether to believe `host`, whose repository holds the file, in place of `first`, which lists it
+/// earlier. That saves a request, and often a download.
+fn knows_better(host: &Mention, first: &Mention, known: Option<&LockedWheel>) -> bool {
+    let id = match (&host.presence, &first.presence) {
+        (_, Presence::OnDisk | Presence::Hosted { .. }) => return false,
+        (Presence::Orphaned, _) => return true,
+        (Presence::Hosted { id, .. }, _) => id,
+        _ => return false,
+    };
+    let differs = |hash: Option<Sha256>| hash.is_some() && hash != host.declared();
+    // The earlier source's hash is a pin, which only the bytes themselves can refute.
+    if differs(first.declared()) {
+        return false;
+    }
+    let is_refuted = known.is_some_and(|wheel| {
+        let is_same_upload = wheel.id.as_ref().is_none_or(|known| known == id);
+        host.declared().is_some() && differs(wheel.computed) && is_same_upload
     });
-    (sources.collect(), all.into_values().collect())
-}
-
-/// None for a source that has never answered.
-fn list(
-    run: &Run,
-    source_id: SourceId,
-    source: &Source,
-    location: String,
-    old: &Lock,
-    all: &mut BTreeMap<Link, Wanted>,
-    report: &mut Report,
-) -> Option<LockedSource> {
-    let before = old.source(&location);
-    let listed_before = before
-        .into_iter()
-        .flat_map(|before| old.listed_by(before))
-        .collect_vec();
-    let wheels_before = listed_before.iter().map(|(wheel, _)| *wheel).collect_vec();
-    let locked_kernels = before.map_or(&[][..], |before| &before.kernels);
-    let remote = Remote {
-        client: &run.client,
-        source,
-        source_id,
-        locked: &wheels_before,
-        locked_kernels,
-    };
-    let name = &source.name;
-    let mut locked = LockedSource {
-        name: name.into(),
-        location,
-        private: false,
-        gaps: Vec::new(),
-        kernels: Vec::new(),
-    };
-
-    // What to do with the wheels that it listed before and does not list now.
-    let (found, keep) = match remote.list(report) {
-        Err(error) => {
-            report.push(
-                Code::SourceFailed,
-                &source.origin,
-                format!("{name} could not be read: {error}"),
-            );
-            (
-                Found {
-                    is_private: before?.private,
-                    ..Found::default()
-                },
-                Some(Word::Outage),
-            )
-        }
-        Ok(found) if found.is_private && !source.private => {
-            report.push(
-                Code::SourcePrivate,
-                &source.origin,
-                format!("{name} is private or gated, so it is left out"),
-            );
-            (
-                Found {
-                    is_private: true,
-                    ..Found::default()
-                },
-                Some(Word::Outage),
-            )
-        }
-        // Without its listing, a private asset has no URL that takes a token.
-        Ok(found) if found.is_partial && found.is_private => (found, Some(Word::Outage)),
-        Ok(found) if found.is_partial => (found, Some(Word::Unlisted)),
-        Ok(found) => {
-            let (had, has) = (
-                wheels_before.iter().filter(|wheel| !wheel.dead).count(),
-                found.offers.len(),
-            );
-            let (had, has) = (had + locked_kernels.len(), has + found.kernels.len());
-            let shrank = has * 2 < had && !run.options.accept_removals;
-            if shrank {
-                report.push(
-                    Code::SourceShrank,
-                    &source.origin,
-                    format!("{name} lists {has} builds, and had {had}"),
-                );
-            } else if has == 0 {
-                report.push(
-                    Code::SourceEmpty,
-                    &source.origin,
-                    format!("{name} lists no wheels"),
-                );
-            }
-            (found, shrank.then_some(Word::Outage))
-        }
-    };
-
-    locked.private = found.is_private;
-    locked.kernels = if keep.is_some() {
-        locked_kernels.to_vec()
-    } else {
-        found.kernels
-    };
-    locked
-        .gaps
-        .extend(found.gaps.into_iter().map(LockedGap::of));
-    found
-        .offers
-        .into_iter()
-        .filter_map(|offer| Wanted::offered(offer, run.settings))
-        .for_each(|it| it.add_to(all));
-    if let Some(word) = keep {
-        locked
-            .gaps
-            .extend(before.into_iter().flat_map(|before| before.gaps.clone()));
-        let is_listed = |wanted: &Wanted| {
-            wanted
-                .listed
-                .iter()
-                .any(|listed| listed.source == locked.name)
-        };
-        let missing = listed_before
-            .iter()
-            .filter(|(wheel, _)| !all.get(&wheel.url).is_some_and(is_listed));
-        let kept = missing.filter(|(wheel, _)| !wheel.dead || word == Word::Outage);
-        for wanted in kept
-            .filter_map(|old| Wanted::kept(&remote, run.settings, *old, word.clone()))
-            .collect_vec()
-        {
-            wanted.add_to(all);
-        }
-    }
-    Some(locked)
+    !is_refuted
 }

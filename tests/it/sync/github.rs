@@ -84,7 +84,8 @@ fn an_unchanged_sync_reads_no_wheel_and_changes_no_byte() {
         [&json!([]); 3]
     );
     assert_eq!(summary["lock_changed"], false);
-    assert_eq!(world.github.take_requests().len(), 1);
+    // One for the repository's id, and one for its releases.
+    assert_eq!(world.github.take_requests().len(), 2);
     assert_eq!(world.files("catalogs/lock"), lock);
 }
 
@@ -100,7 +101,7 @@ fn an_asset_that_is_uploaded_again_gets_its_new_hash_and_a_warning() {
                     .upload("v1", wheel)
                     .digest
                     .take_if(|_| !has_digest),
-            )
+            );
         };
         upload(&demo(0));
         world.sync(&[]).exits(0);
@@ -277,19 +278,36 @@ fn a_rate_limit_that_lasts_is_not_waited_for_or_asked_again() {
         ("x-ratelimit-remaining", "0"),
         ("x-ratelimit-reset", "99999999999"),
     ];
-    world
-        .github
-        .fail("/releases", usize::MAX, Fault::Status(403, spent));
-    world.sync(&[]).exits(1).says("rate limit is used up");
+    world.github.fail("", usize::MAX, Fault::Status(403, spent));
+    let run = world.sync(&[]).exits(1).says("rate limit is used up");
+    run.says("a token in GITHUB_TOKEN");
     assert_eq!(world.github.take_requests().len(), 1);
+    world.sync_with_tokens().exits(1).never_says("GITHUB_TOKEN");
+}
+
+#[test]
+fn pages_that_were_read_before_the_rate_limit_are_kept_and_so_is_the_rest() {
+    let world = with_releases(2);
+    world.sync(&[]).exits(0);
+    for number in 2..102 {
+        world.github.edit().release(&format!("v{number}"));
+    }
+    world.github.edit().upload("v101", &demo(2));
+    let spent = Fault::Status(403, &[("retry-after", "3600")]);
+    world.github.fail("/repositories/", usize::MAX, spent);
+    let run = world.sync(&[]).exits(1).says("error[source-cut-short]");
+    run.says("a token in GITHUB_TOKEN");
+    assert_eq!(world.index().len(), 3);
 }
 
 #[test]
 fn pages_that_time_out_are_asked_for_in_smaller_sizes() {
-    let world = with_releases(12);
-    world.github.edit().largest_page = Some(10);
-    world.sync(&[]).exits(0);
-    assert_eq!(world.index().len(), 12);
+    for status in [502, 504] {
+        let world = with_releases(12);
+        world.github.edit().largest_page = Some((10, status));
+        world.sync(&[]).exits(0);
+        assert_eq!(world.index().len(), 12);
+    }
 }
 
 #[test]
@@ -301,20 +319,20 @@ fn wheels_beyond_the_thousandth_release_stay_until_their_links_die() {
     }
     world.github.edit().upload("empty-999", &demo(3));
     world
-        .sync(&["--accept-removals"])
-        .exits(1)
-        .says("error[source-cut-short]")
+        .sync(&["--accept-removals", "--strict"])
+        .exits(0)
+        .says("note[source-capped]")
         .says("first 1000 results");
     assert_eq!(world.index().len(), 4);
     world.github.edit().release("v0").assets.clear();
-    world.sync(&[]).exits(1).says("dead-link");
+    world.sync(&[]).exits(0).says("dead-link");
     assert_eq!(world.index().len(), 3);
 }
 
 #[test]
 fn a_failing_source_keeps_its_wheels_and_the_others_go_on() {
     let world = with_releases(2);
-    world.configure(&format!("{GITHUB}{HUB}"));
+    world.configure(&format!("{GITHUB}{HUB}projects = [\"demo\"]"));
     world.hub.edit().upload("w", &demo(5));
     world.sync(&[]).exits(0);
     world.github.fail("", usize::MAX, Fault::Status(503, &[]));
@@ -503,4 +521,28 @@ fn what_a_download_shows_counts_also_when_the_hash_was_declared() {
             .json()[0]["targets"],
         json!([])
     );
+}
+
+#[test]
+fn a_release_that_holds_only_a_log_is_a_failed_build_of_its_target() {
+    let named_after_wheel = "other-2.0-cp311-cp311-win_amd64.whl.log";
+    for (log, project) in [
+        ("demo.log", Some("demo")),
+        ("build.log", Some("demo")),
+        ("other-2.0.log", Some("other")),
+        ("flash_attn.log", Some("flash-attn")),
+        (named_after_wheel, Some("other")),
+        ("docker.log", None),
+    ] {
+        let world = with_releases(1);
+        let tag = "torch2.9/cu130-cp311";
+        world.github.edit().upload_file(tag, log, "error");
+        world.sync(&[]).exits(0);
+        let rows = world.rows();
+        let failed = rows.iter().find(|row| row["status"] == "failed");
+        assert_eq!(failed.map(|row| row["project"].as_str().unwrap()), project);
+        if let Some(row) = failed {
+            assert_eq!([&row["accel"], &row["torch"]], ["cuda13.0", "2.9"], "{log}");
+        }
+    }
 }

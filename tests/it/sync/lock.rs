@@ -75,7 +75,7 @@ fn a_newer_or_damaged_lock_is_refused_and_left_alone() {
     let world = with_wheels(1);
     for (lock, message) in [
         (
-            "{\"version\":2}\n{\"novelty\":1}\n",
+            "{\"version\":3}\n{\"novelty\":1}\n",
             "use a newer wheelgrid",
         ),
         (

@@ -328,3 +328,51 @@ fn a_catalog_that_never_arrives_or_is_no_catalog_keeps_its_wheels() {
         assert_eq!(world.read(LOCK), lock);
     }
 }
+
+#[test]
+fn a_failed_cell_keeps_its_file_name_through_the_lock() {
+    let world = World::new("[[source]]\nname = \"s\"\nurl = \"WEB/builds.csv\"");
+    let failed = "demo-1.1+cu126torch2.7-cp311-cp311-win_amd64.whl";
+    let built = world.upload(&[demo(0)]);
+    let table = format!("status,wheel\nbuilt,{built}failed,{failed}\n");
+    world.write("catalogs/builds.csv", &table);
+    world.web.edit().page("builds.csv", "text/csv", table);
+    world.sync(&[]).exits(0);
+    let failed_cell = || {
+        let row = world
+            .rows()
+            .into_iter()
+            .find(|row| row["status"] == "failed");
+        let mut row = row.unwrap();
+        row["origin"].take();
+        row
+    };
+    let remote = failed_cell();
+    assert_eq!([&remote["accel"], &remote["torch"]], ["cuda12.6", "2.7"]);
+    world.configure("[[source]]\nname = \"s\"\npath = \"builds.csv\"");
+    assert_eq!(failed_cell(), remote);
+}
+
+#[test]
+fn an_index_with_too_many_projects_is_refused_unless_some_are_named() {
+    let world = with_index(false);
+    let links = (0..10_000).map(|number| format!("<a href=p{number}/>p</a>"));
+    let root = links.chain(["<a href=demo/>demo</a>".to_owned()]).join("");
+    world.web.edit().page("simple/", "text/html", root);
+    world.sync(&[]).exits(1).says("more than 10000 projects");
+    assert_eq!(world.web.take_requests().len(), 1);
+    world.configure("[[source]]\nurl = \"WEB/simple/\"\nprojects = [\"demo\"]");
+    world.sync(&[]).exits(0);
+}
+
+#[test]
+fn a_project_page_that_goes_blank_keeps_its_wheels_until_that_is_accepted() {
+    let world = with_index(false);
+    world.sync(&[]).exits(0);
+    let excuse = Fault::Excuse("text/html", "<p>Back soon</p>");
+    world.web.fail("simple/demo/", usize::MAX, excuse);
+    world.sync(&[]).exits(1).says("error[source-shrank]");
+    assert_eq!(world.rows().len(), 2);
+    world.sync(&["--accept-removals"]).exits(0);
+    assert_eq!(world.rows().len(), 1);
+}

@@ -14,8 +14,10 @@ pub(crate) struct GitHub {
     /// Oldest first.
     pub releases: Vec<Release>,
     pub is_private: bool,
-    /// Pages of more releases than this time out.
-    pub largest_page: Option<usize>,
+    /// Pages of more releases than this time out, with this status.
+    pub largest_page: Option<(usize, u16)>,
+    /// How often the name has passed to another repository.
+    pub takeovers: usize,
     uploads: usize,
 }
 
@@ -77,9 +79,11 @@ impl GitHub {
 
     fn list_releases(&self, request: &Seen) -> Answer {
         let (size, number) = paging(request);
-        if self.largest_page.is_some_and(|largest| size > largest) {
+        if let Some((largest, status)) = self.largest_page
+            && size > largest
+        {
             return json(
-                504,
+                status,
                 None,
                 &json!({"message": "We couldn't respond to your request in time."}),
             );
@@ -163,9 +167,11 @@ impl Service for GitHub {
                 )
             }
             _ if self.is_private && !request.has_token() => not_found(),
-            ["repos", "acme", "wheels"] => {
-                json(200, None, &json!({"id": 42, "private": self.is_private}))
-            }
+            ["repos", "acme", "wheels"] => json(
+                200,
+                None,
+                &json!({"id": 42 + self.takeovers, "private": self.is_private}),
+            ),
             ["repos", "acme", "wheels", "releases"] | ["repositories", "42", "releases"] => {
                 self.list_releases(request)
             }

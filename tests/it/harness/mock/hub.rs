@@ -15,6 +15,8 @@ const PAGE: usize = 3;
 pub(crate) struct Hub {
     pub is_gated: bool,
     pub is_private: bool,
+    /// How often the name has passed to another repository.
+    pub takeovers: usize,
     /// The files at each commit. Those before `first_commit` were squashed away.
     commits: Vec<BTreeMap<String, File>>,
     first_commit: usize,
@@ -176,7 +178,10 @@ impl Service for Hub {
                 json(
                     200,
                     None,
-                    &json!({"id": "acme/wheels", "sha": commit, "private": self.is_private, "gated": gated}),
+                    &json!({
+                        "_id": commit_id(self.takeovers)[..24], "id": "acme/wheels", "sha": commit,
+                        "private": self.is_private, "gated": gated,
+                    }),
                 )
             }
             ("tree", _) => tree(request, files, &path),

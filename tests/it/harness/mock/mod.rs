@@ -78,12 +78,26 @@ impl Seen {
 #[derive(Clone, Copy)]
 pub(crate) enum Fault {
     Status(u16, &'static [(&'static str, &'static str)]),
+    /// Status 200, with this content type and text in place of what was asked for.
+    Excuse(&'static str, &'static str),
+    /// No answer, ever.
+    Silence,
+    /// At the CDN: as many zeros as the file has bytes.
+    Zeros,
     /// At the CDN: half of the body, and then the connection drops.
     CutShort,
+    /// At the CDN: half of the body, and then nothing more.
+    Stall,
     /// At the CDN: no answer, ever.
     Hang,
     /// At the CDN: the whole file, whatever range is asked for.
     IgnoreRange,
+}
+
+impl Fault {
+    fn is_at_cdn(self) -> bool {
+        !matches!(self, Self::Status(..) | Self::Excuse(..) | Self::Silence)
+    }
 }
 
 #[derive(Default)]
@@ -100,9 +114,7 @@ impl Traffic {
     fn receive(&mut self, request: &Seen) -> Option<Fault> {
         self.seen.push(request.clone());
         let (_, times, fault) = self.faults.iter_mut().find(|(path, times, fault)| {
-            *times > 0
-                && request.path.contains(path)
-                && request.is_at_cdn != matches!(fault, Fault::Status(..))
+            *times > 0 && request.path.contains(path) && request.is_at_cdn == fault.is_at_cdn()
         })?;
         *times -= 1;
         Some(*fault)
@@ -144,11 +156,20 @@ impl<S: Service> Mock<S> {
                     headers,
                     is_at_cdn: false,
                 };
-                at_service(
-                    &*shared.0.lock().unwrap(),
-                    &mut shared.1.lock().unwrap(),
-                    request,
-                )
+                let (service, traffic) = &shared;
+                let fault = traffic.lock().unwrap().receive(&request);
+                match fault {
+                    Some(Fault::Status(code, headers)) => {
+                        respond(code, headers.iter().copied(), ())
+                    }
+                    Some(Fault::Excuse(kind, text)) => respond(200, [("content-type", kind)], text),
+                    Some(_) => std::future::pending().await,
+                    None => at_service(
+                        &*service.lock().unwrap(),
+                        &mut traffic.lock().unwrap(),
+                        request,
+                    ),
+                }
             },
         ));
         Self {
@@ -184,9 +205,6 @@ impl<S: Service> Mock<S> {
 }
 
 fn at_service(service: &impl Service, traffic: &mut Traffic, request: Seen) -> Response {
-    if let Some(Fault::Status(code, headers)) = traffic.receive(&request) {
-        return respond(code, headers.iter().copied(), ());
-    }
     match service.answer(&request) {
         Answer::Now(response) => response,
         Answer::Download(mut headers, bytes) => {
@@ -225,6 +243,10 @@ async fn at_cdn(
     {
         return StatusCode::FORBIDDEN.into_response();
     }
+    let bytes = match fault {
+        Some(Fault::Zeros) => vec![0; bytes.len()].into(),
+        _ => bytes,
+    };
     // It looks like the file's SHA-256, and is not.
     let mut headers = vec![("etag", format!("\"{}\"", sha256(sha256(&bytes))))];
     let (status, body) = match request
@@ -250,16 +272,17 @@ async fn at_cdn(
         }
     };
     headers.push(("content-length", body.len().to_string()));
+    let half = futures_util::stream::iter([Ok(body.slice(..body.len() / 2))]);
     match fault {
         Some(Fault::Hang) => std::future::pending().await,
+        Some(Fault::Stall) => {
+            let stalled = half.chain(futures_util::stream::pending());
+            respond(status, headers, Body::from_stream(stalled))
+        }
         Some(Fault::CutShort) => {
-            let drop = futures_util::stream::once(tokio::time::sleep(Duration::from_millis(20)));
-            let half = futures_util::stream::iter([Ok(body.slice(..body.len() / 2))]);
-            respond(
-                status,
-                headers,
-                Body::from_stream(half.chain(drop.map(|()| Err(std::io::Error::other("cut"))))),
-            )
+            let pause = futures_util::stream::once(tokio::time::sleep(Duration::from_millis(20)));
+            let cut = half.chain(pause.map(|()| Err(std::io::Error::other("cut"))));
+            respond(status, headers, Body::from_stream(cut))
         }
         _ => respond(status, headers, body),
     }
