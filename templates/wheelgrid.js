@@ -3,21 +3,23 @@
 "use strict";
 
 /**
- * @typedef {{project: string, version: string, gpus: string, floor?: string, cautions?: string[], url?: string}} Offer
+ * @typedef {{project: string, version: string, publisher: string, gpus: string, needs_gpu?: boolean,
+ *   floor?: string, cautions?: string[], by_index?: number, by_url?: number}} Offer
  * @typedef {{title: string, text: string, open: boolean}} Snippet
- * @typedef {{system: ?string, shape: string, pin?: string, index?: string, caution?: string,
- *   pythons: [?string, number[]][]}} Platform
+ * @typedef {{release?: string, by_index: string[], by_url: string[], lines: Snippet[], gpus: string,
+ *   caution?: string}} Torch
  * @typedef {{title: string, page: string, folder: string, torch: ?string, accel: ?[string, string],
- *   variant: string, special: boolean, platforms: Platform[]}} Target
+ *   variant: string, special: boolean, rows: [?string, ?string, number, number[]][]}} Target
  * @typedef {{site: string, gpus: [string, string[]][], systems: [string, string][],
- *   pypi: Record<string, Record<string, string>>, targets: Target[], offers: Offer[],
- *   recipes: Record<string, Snippet[][]>}} Answers
+ *   pypi: Record<string, Record<string, string>>, targets: Target[], commands: Snippet[],
+ *   offers: Offer[], arguments: Record<string, string[]>[], torches: Torch[]}} Answers
  * @typedef {"platform" | "python" | "torch" | "accel" | "variant"} Axis
  * @typedef {Record<Axis | "gpu" | "release", string> & {libraries: string[]}} Choice An empty text is no choice yet.
- * @typedef {Record<Axis, string | null> & {target: Target, on: Platform, offers: Offer[]}} Row Null suits any choice.
+ * @typedef {Record<Axis, string | null> & {target: Target, pin: Torch, offers: Offer[]}} Row Null suits any choice.
  */
 
 const UNKNOWN_SITE = "https://this-site.invalid/";
+const TARGET_FOLDER = "https://this-target.invalid/";
 /** @type {Axis[]} */
 const AXES = ["platform", "python", "torch", "accel", "variant"];
 const FACETS = /** @type {const} */ (["platform", "python", "torch", "accel", "variant", "gpu"]);
@@ -174,18 +176,16 @@ function startFinder(answers) {
     required(`select[name=${name}]`, HTMLSelectElement);
   /** @type {Row[]} */
   const rows = answers.targets.flatMap((target) =>
-    target.platforms.flatMap((on) =>
-      on.pythons.map(([python, offers]) => ({
-        platform: on.system,
-        python,
-        torch: target.torch ?? "unstated",
-        accel: target.accel?.[0] ?? "unstated",
-        variant: target.variant || "standard",
-        target,
-        on,
-        offers: offers.map((offer) => answers.offers[offer]),
-      })),
-    ),
+    target.rows.map(([platform, python, torch, offers]) => ({
+      platform,
+      python,
+      torch: target.torch ?? "unstated",
+      accel: target.accel?.[0] ?? "unstated",
+      variant: target.variant || "standard",
+      target,
+      pin: answers.torches[torch],
+      offers: offers.map((offer) => answers.offers[offer]),
+    })),
   );
   const titles = new Map([
     ...answers.systems,
@@ -205,7 +205,9 @@ function startFinder(answers) {
 
   /** Each library's first offer that does not fail on the GPU. @param {Row} row @param {number} gpu */
   function offered(row, gpu) {
-    const possible = row.offers.filter((offer) => offer.gpus[gpu] !== "n");
+    const possible = row.offers.filter((offer) =>
+      gpu < 0 ? !offer.needs_gpu : offer.gpus[gpu] !== "n",
+    );
     return possible.filter((offer, at) => possible[at - 1]?.project !== offer.project);
   }
 
@@ -215,6 +217,7 @@ function startFinder(answers) {
     return among.filter((row) => {
       if (AXES.some((axis) => wanted[axis] && row[axis] && row[axis] !== wanted[axis]))
         return false;
+      if (wanted.release && row.pin.release && row.pin.release !== wanted.release) return false;
       const offers = offered(row, gpu);
       return (
         offers.length &&
@@ -351,7 +354,12 @@ function startFinder(answers) {
         rowTitle(row),
         Object.fromEntries(AXES.map((axis) => [axis, row[axis] ?? choice[axis]])),
       );
-    return element("ul", { className: "choices rows" }, ...found.slice(0, 6).map(item));
+    const distinct = new Map(found.map((row) => [rowTitle(row), row]));
+    return element(
+      "ul",
+      { className: "choices rows" },
+      ...[...distinct.values()].slice(0, 6).map(item),
+    );
   }
 
   /** @param {Row} row */
@@ -385,7 +393,11 @@ function startFinder(answers) {
         element(
           "small",
           {},
-          [verdicts[offer.gpus[gpu]], offer.floor && `needs ${offer.floor}`]
+          [
+            `from ${offer.publisher}`,
+            verdicts[offer.gpus[gpu]],
+            offer.floor && `needs ${offer.floor}`,
+          ]
             .filter(Boolean)
             .join(" · "),
         ),
@@ -397,65 +409,66 @@ function startFinder(answers) {
           .map((offer) => offer.project)
           .join(", ")}: ${caution}.`,
     );
-    /** @param {string} text @param {Record<string, string | undefined>} values */
-    const fill = (text, values) =>
-      text.replace(/__([A-Z]+)__/g, (blank, name) => values[name] ?? blank);
-    // A command must not swap the user's torch for another patch release.
-    const pin = choice.release.startsWith(`${row.torch}.`)
-      ? row.on.pin?.replace(/^\d+\.\d+\.\d+/, choice.release)
-      : row.on.pin;
-    const groups = [offers.filter((offer) => !offer.url), offers.filter((offer) => offer.url)];
-    const snippets = groups.flatMap((group, direct) =>
-      (group.length ? answers.recipes[row.on.shape][direct] : []).map((snippet) => {
-        const text = fill(snippet.text, {
-          PIN: pin,
-          INDEX: row.on.index,
-          FOLDER: answers.site + row.target.folder,
-        }).replace(/«(.*?)»/gs, (_, part) =>
-          group
-            .map((offer) =>
-              fill(part, { PROJECT: offer.project, VERSION: offer.version, URL: offer.url }),
-            )
-            .join(""),
-        );
-        const summary = element("summary", {}, snippet.title);
-        return element(
-          "details",
-          { className: "snippet", open: snippet.open },
-          summary,
-          element("pre", {}, text.trimEnd()),
-        );
-      }),
+    // One command cannot mix the routes: the constraints would pin a second file of a library.
+    const route = offers.every((offer) => offer.by_index !== undefined) ? "by_index" : "by_url";
+    const ofOffers = offers.map((offer) => answers.arguments[offer[route] ?? -1]);
+    const pieces = (/** @type {string} */ blank) =>
+      blank === "torch" ? row.pin[route] : ofOffers.flatMap((one) => one[blank]);
+    const filled = answers.commands.map((command) => ({
+      ...command,
+      text: command.text
+        .replace(/«(\w+)»/g, (_, blank) => [...new Set(pieces(blank))].join(""))
+        .replaceAll(TARGET_FOLDER, answers.site + row.target.folder),
+    }));
+    const runs = row.pin.gpus[gpu] !== "n";
+    if (!runs) cautions.push(`PyTorch's build of this torch has no code for ${choice.gpu}.`);
+    const snippets = [...(runs ? row.pin.lines : []), ...filled].map(({ title, text, open }) =>
+      element(
+        "details",
+        { className: "snippet", open },
+        element("summary", {}, title),
+        element("pre", {}, text),
+      ),
     );
     return [
       element("ul", { className: "offers" }, ...offers.map(item)),
       ...cautions
-        .concat(row.on.caution ?? [])
+        .concat(row.pin.caution ?? [])
         .map((caution) => element("p", { className: "caution" }, caution)),
       ...snippets,
-      element("p", {}, element("a", { href: row.target.page }, "All builds for this torch")),
+      ...otherReleases(row),
+      element(
+        "p",
+        {},
+        element(
+          "a",
+          { href: row.target.page },
+          "All builds for this torch, and files for a project",
+        ),
+      ),
     ];
   }
 
-  /** The one row that the choice leads to, if it leads to one. @param {Row[]} found */
+  /** The other patch releases for which the same choice has a command. @param {Row} row */
+  function otherReleases(row) {
+    const alike = matching({ ...choice, release: "" }).filter((other) =>
+      AXES.every((axis) => other[axis] === row[axis]),
+    );
+    const releases = alike.flatMap((other) => (other === row ? [] : (other.pin.release ?? [])));
+    const change = (/** @type {string} */ release) =>
+      suggestion(`My torch is ${release}`, { torch: row.torch ?? "", release });
+    return releases.length
+      ? [element("ul", { className: "choices" }, ...releases.map(change))]
+      : [];
+  }
+
+  /** The row that the choice leads to, if it leads to one target. @param {Row[]} found */
   function settled(found) {
     if (AXES.some((axis) => axis !== "variant" && valuesOf(axis, found).length > 1))
       return undefined;
-    const gpu = capability(choice.gpu);
-    const wanted = (/** @type {Row} */ row) =>
-      offered(row, gpu).filter(
-        (offer) => !choice.libraries.length || choice.libraries.includes(offer.project),
-      );
     const usual = found.filter((row) => choice.variant || !row.target.special);
-    const proven = usual.filter((row) => wanted(row).every((offer) => offer.gpus[gpu] === "y"));
-    const standard = (/** @type {Row} */ row) => row.variant === "standard";
-    // A GPU's variant is taken unasked when it is the only one, or the only one proven on the GPU.
-    return (
-      proven.find(standard) ??
-      (proven.length === 1
-        ? proven[0]
-        : (usual.find(standard) ?? (usual.length === 1 ? usual[0] : undefined)))
-    );
+    const standard = usual.find((row) => row.variant === "standard");
+    return standard ?? (valuesOf("variant", usual).length === 1 ? usual[0] : undefined);
   }
 
   function show() {

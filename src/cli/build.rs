@@ -117,9 +117,14 @@ fn summary(matrix: &Matrix<'_>, out: &Path, changes: &Changes) -> Vec<String> {
         .as_ref()
         .map(ToString::to_string)
         .or_else(folder);
-    if let Some((place, commands)) = site.and_then(|site| render::example(matrix, &site)) {
-        lines.push(format!("Try it, on {place}:"));
-        lines.extend(commands.iter().map(|command| format!("  {command}")));
+    if let Some(example) = site.and_then(|site| render::example(matrix, &site)) {
+        lines.push(format!("Try it, on {}:", example.machine));
+        if let Some(torch_line) = example.torch_line {
+            lines.push(format!(
+                "  {torch_line}  # only if you do not have this torch"
+            ));
+        }
+        lines.push(format!("  {}", example.command));
     }
     lines
 }

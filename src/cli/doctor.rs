@@ -11,7 +11,7 @@ use serde_json::json;
 use super::machine::{self, Machine};
 use super::{Outcome, Result, output};
 use crate::client::doctor::{self, Cause, Finding, Log, LogError};
-use crate::client::{Probe, Setup};
+use crate::client::{Probe, Setup, pick};
 use crate::hosting::Site;
 use crate::report::Level;
 
@@ -139,16 +139,18 @@ fn prescribe(
             None,
         ));
     }
-    let setup = machine::assume_platform(setup);
-    let choice = doctor::remedy(site, findings, &setup)?;
-    Ok(choice
-        .map(|choice| {
-            (
-                machine::describe(&choice),
-                machine.command(&choice, &setup, probe),
-            )
-        })
-        .unwrap_or_default())
+    let mut question = Machine::question(setup, probe);
+    let Some(libraries) = doctor::remedy(site, findings, &mut question)? else {
+        return Ok(Default::default());
+    };
+    let builds = site.manifest.torch_builds();
+    let options = pick::torch_options(&libraries, &question, &builds);
+    let answer = pick::pick(&libraries, &question, &options, &builds);
+    let command = answer
+        .plan
+        .as_ref()
+        .map(|plan| machine.command(plan, &question, probe));
+    Ok((machine::describe(&answer), command))
 }
 
 fn explain(finding: &Finding) -> impl Iterator<Item = String> {

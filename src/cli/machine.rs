@@ -1,12 +1,14 @@
 //! The flags with which `pick` and `doctor` are told about an environment, and what both print of a choice.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::output;
-use crate::client::pick::{Choice, Installer, Invocation};
+use crate::client::pick::{Answer, Question};
 use crate::client::{Probe, Setup};
+use crate::install::{InstallPlan, Installer, Invocation, TorchStep, quote};
 use crate::label::TorchInstall;
-use crate::python::{Baseline, Cpu, Dotted, Os, Platform, Python};
+use crate::python::{Baseline, Cpu, Dotted, Os, Platform, ProjectName, Python, Version};
 use crate::pytorch::{Gpu, Variant};
 
 #[derive(clap::Args)]
@@ -65,30 +67,87 @@ impl Machine {
         }
     }
 
+    /// A question about this machine, with nothing asked yet.
+    pub(crate) fn question(setup: &Setup, probe: Option<&Probe>) -> Question {
+        Question {
+            setup: assume_platform(setup),
+            installed: probe.map(installed_versions).unwrap_or_default(),
+            is_torch_version_exact: probe.is_some_and(|probe| probe.setup.torch == setup.torch),
+            ..Question::default()
+        }
+    }
+
+    /// The one command that carries out a plan. With no probe, anything may be installed already.
     pub(crate) fn command(
         &self,
-        choice: &Choice,
-        setup: &Setup,
+        plan: &InstallPlan<'_>,
+        question: &Question,
         probe: Option<&Probe>,
-    ) -> Option<String> {
-        let installer = self.installer.unwrap_or(if setup.uses_uv {
+    ) -> String {
+        let usual = if question.setup.uses_uv {
             Installer::Uv
         } else {
             Installer::Pip
-        });
-        choice.command(
-            setup,
-            &Invocation {
-                installer,
-                python: self.python.as_deref(),
-                probe,
-            },
-        )
+        };
+        let invocation = Invocation {
+            may_find_torch: question.replaces_cpu_torch,
+            ..self.invocation(self.installer.unwrap_or(usual), probe)
+        };
+        let mut arguments = plan
+            .arguments(|project| probe.is_none_or(|probe| probe.installed.contains_key(project)));
+        for path in &question.files.paths {
+            arguments.add_requirements_file(&path.to_string_lossy());
+        }
+        match plan.torch_step(&invocation) {
+            Some(torch_step) if arguments.libraries.is_empty() => torch_step,
+            Some(torch_step) => format!(
+                "{torch_step} && {}",
+                arguments.install_and_replace(&invocation)
+            ),
+            None => arguments.install_and_replace(&invocation),
+        }
+    }
+
+    fn invocation(&self, installer: Installer, probe: Option<&Probe>) -> Invocation<'static> {
+        let mut invocation = Invocation::plain(installer);
+        let has_pip = probe.is_some_and(|probe| probe.has("pip"));
+        let mut python = self.python.as_deref();
+        if let (Installer::Pip, Some(probe), false) = (installer, probe, has_pip) {
+            // In an environment without pip, a bare `pip` is another Python's.
+            python.get_or_insert(&probe.executable);
+        }
+        let Some(python) = python else {
+            return invocation;
+        };
+        let python = quote(&python.to_string_lossy()).into_owned();
+        match installer {
+            Installer::Pip if has_pip => invocation.program = format!("{python} -m pip").into(),
+            Installer::Pip => invocation.program = format!("pip --python {python}").into(),
+            Installer::Uv => invocation.ending = format!(" --python {python}"),
+        }
+        invocation
     }
 }
 
+fn installed_versions(probe: &Probe) -> BTreeMap<ProjectName, Version> {
+    let version_of = |dist_info: &PathBuf| {
+        dist_info
+            .file_stem()?
+            .to_str()?
+            .rsplit('-')
+            .next()?
+            .parse()
+            .ok()
+    };
+    probe
+        .installed
+        .iter()
+        .filter_map(|(project, info)| Some((project.clone(), version_of(info)?)))
+        .collect()
+}
+
 /// Installers refuse a wheel for another platform, so this guess cannot install a wrong build.
-pub(super) fn assume_platform(setup: &Setup) -> Setup {
+fn assume_platform(setup: &Setup) -> Setup {
     let assumed = Setup {
         os: setup.os.or(Some(Os::Linux)),
         cpu: setup.cpu.or(Some(Cpu::X86_64)),
@@ -100,31 +159,38 @@ pub(super) fn assume_platform(setup: &Setup) -> Setup {
     assumed
 }
 
-pub(super) fn describe(choice: &Choice) -> Vec<String> {
+pub(super) fn describe(answer: &Answer<'_>) -> Vec<String> {
     let mut lines = Vec::new();
-    lines.extend(choice.new_torch.iter().map(|torch| {
-        format!(
+    if let Some(TorchStep::Install(torch, _)) = answer.plan.as_ref().map(|plan| &plan.torch) {
+        lines.push(format!(
             "torch: {}, the newest that has these libraries",
             torch.version
-        )
-    }));
-    for pick in &choice.picks {
-        lines.push(format!(
+        ));
+    }
+    for pick in &answer.picks {
+        let mut line = format!(
             "{}: {} from {} ({})",
             pick.project, pick.filename, pick.source, pick.fit
-        ));
+        );
+        line.extend(
+            pick.required_by
+                .iter()
+                .map(|project| format!(", which {project} requires")),
+        );
+        lines.push(line);
         lines.extend(pick.reasons.iter().map(|reason| format!("  {reason}")));
     }
-    for missing in &choice.missing {
+    lines.extend_from_slice(&answer.notes);
+    for missing in &answer.missing {
         lines.push(format!("{}: no build fits", missing.project));
         lines.extend(missing.reasons.iter().map(|reason| format!("  {reason}")));
-        lines.extend(missing.near.iter().map(|near| {
-            format!(
+        for near in &missing.near {
+            lines.push(format!(
                 "  near match, not chosen: {} ({})",
                 near.filename,
                 near.reasons.join(", and ")
-            )
-        }));
+            ));
+        }
     }
     lines
 }

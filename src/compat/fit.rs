@@ -159,7 +159,9 @@ impl Judge<'_, '_> {
             }
             (&Need::Known(built, _), Some(has)) if built.is_nightly() && built != has => {
                 // A nightly target stands for all nightlies of its minor, and names no patch.
-                if has.version.patch().is_some() || environment.container.is_some() {
+                let is_one_nightly =
+                    has.version.patch().is_some() || environment.container.is_some();
+                if is_one_nightly {
                     self.doubts.push(Doubt::OtherNightly(built));
                 }
             }

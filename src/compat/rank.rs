@@ -10,7 +10,7 @@ use crate::python::{Baseline, LocalVersion, Python, Version, WheelName};
 use crate::pytorch::{Coverage, Gpu};
 
 /// A build whose GPU code is unknown probably runs on more GPUs than one for a single generation,
-/// which covers two or three kinds at most.
+/// which covers three kinds at most.
 const GPUS_OF_UNKNOWN_CODE: usize = 3;
 
 /// What is compared of a build, whether the matrix holds it or a site's manifest describes it.

@@ -19,7 +19,7 @@ pub(crate) use host::Host;
 pub(crate) use repository::{GITHUB, GitHubRepository, HUB, HubRepository};
 pub(crate) use rule::{MatchedRules, Rules};
 use source::unused_name;
-pub(crate) use source::{Source, SourceKind, name_of};
+pub(crate) use source::{Publisher, Source, SourceKind, name_of};
 
 use crate::model::{Link, SourceId, UrlTemplate};
 use crate::pytorch::TorchBuilds;

@@ -22,6 +22,10 @@ table_with_claims! {
         exclude: bool,
         /// Whether a wheel without compiled code is broken, and so withheld.
         compiled: Option<bool>,
+        /// Whether every target's constraints hold this plain dependency to the site's own file.
+        pin: Option<bool>,
+        /// Whether PyPI may supply the project where the site has no build of it.
+        fallback: Option<bool>,
         /// Diagnostic codes not to report for these wheels: `["target-unknown"]`.
         #[serde(default)]
         allow: Vec<String>,
@@ -35,6 +39,8 @@ impl RuleTable {
             || self.yank.is_some()
             || self.exclude
             || self.compiled.is_some()
+            || self.pin.is_some()
+            || self.fallback.is_some()
             || !self.allow.is_empty();
         if !has_effect {
             return Err(
@@ -63,6 +69,8 @@ impl RuleTable {
             yank: self.yank,
             exclude: self.exclude,
             compiled: self.compiled,
+            pin: self.pin,
+            fallback: self.fallback,
             allow,
         })
     }
@@ -93,6 +101,8 @@ pub(crate) struct Rule {
     yank: Option<String>,
     exclude: bool,
     compiled: Option<bool>,
+    pin: Option<bool>,
+    fallback: Option<bool>,
     allow: Vec<Code>,
 }
 
@@ -197,6 +207,14 @@ impl<'a> MatchedRules<'a> {
     /// Whether the wheel is broken without compiled code.
     pub(crate) fn compiled(&self) -> Option<bool> {
         self.latest_first().find_map(|rule| rule.compiled)
+    }
+
+    pub(crate) fn pin(&self) -> Option<bool> {
+        self.latest_first().find_map(|rule| rule.pin)
+    }
+
+    pub(crate) fn fallback(&self) -> Option<bool> {
+        self.latest_first().find_map(|rule| rule.fallback)
     }
 
     /// The diagnostics that the maintainer has seen and accepts.

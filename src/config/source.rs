@@ -107,7 +107,6 @@ impl Source {
     }
 
     /// None for a local source, whose publisher is the site's maintainer.
-    #[cfg_attr(not(test), expect(dead_code))]
     pub(crate) fn publisher(&self) -> Option<Publisher> {
         let (name, page) = match &self.kind {
             SourceKind::Path(_) => return None,

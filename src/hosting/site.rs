@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::de::DeserializeOwned;
 use url::Url;
 
-use crate::install::Offer;
 use crate::install::manifest::{self, BuildEntry, LibraryEntry, Manifest};
 use crate::model::Link;
 use crate::net;
@@ -49,22 +48,22 @@ impl Site {
         }
     }
 
-    pub(crate) fn builds(&self, library: &LibraryEntry) -> Result<Vec<Offer>, SiteError> {
-        let entries: Vec<BuildEntry<'_>> = parse(
+    pub(crate) fn builds(
+        &self,
+        library: &LibraryEntry,
+    ) -> Result<Vec<BuildEntry<'static>>, SiteError> {
+        parse(
             &read(&self.root, self.folder.as_deref(), &library.builds)?,
             &library.builds,
-        )?;
-        Ok(entries.into_iter().map(Offer::new).collect())
+        )
     }
 
-    /// The absolute URL of a wheel, which holds nothing that a shell or an installer would act on.
-    pub(crate) fn url_of(&self, build: &Offer) -> Result<String, SiteError> {
-        if is_inside(&build.url) {
-            return Ok(format!("{}{}", self.root, build.url));
+    /// The absolute form of a URL in the manifest. It holds nothing that a shell or an installer would act on.
+    pub(crate) fn absolute(&self, url: &str) -> Result<String, SiteError> {
+        if is_inside(url.trim_end_matches('/')) {
+            return Ok(format!("{}{url}", self.root));
         }
-        build
-            .url
-            .parse::<Link>()
+        url.parse::<Link>()
             .map(|link| link.to_string())
             .map_err(|_| SiteError::Address)
     }

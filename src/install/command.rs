@@ -1,211 +1,249 @@
-//! The commands that the pages, `build` and `pick` print.
+//! A plan as a command line for pip or uv.
 
 use std::borrow::Cow;
 
-use crate::python::{Dotted, System};
-use crate::pytorch::{Accel, Backend, Target, TorchBuilds};
+use serde::Serialize;
+
+use super::{InstallPlan, Supplier, TorchPin, TorchSource, TorchStep};
+use crate::python::ProjectName;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub(crate) enum Installer {
+    Pip,
+    Uv,
+}
+
+/// How an installer is called.
+pub(crate) struct Invocation<'a> {
+    pub installer: Installer,
+    /// What comes before `install`: `pip`, `uv pip`, `python -m pip`.
+    pub program: Cow<'a, str>,
+    /// What ends every step, with its leading space.
+    pub ending: String,
+    /// Another build of torch may be installed, which a torch line must then replace.
+    pub may_find_torch: bool,
+}
+
+impl Invocation<'_> {
+    /// For the active environment.
+    pub(crate) fn plain(installer: Installer) -> Self {
+        let program = match installer {
+            Installer::Pip => "pip",
+            Installer::Uv => "uv pip",
+        };
+        Self {
+            installer,
+            program: program.into(),
+            ending: String::new(),
+            may_find_torch: false,
+        }
+    }
+
+    fn step<'p>(&self, pieces: impl IntoIterator<Item = &'p String>) -> String {
+        let mut step = format!("{} install", self.program);
+        step.extend(pieces.into_iter().map(String::as_str));
+        step + &self.ending
+    }
+
+    /// The command that installs a torch, and with `companions` its torchvision and torchaudio.
+    pub(crate) fn torch_line(
+        &self,
+        torch: &TorchPin<'_>,
+        source: &TorchSource,
+        with_companions: bool,
+    ) -> String {
+        let mut pieces = vec![piece(&[torch.requirement(!self.may_find_torch)])];
+        if with_companions {
+            pieces.extend(
+                torch
+                    .companions()
+                    .map(|(name, version)| piece(&[&format!("{name}=={version}")])),
+            );
+        }
+        if let TorchSource::Index(url) = source {
+            pieces.push(piece(&["--index-url", url]));
+        }
+        self.step(&pieces)
+    }
+}
 
 /// One argument, quoted so that bash, zsh and PowerShell all pass it on unchanged.
 ///
 /// Names, versions and links need no more than double quotes. A path that holds `$` or the like
 /// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
 pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
-    let is_plain = |byte: u8| {
-        byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%')
-    };
-    if !argument.is_empty() && argument.bytes().all(is_plain) {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:%".contains(c);
+    // Shells look for `!` in their history, but not for `!=`.
+    let has_event = argument
+        .split('!')
+        .skip(1)
+        .any(|after| !after.starts_with('='));
+    if !argument.is_empty() && argument.chars().all(is_plain) {
         argument.into()
-    } else if !argument
-        .bytes()
-        .any(|byte| matches!(byte, b'"' | b'$' | b'`' | b'\\' | b'!'))
-    {
+    } else if !has_event && !argument.contains(['"', '$', '`', '\\']) {
         ["\"", argument, "\""].concat().into()
     } else {
         format!("'{}'", argument.replace('\'', r"'\''")).into()
     }
 }
 
-/// The torch of a target, as a command must name it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct TorchPin {
-    /// What follows `torch==`. It names the build, so that another installed build is an error.
-    pub version: String,
-    pub source: TorchSource,
+/// Arguments that belong together, each quoted and with a space in front.
+fn piece(arguments: &[&str]) -> String {
+    let mut piece = String::new();
+    for argument in arguments {
+        piece.extend([" ", &quote(argument)]);
+    }
+    piece
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum TorchSource {
-    PyPi,
-    /// One of PyTorch's own indexes.
-    Index(String),
-    /// PyTorch is not known to publish it, so the user must already have it.
-    Elsewhere,
+/// The pieces of a plan's command. The finder's script joins those of several plans, leaving out
+/// the pieces that repeat.
+#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
+pub(crate) struct Arguments {
+    pub libraries: Vec<String>,
+    /// The pin, and the option that keeps installers from fetching another torch.
+    #[serde(skip)]
+    pub torch: Vec<String>,
+    pub options: Vec<String>,
+    pub uv_options: Vec<String>,
+    /// The libraries of which another build may be installed, with the options that find them.
+    pub replaced: Vec<String>,
 }
 
-impl TorchPin {
-    /// `release` is the patch release that the target's wheels name, if they name one.
-    pub(crate) fn of(
-        target: &Target,
-        release: Option<Dotted>,
-        system: Option<System>,
-        builds: &TorchBuilds,
-    ) -> Option<Self> {
-        let minor = target.torch?;
-        let names_a_build = |accel: &Accel| match accel.backend {
-            Backend::Cuda | Backend::Rocm => accel
-                .version
-                .is_some_and(|version| version.minor().is_some()),
-            backend => matches!(backend, Backend::Cpu | Backend::Xpu),
-        };
-        let Some(accel) = target
-            .accel
-            .filter(names_a_build)
-            .filter(|_| target.is_stock())
-        else {
-            let is_any_build = target.is_stock()
-                && target
-                    .accel
-                    .is_none_or(|accel| accel.backend == Backend::Metal);
-            return Some(Self {
-                version: format!("{minor}.*"),
-                source: if is_any_build {
-                    TorchSource::PyPi
-                } else {
-                    TorchSource::Elsewhere
-                },
-            });
-        };
-        let published = release
-            .and_then(|release| builds.newest(release, accel))
-            .or_else(|| builds.newest(minor, accel));
-        let Some((published, build)) = published else {
-            let newest = builds
-                .releases()
-                .iter()
-                .map(|release| release.version)
-                .rfind(|version| minor.covers(*version));
-            let version = release
-                .or(newest)
-                .map_or_else(|| format!("{minor}.0"), |version| version.to_string());
-            return Some(Self {
-                version: format!("{version}+{}", accel.local_version()),
-                source: TorchSource::Elsewhere,
-            });
-        };
-        // PyPI's own build has no local version in its METADATA.
-        Some(
-            if system.is_some_and(|system| builds.on_pypi(published.version, system) == Some(build))
-            {
-                Self {
-                    version: published.version.to_string(),
-                    source: TorchSource::PyPi,
-                }
-            } else {
-                let build = build.local_version();
-                let index = format!("https://download.pytorch.org/whl/{build}");
-                Self {
-                    version: format!("{}+{build}", published.version),
-                    source: TorchSource::Index(index),
-                }
-            },
-        )
+impl Arguments {
+    pub(crate) fn add_requirements_file(&mut self, path: &str) {
+        self.libraries.push(piece(&["-r", path]));
     }
 
-    pub(crate) fn requirement(&self) -> String {
-        ["torch==", &self.version].concat()
-    }
-
-    /// The command that installs this torch, given `pip` or `uv pip`.
-    pub(crate) fn install(&self, installer: &str) -> Option<String> {
-        let command = format!("{installer} install {}", quote(&self.requirement()));
-        match &self.source {
-            TorchSource::PyPi => Some(command),
-            TorchSource::Index(index) => Some(format!("{command} --index-url {index}")),
-            TorchSource::Elsewhere => None,
+    fn add_option(options: &mut Vec<String>, arguments: &[&str]) {
+        let piece = piece(arguments);
+        if !options.contains(&piece) {
+            options.push(piece);
         }
     }
-}
 
-/// The command that installs `requirements` beside `torch`: through the index and constraints in
-/// `folder` (a URL ending in a slash), or, with no folder, as the direct URLs that they are.
-pub(crate) fn install(
-    installer: &str,
-    requirements: &[String],
-    torch: Option<&TorchPin>,
-    folder: Option<&str>,
-) -> String {
-    let mut command = String::with_capacity(256);
-    command.extend([installer, " install"]);
-    for requirement in requirements {
-        command.extend([" ", &quote(requirement)]);
-    }
-    with_options(command, torch, folder)
-}
-
-/// Ends a command that has named its libraries.
-pub(crate) fn with_options(
-    mut command: String,
-    torch: Option<&TorchPin>,
-    folder: Option<&str>,
-) -> String {
-    let options = folder.into_iter().flat_map(|folder| {
-        [
-            "--extra-index-url".to_owned(),
-            format!("{folder}simple/"),
-            "-c".to_owned(),
-            format!("{folder}constraints.txt"),
-        ]
-    });
-    for argument in torch.map(TorchPin::requirement).into_iter().chain(options) {
-        command.extend([" ", &quote(&argument)]);
-    }
-    command
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn pin(accel: &str, torch: &str, release: &str, system: &str) -> (String, Option<String>) {
-        let target = Target {
-            accel: accel.parse().ok(),
-            torch: torch.parse().ok(),
-            ..Target::default()
+    /// The step that installs. uv also replaces other builds in it.
+    pub(crate) fn install(&self, invocation: &Invocation<'_>) -> String {
+        let uv_options = match invocation.installer {
+            Installer::Pip => &[][..],
+            Installer::Uv => &self.uv_options,
         };
-        let pin = TorchPin::of(
-            &target,
-            release.parse().ok(),
-            system.parse().ok(),
-            &TorchBuilds::default(),
+        invocation.step(
+            [&self.libraries[..], &self.torch, &self.options, uv_options]
+                .into_iter()
+                .flatten(),
         )
-        .unwrap();
-        (pin.version.clone(), pin.install("pip"))
     }
 
-    #[test]
-    fn torch_is_named_as_its_metadata_names_it() {
-        assert_eq!(
-            pin("cu128", "2.8", "", "linux_x86_64"),
-            ("2.8.0".into(), Some("pip install \"torch==2.8.0\"".into()))
-        );
-        assert_eq!(pin("cu128", "2.8", "", "win_amd64").0, "2.8.0+cu128");
-        assert_eq!(pin("cu126", "2.9", "", "linux_x86_64").0, "2.9.1+cu126");
-        assert_eq!(
-            pin("cu126", "2.9", "2.9.0", "linux_x86_64").0,
-            "2.9.0+cu126"
-        );
-        assert_eq!(pin("cpu", "2.8", "", "macosx_arm64").0, "2.8.0");
-        assert_eq!(
-            pin("cu131", "2.9", "", "linux_x86_64"),
-            ("2.9.1+cu131".into(), None)
-        );
-        assert_eq!(pin("", "2.8", "", "linux_x86_64").0, "2.8.*");
-        let (version, command) = pin("rocm6.2", "2.7", "", "linux_x86_64");
-        assert_eq!(version, "2.7.1+rocm6.2.4");
-        assert!(
-            command
-                .unwrap()
-                .ends_with("--index-url https://download.pytorch.org/whl/rocm6.2.4")
-        );
+    /// pip keeps an installed build whose version is the same, so it needs a second step. That comes
+    /// last, so that a conflict stops the command before it has changed anything.
+    pub(crate) fn install_and_replace(&self, invocation: &Invocation<'_>) -> String {
+        let install = self.install(invocation);
+        if invocation.installer == Installer::Uv || self.replaced.is_empty() {
+            return install;
+        }
+        let force = piece(&["--force-reinstall", "--no-deps"]);
+        format!(
+            "{install} && {}",
+            invocation.step(self.replaced.iter().chain([&force]))
+        )
+    }
+}
+
+impl InstallPlan<'_> {
+    /// `may_be_installed` tells of each project whether some build of it could be there already.
+    pub(crate) fn arguments(&self, may_be_installed: impl Fn(&ProjectName) -> bool) -> Arguments {
+        let mut arguments = Arguments {
+            torch: self.torch_arguments(),
+            ..Arguments::default()
+        };
+        for (item, offer) in self.files() {
+            let library = if self.is_through_index {
+                piece(&[item.project().as_str()])
+            } else {
+                piece(&[&format!("{} @ {}", item.name_with_extras(), offer.url)])
+            };
+            if may_be_installed(item.project()) {
+                // uv keeps a wheel that was replaced at its URL, unless it is told otherwise.
+                arguments
+                    .uv_options
+                    .push(piece(&["--reinstall-package", item.project().as_str()]));
+                arguments.replaced.push(library.clone());
+            }
+            arguments.libraries.push(library);
+        }
+        let needs_index = self
+            .items
+            .iter()
+            .any(|item| matches!(item.supplier, Supplier::Index(_)));
+        let has_index = self.is_through_index || needs_index;
+        if let Some(folder) = self.folder
+            && has_index
+        {
+            arguments
+                .options
+                .push(piece(&["--extra-index-url", &format!("{folder}simple/")]));
+            if self.is_through_index {
+                arguments
+                    .options
+                    .push(piece(&["-c", &format!("{folder}constraints.txt")]));
+                arguments.replaced.extend_from_slice(&arguments.options);
+            }
+        }
+        self.add_outside_suppliers(&mut arguments, has_index);
+        arguments
+    }
+
+    fn torch_arguments(&self) -> Vec<String> {
+        if matches!(self.torch, TorchStep::FromSite(_) | TorchStep::Absent) {
+            return Vec::new();
+        }
+        let pin = self
+            .torch
+            .pin()
+            .map(|pin| piece(&[pin.requirement(self.is_through_index)]));
+        // Torch has no sdist, so with no wheel allowed an installer keeps the one that it finds, or fails.
+        pin.into_iter()
+            .chain([piece(&["--no-binary", "torch"])])
+            .collect()
+    }
+
+    fn add_outside_suppliers(&self, arguments: &mut Arguments, has_index: bool) {
+        // By default uv stays with the first index that lists a name, even when no file there will do.
+        let look_further = ["--index-strategy", "unsafe-first-match"];
+        for item in &self.items {
+            let project = item.project().as_str();
+            match &item.supplier {
+                Supplier::PyTorch(version, source) => {
+                    arguments
+                        .libraries
+                        .push(piece(&[&format!("{project}=={version}")]));
+                    if let TorchSource::Index(url) = source {
+                        Arguments::add_option(&mut arguments.options, &["--extra-index-url", url]);
+                        Arguments::add_option(&mut arguments.uv_options, &look_further);
+                    }
+                }
+                &Supplier::PyPi {
+                    only_wheels,
+                    is_hidden_by_index,
+                } => {
+                    if only_wheels && !self.is_through_index {
+                        arguments.options.push(piece(&["--only-binary", project]));
+                    }
+                    if is_hidden_by_index && has_index {
+                        Arguments::add_option(&mut arguments.uv_options, &look_further);
+                    }
+                }
+                Supplier::File(_) | Supplier::Index(_) | Supplier::Installed => {}
+            }
+        }
+    }
+
+    /// The step that comes first when the plan brings a torch from PyTorch.
+    pub(crate) fn torch_step(&self, invocation: &Invocation<'_>) -> Option<String> {
+        let TorchStep::Install(torch, source) = &self.torch else {
+            return None;
+        };
+        Some(invocation.torch_line(torch, source, false))
     }
 }

@@ -7,9 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::PublishedNeeds;
 use crate::config::Host;
+use crate::matrix::Fallback;
 use crate::model::{Link, Sha256};
-use crate::python::{Dotted, ProjectName, Python, WheelName};
-use crate::pytorch::{Accel, Release, Target, TorchBuilds};
+use crate::python::{Dotted, ProjectName, Python, Requirement, System, WheelName};
+use crate::pytorch::{Accel, Companions, Pythons, Rows, Target, TorchBuild, TorchBuilds};
 
 pub(crate) const PATH: &str = "wheelgrid.json";
 
@@ -25,8 +26,13 @@ pub(crate) struct Manifest {
     /// Those that have an index.
     pub targets: Vec<TargetEntry>,
     pub libraries: Vec<LibraryEntry>,
-    /// The table of PyTorch's builds that the site was placed by.
+    /// PyTorch's releases, each summed up over its platforms.
     pub torch_releases: Vec<ReleaseEntry>,
+    /// The tables of PyTorch's builds that the site was placed by. Older sites lack them.
+    #[serde(default)]
+    pub torch_builds: Vec<TorchBuild>,
+    #[serde(default)]
+    pub torch_companions: Vec<Companions>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -34,7 +40,7 @@ pub(crate) struct TargetEntry {
     pub name: String,
     #[serde(flatten)]
     pub target: Target,
-    /// The newest torch release that one of its wheels names to the patch.
+    /// The patch release of torch that suits most of its wheels, if any of them names one.
     pub torch_release: Option<Dotted>,
     /// Relative to the site, like every path here.
     pub index: String,
@@ -48,6 +54,11 @@ pub(crate) struct LibraryEntry {
     pub builds: String,
     /// It is also, or only, a Hugging Face kernel.
     pub kernel: bool,
+    /// Any copy of it will do, from the site or from PyPI, as with numpy.
+    #[serde(default)]
+    pub plain_dependency: bool,
+    /// What PyPI may supply where the site has no build. Older sites do not say.
+    pub fallback: Option<Fallback>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -70,6 +81,9 @@ pub(crate) struct BuildEntry<'a> {
     /// The version in METADATA, where it is known not to be the one in the file name.
     pub installs_as: Option<String>,
     pub needs: PublishedNeeds,
+    /// What it requires of the site's other projects, and of torchvision and torchaudio.
+    #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
+    pub requires: Cow<'a, [Requirement]>,
     pub listed_for: Option<Python>,
     pub yanked: Option<Cow<'a, str>>,
     pub targets: Vec<Cow<'a, str>>,
@@ -81,12 +95,45 @@ pub(crate) struct BuildEntry<'a> {
 impl Manifest {
     /// The built-in table with the site's rows, which may be newer than this program.
     pub(crate) fn torch_builds(&self) -> TorchBuilds {
-        let releases = self.torch_releases.iter().map(|entry| Release {
-            version: entry.version,
-            builds: entry.builds.clone(),
-            pypi: entry.pypi,
-            pythons: entry.python_minors.0..=entry.python_minors.1,
-        });
-        TorchBuilds::with(releases.collect())
+        let mut rows = Rows {
+            builds: self.torch_builds.clone(),
+            companions: self.torch_companions.clone(),
+        };
+        if rows.builds.is_empty() {
+            // An older site knew Linux alone, and of that less than the built-in table does.
+            let built_in = TorchBuilds::default();
+            let unknown = self
+                .torch_releases
+                .iter()
+                .filter(|entry| built_in.of(entry.version).is_empty());
+            rows.builds
+                .extend(unknown.flat_map(ReleaseEntry::linux_builds));
+        }
+        TorchBuilds::with(vec![rows])
+    }
+}
+
+impl ReleaseEntry {
+    fn linux_builds(&self) -> impl Iterator<Item = TorchBuild> {
+        let (first, last) = self.python_minors;
+        let minors = (first..=last).map_while(|minor| u8::try_from(minor).ok());
+        let pythons = Pythons(minors.map(Python::regular).collect());
+        self.builds
+            .iter()
+            .copied()
+            .chain([Accel::CPU])
+            .map(move |accel| TorchBuild {
+                release: self.version,
+                system: System::LINUX_X86_64,
+                accel,
+                has_local_version: true,
+                on_index: pythons.clone(),
+                on_pypi: if self.pypi == Some(accel) {
+                    pythons.clone()
+                } else {
+                    Pythons::default()
+                },
+                gpu_code: Vec::new(),
+            })
     }
 }

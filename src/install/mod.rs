@@ -1,9 +1,24 @@
-//! How to install builds: the commands, and the manifest that clients choose from.
+//! How to install builds. Every command, requirements file and project file is written from an
+//! [`InstallPlan`].
 
-pub(crate) mod command;
+mod address;
+mod command;
+mod inventory;
 pub(crate) mod manifest;
+pub(crate) mod markers;
+mod plan;
+mod project_file;
 mod published_needs;
+mod solve;
+mod target;
+mod torch;
 
+pub(crate) use address::{Address, Hashed};
+pub(crate) use command::{Arguments, Installer, Invocation, quote};
+pub(crate) use inventory::{Inventory, Offer, Stock};
+pub(crate) use plan::{InstallPlan, Item, Supplier, TorchStep, cautions};
+pub(crate) use project_file::{FileFormat, MachinePlans};
 pub(crate) use published_needs::PublishedNeeds;
-mod offer;
-pub(crate) use offer::Offer;
+pub(crate) use solve::{Asker, Planner, Request, Unmet};
+pub(crate) use target::{RowPlanner, TargetPlanner};
+pub(crate) use torch::{TorchPin, TorchSource, other_builds};

@@ -17,114 +17,133 @@ pub(crate) struct Hints<'a> {
 /// How many minor releases past the table's last one a label may plausibly name.
 const HORIZON: u16 = 10;
 
+/// A question about one reading. If only one of two readings passes it, that one is meant.
+type Test = fn(&TorchBuilds, Dotted, Hints<'_>) -> bool;
+
+/// The surest test first.
+const TESTS: [Test; 5] = [
+    could_exist,
+    has_the_python,
+    has_a_build_near_the_accel,
+    has_the_accel_major,
+    is_released,
+];
+
 impl TorchBuilds {
     pub(crate) fn settle_torch(&self, claim: Claim<Torch>, hints: Hints<'_>) -> Claim<Torch> {
-        let release = |torch: Torch| self.stand_in(torch.version);
-        let builds = |torch| {
-            release(torch)
-                .into_iter()
-                .flat_map(|release| &release.builds)
-        };
-        let has_build = |torch, wanted: fn(Dotted, Dotted) -> bool| {
-            let Some(Accel {
-                backend,
-                version: Some(claimed),
-            }) = hints.accel
-            else {
-                return false;
-            };
-            builds(torch)
-                .filter(|build| build.backend == backend)
-                .filter_map(|build| build.version)
-                .any(|built| wanted(built, claimed))
-        };
-        narrow(
-            claim,
-            &[
-                &|torch| release(torch).is_some(),
-                &|torch| release(torch).is_some_and(|release| supports(release, hints.tags)),
-                &|torch| {
-                    let in_future = !self.is_past(torch.version);
-                    has_build(torch, |built, claimed| claimed.at_least(built.to_minor()))
-                        && (in_future || has_build(torch, Dotted::at_least))
-                },
-                &|torch| has_build(torch, |built, claimed| built.major() == claimed.major()),
-                &|torch| self.is_past(torch.version),
-            ],
-        )
+        TESTS.iter().fold(claim, |claim, test| {
+            narrow(claim, |torch| test(self, torch.version, hints))
+        })
     }
 
     /// `rocm711` is 7.1.1, because there is no ROCm 7.11. `rocm714` needs the torch to tell.
     pub(crate) fn settle_accel(&self, claim: Claim<Accel>, torch: Option<Torch>) -> Claim<Accel> {
-        let mut published = self.releases().iter().flat_map(|release| &release.builds);
-        match claim {
-            Claim::Either(with_patch, long_minor)
-                if !published.any(|build| *build == long_minor) =>
-            {
+        let is_published = |accel| self.all().iter().any(|build| build.accel == accel);
+        match (claim, torch) {
+            (Claim::Either(with_patch, long_minor), _) if !is_published(long_minor) => {
                 Claim::One(with_patch)
             }
-            _ => narrow(
-                claim,
-                &[&|accel| {
-                    torch.is_some_and(|torch| self.serving(torch, Some(accel)).next().is_some())
-                }],
-            ),
-        }
-    }
-
-    fn is_past(&self, version: Dotted) -> bool {
-        self.releases()
-            .last()
-            .is_some_and(|newest| newest.version.at_least(version))
-    }
-
-    /// The row of a release that exists, or the nearest row for one just outside the table.
-    fn stand_in(&self, version: Dotted) -> Option<&Release> {
-        let (oldest, newest) = (self.releases().first()?, self.releases().last()?);
-        let minor = version.minor()?;
-        if !version.at_least(oldest.version) {
-            (version.major() == 1 && minor >= 2 && version.patch() < Some(3)).then_some(oldest)
-        } else if self.is_past(version) {
-            self.releases()
-                .iter()
-                .find(|release| version.covers(release.version))
-        } else {
-            let from = newest
-                .version
-                .minor()
-                .filter(|_| version.major() == newest.version.major())
-                .unwrap_or(0);
-            (minor <= from + HORIZON).then_some(newest)
+            (_, Some(torch)) => narrow(claim, |accel| {
+                self.serving(torch, Some(accel)).next().is_some()
+            }),
+            (_, None) => claim,
         }
     }
 }
 
-fn supports(release: &Release, tags: &WheelTags) -> bool {
-    let last = (*release.pythons.end()).min(99);
-    (*release.pythons.start()..=last)
-        .filter_map(|minor| u8::try_from(minor).ok())
-        .any(|minor| {
-            [false, true].into_iter().any(|free_threaded| {
-                tags.accepts(Python {
-                    minor,
-                    free_threaded,
-                })
-            })
-        })
-}
-
-fn narrow<T: Copy>(claim: Claim<T>, tests: &[&dyn Fn(T) -> bool]) -> Claim<T> {
+fn narrow<T: Copy>(claim: Claim<T>, passes: impl Fn(T) -> bool) -> Claim<T> {
     let Claim::Either(first, second) = claim else {
         return claim;
     };
-    let decided = tests
+    match (passes(first), passes(second)) {
+        (true, false) => Claim::One(first),
+        (false, true) => Claim::One(second),
+        _ => claim,
+    }
+}
+
+fn could_exist(builds: &TorchBuilds, torch: Dotted, _: Hints<'_>) -> bool {
+    nearest_release(builds, torch).is_some()
+}
+
+fn has_the_python(builds: &TorchBuilds, torch: Dotted, hints: Hints<'_>) -> bool {
+    let takes_wheel = |minor| {
+        [false, true].into_iter().any(|free_threaded| {
+            hints.tags.accepts(Python {
+                minor,
+                free_threaded,
+            })
+        })
+    };
+    nearest_release(builds, torch)
+        .is_some_and(|release| release.python_minors.clone().any(takes_wheel))
+}
+
+/// The wheel's CUDA or ROCm is no older than that of every build of the release. For a release that
+/// is out already, it is no newer than that of every build either.
+fn has_a_build_near_the_accel(builds: &TorchBuilds, torch: Dotted, hints: Hints<'_>) -> bool {
+    let Some((claimed, built)) = accel_versions(builds, torch, hints) else {
+        return false;
+    };
+    let has_older = built.iter().any(|built| claimed.at_least(built.to_minor()));
+    let has_newer = built.iter().any(|built| built.at_least(claimed));
+    has_older && (has_newer || !is_released(builds, torch, hints))
+}
+
+fn has_the_accel_major(builds: &TorchBuilds, torch: Dotted, hints: Hints<'_>) -> bool {
+    let Some((claimed, built)) = accel_versions(builds, torch, hints) else {
+        return false;
+    };
+    built.iter().any(|built| built.major() == claimed.major())
+}
+
+fn is_released(builds: &TorchBuilds, torch: Dotted, _: Hints<'_>) -> bool {
+    builds
+        .releases()
+        .last()
+        .is_some_and(|newest| newest.version.at_least(torch))
+}
+
+/// The wheel's version of CUDA or ROCm, and those that the release was built for.
+fn accel_versions(
+    builds: &TorchBuilds,
+    torch: Dotted,
+    hints: Hints<'_>,
+) -> Option<(Dotted, Vec<Dotted>)> {
+    let accel = hints.accel?;
+    let release = nearest_release(builds, torch)?;
+    let of_backend = release
+        .gpu_builds
         .iter()
-        .find_map(|test| match (test(first), test(second)) {
-            (true, false) => Some(first),
-            (false, true) => Some(second),
-            _ => None,
-        });
-    decided.map_or(claim, Claim::One)
+        .filter(|build| build.backend == accel.backend);
+    Some((
+        accel.version?,
+        of_backend.filter_map(|build| build.version).collect(),
+    ))
+}
+
+/// The release itself, or the nearest one for a plausible release just outside the table.
+fn nearest_release(builds: &TorchBuilds, torch: Dotted) -> Option<&Release> {
+    let (oldest, newest) = (builds.releases().first()?, builds.releases().last()?);
+    let minor = torch.minor()?;
+    if !torch.at_least(oldest.version) {
+        // Extensions have been labelled since torch 1.2, and no 1.x had a third patch release.
+        let is_plausible = torch.major() == 1 && minor >= 2 && torch.patch() < Some(3);
+        return is_plausible.then_some(oldest);
+    }
+    if newest.version.at_least(torch) {
+        return builds
+            .releases()
+            .iter()
+            .find(|release| torch.covers(release.version));
+    }
+    let is_same_major = torch.major() == newest.version.major();
+    let last_minor = if is_same_major {
+        newest.version.minor().unwrap_or(0)
+    } else {
+        0
+    };
+    (minor <= last_minor + HORIZON).then_some(newest)
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::{Build, Index, Library, Matrix, Tag, targets};
-use crate::compat::{Environment, Fit, Needs, fit};
+use crate::compat::{Doubt, Environment, Fit, Mismatch, Needs, fit};
 use crate::python::{Os, System, WheelTags};
 use crate::pytorch::{Gpu, Target, projects};
 
@@ -112,6 +112,10 @@ fn may_join_as_dependency<'r>(
     if !library.supporting.contains(&build.id) {
         return Err(Refusal::NothingRequiresIt);
     }
+    // A pinned name must never come from PyPI, so there is nothing for it to hide.
+    if library.is_pinned {
+        return Ok(());
+    }
     // uv looks no further than the first index that lists a name, so a name without a wheel for
     // some machine would hide PyPI's wheel from it.
     for tag in &index.tags_to_serve {
@@ -134,13 +138,11 @@ fn may_join_as_dependency<'r>(
 impl fmt::Display for Refusal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unfit(Fit::Fails(mismatches)) => mismatches
-                .iter()
-                .map(|mismatch| mismatch.need())
-                .format("; ")
-                .fmt(f),
+            Self::Unfit(Fit::Fails(mismatches)) => {
+                mismatches.iter().map(Mismatch::need).format("; ").fmt(f)
+            }
             Self::Unfit(Fit::Unproven(doubts)) => {
-                doubts.iter().map(|doubt| doubt.need()).format("; ").fmt(f)
+                doubts.iter().map(Doubt::need).format("; ").fmt(f)
             }
             Self::Unfit(Fit::Fits) => Ok(()),
             Self::OtherTorch => f.write_str("a build of torch is only in the target that it names"),

@@ -8,7 +8,7 @@ use super::{BuildId, IndexId};
 use crate::compat::{Candidate, Needs, Seniority};
 use crate::config::{Host, MatchedRules, Settings};
 use crate::model::Listing;
-use crate::python::{Metadata, Python, Version, WheelName};
+use crate::python::{Metadata, Python, Requirement, Version, WheelName};
 use crate::pytorch::projects;
 use crate::report::{Code, Level};
 use crate::resolve::{Claims, Remark, Resolved, resolve};
@@ -31,6 +31,8 @@ pub(crate) struct Build<'a> {
     pub other_version: Option<&'a Version>,
     /// The name that agrees with its METADATA, when the site serves it under that one.
     pub true_name: Option<Box<str>>,
+    /// What it requires of the site's other projects, apart from torch.
+    pub requires: Box<[Requirement]>,
     pub indexes: SmallVec<[IndexId; 2]>,
     /// Each of its indexes lists another file in its place.
     pub is_alternative: bool,
@@ -84,6 +86,7 @@ impl<'a> Build<'a> {
             withheld: None,
             other_version: in_metadata.filter(|version| **version != listing.name.version()),
             true_name: None,
+            requires: Box::default(),
             indexes: SmallVec::new(),
             is_alternative: false,
             remarks,
@@ -204,8 +207,13 @@ impl<'a> Build<'a> {
             .is_some_and(|metadata| metadata.required_torch().is_some())
     }
 
+    pub(super) fn pins_torch(&self) -> bool {
+        let required = self.metadata().and_then(Metadata::required_torch);
+        required.is_some_and(|torch| torch.versions.pin().is_some())
+    }
+
     /// Whether its project, or its binary, is known to be tied to a torch.
-    pub(crate) fn is_known_extension(&self) -> bool {
+    pub(super) fn is_known_extension(&self) -> bool {
         self.links_torch() || projects::needs_compiled_code(&self.name().project)
     }
 

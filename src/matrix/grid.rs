@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Build, BuildId, EmptyCell, Index, IndexedLibrary, KernelBuild, Matrix, Tag};
 use crate::compat::{Environment, best};
 use crate::python::Python;
-use crate::pytorch::Target;
+use crate::pytorch::{Target, Torch, projects};
 
 /// Each row, with the names that its sources give it.
 type Rows<'m> = BTreeMap<Tag, BTreeSet<&'m str>>;
@@ -22,6 +22,16 @@ pub(crate) struct Cell<'m> {
 }
 
 impl<'a> Matrix<'a> {
+    /// Whether the constraints hold a library to the site's files. Torch pins its own dependencies,
+    /// and a plain dependency that only joined the target may stay as it is installed.
+    pub(crate) fn is_constrained(&self, here: &IndexedLibrary<'_>) -> bool {
+        let library = &self[here.id];
+        let is_optional = here.is_only_a_dependency || projects::is_torch_dependency(library.name);
+        !here.builds.is_empty()
+            && !projects::is_torch(library.name)
+            && (library.is_pinned || !is_optional)
+    }
+
     /// The build that the constraints file gives a machine with this tag.
     pub(crate) fn pinned<'m>(
         &'m self,
@@ -29,7 +39,15 @@ impl<'a> Matrix<'a> {
         library: &'m IndexedLibrary<'_>,
         tag: Tag,
     ) -> Option<&'m Build<'a>> {
-        self.best_unyanked(&library.builds, tag, &tag.environment(&index.target))
+        let any_release = tag.environment(&index.target);
+        let for_main_release = index.torch_release.and_then(|release| {
+            let machine = Environment {
+                torch: Some(Torch::release(release)),
+                ..any_release.clone()
+            };
+            self.best_unyanked(&library.builds, tag, &machine)
+        });
+        for_main_release.or_else(|| self.best_unyanked(&library.builds, tag, &any_release))
     }
 
     pub(crate) fn best_unyanked<'m>(

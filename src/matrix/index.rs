@@ -11,7 +11,7 @@ pub(crate) struct Index<'a> {
     pub name: String,
     /// Each library that has anything here, in the libraries' order.
     pub libraries: Vec<IndexedLibrary<'a>>,
-    /// The newest torch release that one of its wheels names to the patch.
+    /// The patch release of torch that suits most of its wheels, if any of them names one.
     pub torch_release: Option<Dotted>,
     /// The Pythons and platforms that a plain dependency must serve before it joins.
     pub(super) tags_to_serve: Vec<Tag>,

@@ -3,10 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Build, BuildId, LibraryId, Tag};
+use super::{Build, BuildId, Fallback, LibraryId, Tag};
 use crate::compat::{Environment, Needs, Rank};
 use crate::config::{MatchedRules, Settings};
 use crate::model::{Catalog, Gap, Kernel};
@@ -23,6 +24,9 @@ pub(crate) struct Library<'a> {
     pub kernels: Vec<KernelBuild<'a>>,
     /// None of its wheels has to match a torch or a GPU, so any target can take them as they are.
     pub is_plain_dependency: bool,
+    /// A rule holds it to the site's own files in every target.
+    pub is_pinned: bool,
+    pub fallback: Fallback,
     /// Its universal wheels that were listed for the sake of others: they lie in a local folder,
     /// or a wheel of their source requires them.
     pub(super) supporting: FxHashSet<BuildId>,
@@ -115,14 +119,36 @@ pub(super) fn gather<'a>(
     libraries.par_iter_mut().for_each(|library| {
         library.sort_builds(builds);
         library.is_plain_dependency = library.has_only_plain_wheels(builds);
+        let pin = library.accepted(builds).find_map(|build| build.rules.pin());
+        library.is_pinned = pin == Some(true);
     });
     for library in &libraries {
         for (place, id) in library.builds.iter().enumerate() {
             builds[id.0].place_in_library = place;
         }
     }
+    find_requirements(&libraries, builds);
     find_supporting_wheels(&mut libraries, builds);
+    for library in &mut libraries {
+        let own = library.builds.iter().map(|id| &builds[id.0]).collect_vec();
+        let has_empty_cells = library.empty_cells.iter().any(|cell| !cell.rules.exclude());
+        library.fallback = Fallback::of(library.name, &own, has_empty_cells);
+    }
     libraries
+}
+
+fn find_requirements(libraries: &[Library<'_>], builds: &mut [Build<'_>]) {
+    let names: FxHashSet<_> = libraries.iter().map(|library| library.name).collect();
+    // The site can lack torchvision and torchaudio, and a plan must still get the right ones.
+    let matters = |project: &ProjectName| {
+        !projects::is_torch(project)
+            && (names.contains(project) || projects::is_torch_companion(project))
+    };
+    builds.par_iter_mut().for_each(|build| {
+        if let Some(metadata) = build.metadata() {
+            build.requires = metadata.requirements_on(matters).collect();
+        }
+    });
 }
 
 impl<'a> Library<'a> {
@@ -137,6 +163,8 @@ impl<'a> Library<'a> {
             empty_cells: Vec::new(),
             kernels: Vec::new(),
             is_plain_dependency: false,
+            is_pinned: false,
+            fallback: Fallback::Nothing,
             supporting: FxHashSet::default(),
         })
     }
@@ -190,40 +218,21 @@ impl<'a> Library<'a> {
 }
 
 fn find_supporting_wheels(libraries: &mut [Library<'_>], builds: &[Build<'_>]) {
-    let is_remote = |build: &Build<'_>| build.listing.local.is_none();
-    let plain = libraries
-        .iter()
-        .filter(|library| library.is_plain_dependency);
-    // Reading every wheel's requirements is slow, and few sources list a dependency.
-    let asked: FxHashSet<_> = plain
-        .flat_map(|library| library.accepted(builds))
-        .filter(|build| is_remote(build))
-        .map(|build| build.listing.context.source)
-        .collect();
     let mut required = FxHashSet::default();
     for build in builds.iter().filter(|build| build.is_published()) {
-        for source in build
-            .listing
-            .sources()
-            .filter(|source| asked.contains(source))
-        {
-            let projects = build
-                .metadata()
-                .into_iter()
-                .flat_map(|metadata| metadata.required_projects());
-            required.extend(projects.map(|project| (source, project)));
+        for (source, requirement) in build.listing.sources().cartesian_product(&*build.requires) {
+            required.insert((source, &requirement.project));
         }
     }
     for library in libraries
         .iter_mut()
         .filter(|library| library.is_plain_dependency)
     {
-        let is_required = |build: &Build<'_>| {
-            required.contains(&(build.listing.context.source, library.name.clone()))
+        let is_supporting = |build: &&Build<'_>| {
+            let is_required = required.contains(&(build.listing.context.source, library.name));
+            library.is_pinned || build.listing.local.is_some() || is_required
         };
-        let supporting = library
-            .accepted(builds)
-            .filter(|build| !is_remote(build) || is_required(build));
+        let supporting = library.accepted(builds).filter(is_supporting);
         library.supporting = supporting.map(|build| build.id).collect();
     }
 }

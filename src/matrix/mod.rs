@@ -3,10 +3,12 @@
 
 mod admission;
 mod build;
+mod fallback;
 mod grid;
 mod id;
 mod index;
 mod library;
+mod patches;
 mod placement;
 mod review;
 mod tag;
@@ -18,6 +20,7 @@ use rayon::prelude::*;
 
 pub(crate) use admission::{Membership, admission};
 pub(crate) use build::Build;
+pub(crate) use fallback::Fallback;
 pub(crate) use grid::Cell;
 pub(crate) use id::{BuildId, IndexId, LibraryId};
 pub(crate) use index::{Index, IndexedLibrary};

@@ -194,12 +194,7 @@ fn filled_index<'a>(
     for library in &mut index.libraries {
         library.listed = listed(matrix, &library.builds, &index.target);
     }
-    let builds = index
-        .libraries
-        .iter()
-        .flat_map(|library| matrix.builds_at(&library.builds));
-    let named = builds.filter_map(|build| build.needs.known_torch()?.patch_release());
-    index.torch_release = named.max();
+    index.torch_release = matrix.main_release(&index);
     index
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::FxHashSet;
 
 use super::{Build, BuildId, Index, IndexedLibrary, Library, Matrix};
 use crate::compat::Need;
+use crate::config::MatchedRules;
 use crate::label::Label;
 use crate::pytorch::projects;
 use crate::report::{Code, Report};
@@ -53,6 +54,7 @@ fn review_index(matrix: &Matrix<'_>, index: &Index<'_>) -> Vec<Finding> {
         findings.extend(unknown_variants(matrix, index, library));
         findings.extend(mixed_hashes(matrix, index, library));
     }
+    findings.extend(torch_conflict(matrix, index));
     let own = index.libraries.iter().find(|library| library.has_own_build);
     if let Some(&first) = own.and_then(|library| library.builds.first()) {
         findings.extend(unpublished_torch(matrix, index).map(|remark| (first, remark)));
@@ -227,7 +229,7 @@ fn unpublished_torch(matrix: &Matrix<'_>, index: &Index<'_>) -> Option<Remark> {
     if accel.version.is_none()
         || !target.is_stock()
         || !is_in_table
-        || builds.newest(torch, accel).is_some()
+        || builds.of_target(target).next().is_some()
     {
         return None;
     }
@@ -236,6 +238,28 @@ fn unpublished_torch(matrix: &Matrix<'_>, index: &Index<'_>) -> Option<Remark> {
         accel.title()
     );
     Some(Remark::new(Code::UnpublishedTorch, message))
+}
+
+fn torch_conflict(matrix: &Matrix<'_>, index: &Index<'_>) -> Option<Finding> {
+    let (tag, builds) = matrix.release_conflict(index)?;
+    let pins = builds.iter().filter_map(|build| {
+        let (name, torch) = (build.name(), build.needs.known_torch()?);
+        Some(format!(
+            "{} {} pins torch {torch}",
+            name.project,
+            name.public_version()
+        ))
+    });
+    let message = format!(
+        "in {} for {}, {}",
+        index.name,
+        tag.title(),
+        pins.format(", and ")
+    );
+    Some((
+        builds.first()?.id,
+        Remark::new(Code::TorchConflict, message),
+    ))
 }
 
 fn taken_name(index: &Index<'_>) -> Option<Remark> {
@@ -258,7 +282,7 @@ fn report_unused_rules(matrix: &Matrix<'_>, report: &mut Report) {
         .flat_map(|library| &library.empty_cells);
     let matched = of_wheels.chain(cells.map(|cell| &cell.rules));
     let used: BTreeSet<_> = matched
-        .flat_map(|rules| rules.latest_first())
+        .flat_map(MatchedRules::latest_first)
         .map(|rule| (&rule.origin, &rule.pattern))
         .collect();
     for rule in matrix.settings.rules.iter() {

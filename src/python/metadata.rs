@@ -54,18 +54,26 @@ impl Metadata {
             .filter_map(|text| text.parse().ok())
     }
 
-    /// The projects of [`Self::requirements`], found without the cost of parsing the rest.
-    pub(crate) fn required_projects(&self) -> impl Iterator<Item = ProjectName> {
-        let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.');
+    /// Its requirements on the projects that matter, found without the cost of parsing the rest.
+    pub(crate) fn requirements_on(
+        &self,
+        matters: impl Fn(&ProjectName) -> bool,
+    ) -> impl Iterator<Item = Requirement> {
         self.requires_dist
             .iter()
-            .filter_map(move |text| text.split(ends_name).next()?.parse().ok())
+            .filter(move |text| project_of(text).is_some_and(|project| matters(&project)))
+            .filter_map(|text| text.parse().ok())
     }
 
     /// The requirement on torch that holds everywhere.
     pub(crate) fn required_torch(&self) -> Option<&Requirement> {
         self.torch
             .iter()
-            .find(|requirement| !requirement.is_conditional)
+            .find(|requirement| !requirement.is_conditional())
     }
+}
+
+fn project_of(requirement: &str) -> Option<ProjectName> {
+    let ends_name = |c: char| !c.is_ascii_alphanumeric() && !matches!(c, '-' | '_' | '.');
+    requirement.split(ends_name).next()?.parse().ok()
 }

@@ -1,4 +1,4 @@
-//! PEP 440 versions and PEP 508 requirements. The only module that imports their crates.
+//! Versions and ranges of them (PEP 440).
 
 use std::cmp::Ordering;
 use std::fmt;
@@ -6,13 +6,12 @@ use std::str::FromStr;
 
 use itertools::Itertools;
 use pep440_rs::{LocalSegment, Operator, VersionSpecifiers};
-use pep508_rs::{VerbatimUrl, VersionOrUrl};
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 use std::sync::Arc;
 
 pub(crate) use pep440_rs::Version;
 
-use super::{Dotted, ParseError, ProjectName, Python};
+use super::{Dotted, ParseError, Python};
 
 /// A `Requires-Python` value that every installer can parse.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, SerializeDisplay, DeserializeFromStr)]
@@ -114,6 +113,13 @@ impl VersionRange {
         self.0.is_empty()
     }
 
+    /// The versions that both allow.
+    pub(crate) fn and(&self, other: &Self) -> Self {
+        Self(Arc::new(
+            self.0.iter().chain(other.0.iter()).cloned().collect(),
+        ))
+    }
+
     /// A specifier that names no local version takes any (PEP 440).
     pub(crate) fn allows(&self, version: &Version) -> bool {
         let public = version.clone().without_local();
@@ -148,6 +154,12 @@ impl VersionRange {
     }
 }
 
+impl From<VersionSpecifiers> for VersionRange {
+    fn from(specifiers: VersionSpecifiers) -> Self {
+        Self(Arc::new(specifiers))
+    }
+}
+
 impl Default for VersionRange {
     fn default() -> Self {
         Self(Arc::new(VersionSpecifiers::empty()))
@@ -168,54 +180,6 @@ impl FromStr for VersionRange {
 impl fmt::Display for VersionRange {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.iter().format(",").fmt(f)
-    }
-}
-
-/// A project, with the versions of it that will do.
-#[derive(Clone, Debug)]
-pub(crate) struct Requirement {
-    pub project: ProjectName,
-    pub extras: Vec<String>,
-    /// It holds only with an extra, or on some systems.
-    pub is_conditional: bool,
-    pub versions: VersionRange,
-}
-
-impl From<ProjectName> for Requirement {
-    fn from(project: ProjectName) -> Self {
-        Self {
-            project,
-            extras: Vec::new(),
-            is_conditional: false,
-            versions: VersionRange::default(),
-        }
-    }
-}
-
-impl FromStr for Requirement {
-    type Err = ParseError;
-
-    fn from_str(text: &str) -> Result<Self, ParseError> {
-        let invalid =
-            || ParseError::new(text, "a requirement such as flash-attn or xformers>=0.0.30");
-        let parsed: pep508_rs::Requirement<VerbatimUrl> = text.parse().map_err(|_| invalid())?;
-        let specifiers = match parsed.version_or_url {
-            Some(VersionOrUrl::VersionSpecifier(specifiers)) => specifiers,
-            Some(VersionOrUrl::Url(_)) => return Err(invalid()),
-            None => VersionSpecifiers::empty(),
-        };
-        Ok(Self {
-            project: parsed.name.as_ref().parse()?,
-            extras: parsed.extras.iter().map(ToString::to_string).collect(),
-            is_conditional: !parsed.marker.is_true(),
-            versions: VersionRange(Arc::new(specifiers)),
-        })
-    }
-}
-
-impl fmt::Display for Requirement {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}{}", self.project, self.versions)
     }
 }
 

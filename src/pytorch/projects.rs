@@ -73,6 +73,10 @@ pub(crate) fn needs_compiled_code(project: &ProjectName) -> bool {
     NEED_COMPILED_CODE.contains(&project.as_str())
 }
 
+pub(crate) fn torch() -> ProjectName {
+    "torch".parse().expect("it is a valid name")
+}
+
 pub(crate) fn is_torch(project: &ProjectName) -> bool {
     project.as_str() == "torch"
 }

@@ -7,8 +7,7 @@ use compact_str::CompactString;
 use itertools::Itertools;
 use serde_with::{DeserializeFromStr, SerializeDisplay};
 
-use super::gpu::GPU_WORDS;
-use super::{Accel, Arch};
+use super::{Accel, Arch, Backend, GPU_WORDS};
 use crate::python::{Dotted, ParseError};
 
 /// Words that set a build apart from others of its torch and accelerator: `sm89`, `avx512`.
@@ -145,6 +144,17 @@ impl Target {
     /// Whether PyTorch's own wheels are the torch that this target means.
     pub(crate) fn is_stock(&self) -> bool {
         !self.nightly && self.container.is_none() && self.cxx11abi.is_none()
+    }
+
+    /// Whether it is one build of the kind that PyTorch publishes, which has its own local version.
+    pub(crate) fn names_a_build(&self) -> bool {
+        let is_one_build = |accel: Accel| match accel.backend {
+            Backend::Cuda | Backend::Rocm => accel
+                .version
+                .is_some_and(|version| version.minor().is_some()),
+            backend => matches!(backend, Backend::Cpu | Backend::Xpu),
+        };
+        self.is_stock() && self.torch.is_some() && self.accel.is_some_and(is_one_build)
     }
 
     /// The words of its name that follow the accelerator and torch.

@@ -1,246 +1,177 @@
 //! `constraints.txt`: the one route that gives the right file on any host, in pip and uv.
 //!
-//! For each project, every machine matches exactly one line: a file, or `name<0`, which no
-//! version meets. So an installer never falls back to PyPI's build.
+//! For a project that PyPI must not supply, every machine matches exactly one line: a file, or
+//! `name<0`, which no version meets.
 
-use std::fmt::Write;
 use std::ops::RangeInclusive;
 
 use itertools::Itertools;
 
-use super::links::Address;
 use super::{File, Stage};
-use crate::matrix::{Build, Index, IndexedLibrary, Library, Matrix, Tag};
-use crate::model::Link;
-use crate::python::{Cpu, Os, Python, System};
-use crate::pytorch::projects::comes_with_torch;
-
-/// Stands for every system that none of a project's wheels names.
-const ELSEWHERE: Option<System> = None;
+use crate::install::{Address, markers, other_builds};
+use crate::matrix::{Build, Fallback, Index, IndexedLibrary, Library, Matrix, Tag};
+use crate::python::{Python, System};
+use crate::pytorch::projects;
 
 pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
-    let guarded: std::sync::Arc<[bool]> = matrix
-        .libraries
-        .iter()
-        .map(|library| needs_guard(matrix, library))
-        .collect();
     let file = |index: &'a Index<'_>| {
-        let guarded = guarded.clone();
-        File::new(
-            format!("{}constraints.txt", index.folder()),
-            Stage::Roots,
-            move || {
-                let mut text = String::new();
-                write_all(&mut text, matrix, index, &guarded).map_err(std::io::Error::other)?;
-                Ok(text.into_bytes())
-            },
-        )
+        let path = format!("{}constraints.txt", index.folder());
+        File::new(path, Stage::Roots, move || {
+            Ok(constraints(matrix, index).into_bytes())
+        })
     };
     matrix.indexes_with_wheels().map(file).collect()
 }
 
-/// Whether PyPI's build of this project could be a wrong one. A pure wheel that merely lies in a
-/// target's folder is an ordinary dependency, which must stay installable elsewhere.
-fn needs_guard(matrix: &Matrix<'_>, library: &Library<'_>) -> bool {
-    !library.empty_cells.is_empty()
-        || matrix
-            .builds_at(&library.builds)
-            .filter(|build| !build.is_disowned())
-            .any(|build| {
-                let (needs, name) = (&build.needs, build.name());
-                let is_targeted =
-                    needs.torch.is_known() || needs.accel.is_known() || needs.gpu_code.is_known();
-                is_targeted && !(name.tags.is_pure() && name.local_version().is_empty())
-                    || build.is_known_extension()
-            })
-}
-
-fn write_all(
-    out: &mut String,
-    matrix: &Matrix<'_>,
-    index: &Index<'_>,
-    guarded: &[bool],
-) -> std::fmt::Result {
-    writeln!(
-        out,
-        "# Constraints for {}, written by wheelgrid. Pass this file to pip or uv with -c.",
-        index.name
-    )?;
-    writeln!(
-        out,
+fn constraints(matrix: &Matrix<'_>, index: &Index<'_>) -> String {
+    let mut lines = vec![
+        format!(
+            "# Constraints for {}, written by wheelgrid. Pass this file to pip or uv with -c.",
+            index.name
+        ),
         "# A conflict with `name<0` means that there is no build for your Python and platform."
-    )?;
-    if let Some(torch) = index.target.torch {
-        writeln!(out, "torch=={torch}.*")?;
+            .to_owned(),
+    ];
+    if let Some(minor) = index.target.torch {
+        // `torch==2.9.1` is also met by `2.9.1+cpu`, so the other builds are ruled out by name.
+        let others = other_builds(&index.target, None, &matrix.settings.builds);
+        lines.push(format!(
+            "torch=={minor}.*{}",
+            others.iter().map(|other| format!(",!={other}")).join("")
+        ));
     }
-    for (position, library) in matrix
+    let pypi_systems = pypi_systems(matrix, index);
+    for library in matrix
         .libraries
         .iter()
-        .enumerate()
-        .filter(|(_, library)| !comes_with_torch(library.name))
+        .filter(|library| !projects::is_torch(library.name))
     {
-        match index
+        let here = index
             .library(library.id)
-            .filter(|held| !held.builds.is_empty())
-        {
-            Some(held) if held.is_only_a_dependency => {}
-            Some(held) => write_project(out, matrix, index, held)?,
-            None if guarded[position] => writeln!(out, "{}<0", library.name)?,
-            None => {}
-        }
+            .filter(|here| matrix.is_constrained(here));
+        add_project(&mut lines, matrix, index, library, here, &pypi_systems);
     }
-    Ok(())
+    lines.push(String::new());
+    lines.join("\n")
 }
 
-fn write_project(
-    out: &mut String,
+/// The systems on which the target's torch is the one that PyPI has.
+fn pypi_systems(matrix: &Matrix<'_>, index: &Index<'_>) -> Vec<System> {
+    let published = matrix.settings.builds.of_target(&index.target);
+    let on_pypi = published.filter(|build| build.on_pypi.has(None));
+    on_pypi.map(|build| build.system).sorted().dedup().collect()
+}
+
+fn add_project(
+    lines: &mut Vec<String>,
     matrix: &Matrix<'_>,
     index: &Index<'_>,
-    held: &IndexedLibrary<'_>,
-) -> std::fmt::Result {
-    let project = matrix[held.id].name;
-    let tags = matrix
-        .builds_at(&held.builds)
-        .map(|build| &build.listing.name.tags);
-    let systems = tags
-        .flat_map(|tags| tags.platforms().iter().map(|platform| platform.system))
-        .dedup()
-        .sorted()
+    library: &Library<'_>,
+    here: Option<&IndexedLibrary<'_>>,
+    pypi_systems: &[System],
+) {
+    let project = library.name;
+    let builds = here
+        .into_iter()
+        .flat_map(|here| matrix.builds_at(&here.builds));
+    let platforms = builds.flat_map(|build| build.name().tags.platforms());
+    let mut systems = platforms
+        .map(|platform| platform.system)
         .dedup()
         .collect_vec();
-    let mut uncovered = Vec::new();
-    for system in systems.iter().copied().map(Some).chain([ELSEWHERE]) {
-        let on_system = system.map_or_else(
-            || {
-                systems
-                    .iter()
-                    .map(|system| system_marker(*system, false))
-                    .join(" and ")
-            },
-            |system| system_marker(system, true),
-        );
-        for (minors, build) in python_ranges(matrix, index, held, system) {
-            let marker = [python_marker(&minors), on_system.clone()]
-                .into_iter()
-                .filter(|part| !part.is_empty())
-                .join(" and ");
-            let Some(build) = build else {
-                uncovered.push(marker);
+    if library.fallback == Fallback::WheelForPypiTorch {
+        systems.extend(pypi_systems);
+    }
+    systems.sort();
+    systems.dedup();
+
+    let (mut blocked, mut wants_only_wheels) = (Vec::new(), false);
+    // `None` stands for every system that is not named.
+    for system in systems.iter().copied().map(Some).chain([None]) {
+        let on_system = match system {
+            Some(system) => markers::system(system),
+            None => markers::all_of(systems.iter().copied().map(markers::other_system)),
+        };
+        let runs = match here {
+            Some(here) => python_runs(matrix, index, here, system),
+            None => vec![(markers::ALL_MINORS, None)],
+        };
+        for (minors, build) in runs {
+            let marker = markers::all_of([markers::python(&minors), on_system.clone()]);
+            if let Some(build) = build {
+                lines.push(markers::conditional(&pin(matrix, build), &marker));
                 continue;
-            };
-            let site = matrix.settings.site_url.as_ref().map(Link::as_str);
-            match Address::direct(build, site.unwrap_or_default()) {
-                Some(address) if site.is_some() || matches!(address, Address::Remote(_)) => {
-                    write!(out, "{project} @ {}", address.with_hash(build))?;
-                }
-                // Installers refuse a relative URL here.
-                _ => write!(out, "{project}=={}", build.served_version())?,
             }
-            writeln!(
-                out,
-                "{}{marker}",
-                if marker.is_empty() { "" } else { " ; " }
-            )?;
+            let machine = Tag {
+                system,
+                python: None,
+            }
+            .environment(&index.target);
+            match library.fallback.on(&machine, &matrix.settings.builds) {
+                Fallback::Anything => {}
+                Fallback::Wheel => wants_only_wheels = true,
+                Fallback::WheelForPypiTorch | Fallback::Nothing => blocked.push(marker),
+            }
         }
     }
-    match &uncovered[..] {
-        [] => Ok(()),
-        [everywhere] if everywhere.is_empty() => writeln!(out, "{project}<0"),
-        markers => writeln!(out, "{project}<0 ; ({})", markers.iter().format(") or (")),
+    if wants_only_wheels {
+        lines.push(format!("--only-binary {project}"));
+    }
+    if !blocked.is_empty() {
+        lines.push(markers::conditional(
+            &format!("{project}<0"),
+            &markers::any_of(&blocked),
+        ));
+    }
+}
+
+fn pin(matrix: &Matrix<'_>, build: &Build<'_>) -> String {
+    let project = &build.name().project;
+    match Address::constraint(build, matrix.settings) {
+        Some(address) => format!("{project} @ {}", address.with_hash(build)),
+        None => format!("{project}=={}", build.served_version()),
     }
 }
 
 /// All Python 3 minors, split into runs that get the same build.
-fn python_ranges<'m>(
+fn python_runs<'m>(
     matrix: &'m Matrix<'_>,
     index: &Index<'_>,
-    held: &'m IndexedLibrary<'_>,
+    library: &'m IndexedLibrary<'_>,
     system: Option<System>,
 ) -> Vec<(RangeInclusive<u8>, Option<&'m Build<'m>>)> {
     // The choice can change only at a minor that some wheel names, or just after it.
-    let mut starts = [false; 256];
-    starts[0] = true;
-    for build in matrix.builds_at(&held.builds) {
-        for python in build
-            .listing
-            .name
-            .tags
-            .pythons()
-            .map(|(python, _)| python)
-            .chain(build.listed_for)
-        {
-            starts[usize::from(python.minor)] = true;
-            starts[usize::from(python.minor.saturating_add(1))] = true;
+    let mut starts = vec![0];
+    for build in matrix.builds_at(&library.builds) {
+        let named = build.name().tags.pythons().map(|(python, _)| python);
+        for python in named.chain(build.listed_for) {
+            starts.extend([python.minor, python.minor.saturating_add(1)]);
+        }
+        if let Some(range) = &build.needs.requires_python {
+            starts.extend(range.turning_points());
         }
     }
-    for range in matrix
-        .builds_at(&held.builds)
-        .filter_map(|build| build.needs.requires_python.as_ref())
-        .dedup()
-    {
-        for minor in range.turning_points() {
-            starts[usize::from(minor)] = true;
-        }
-    }
-    let starts = (0..=u8::MAX).filter(|minor| starts[usize::from(*minor)]);
-    let choices = starts.map(|minor| {
-        (
-            minor,
-            matrix.pinned(
-                index,
-                held,
-                Tag {
-                    system,
-                    python: Some(Python::regular(minor)),
-                },
-            ),
-        )
-    });
-    let runs = choices
-        .dedup_by(|(_, first), (_, second)| {
-            first.map(std::ptr::from_ref) == second.map(std::ptr::from_ref)
-        })
-        .collect_vec();
-    let ends = runs
-        .iter()
-        .skip(1)
-        .map(|(start, _)| start - 1)
-        .chain([u8::MAX]);
-    runs.iter()
-        .zip(ends)
-        .map(|(&(start, build), end)| (start..=end, build))
-        .collect()
-}
+    starts.sort_unstable();
+    starts.dedup();
 
-fn python_marker(minors: &RangeInclusive<u8>) -> String {
-    match (*minors.start(), *minors.end()) {
-        (0, u8::MAX) => String::new(),
-        (0, last) => format!("python_version <= \"3.{last}\""),
-        (first, u8::MAX) => format!("python_version >= \"3.{first}\""),
-        (first, last) if first == last => format!("python_version == \"3.{first}\""),
-        (first, last) => {
-            format!("python_version >= \"3.{first}\" and python_version <= \"3.{last}\"")
+    let mut runs: Vec<(RangeInclusive<u8>, Option<&Build<'_>>)> = Vec::new();
+    for start in starts {
+        let build = matrix.pinned(
+            index,
+            library,
+            Tag {
+                system,
+                python: Some(Python::regular(start)),
+            },
+        );
+        match runs.last_mut() {
+            Some((_, same)) if same.map(|same| same.id) == build.map(|build| build.id) => continue,
+            Some((minors, _)) => *minors = *minors.start()..=start - 1,
+            None => {}
         }
+        runs.push((start..=u8::MAX, build));
     }
-}
-
-/// The marker that holds on `system`, or its negation. Markers have no `not`.
-fn system_marker(system: System, holds: bool) -> String {
-    let platform = match system.os {
-        Os::Linux => "linux",
-        Os::Windows => "win32",
-        Os::Mac => "darwin",
-    };
-    let machine = match (system.os, system.cpu) {
-        (Os::Windows, Cpu::X86) => "x86".to_owned(),
-        (Os::Windows, _) => system.cpu_name().to_uppercase(),
-        _ => system.cpu_name().to_owned(),
-    };
-    if holds {
-        format!("sys_platform == \"{platform}\" and platform_machine == \"{machine}\"")
-    } else {
-        format!("(sys_platform != \"{platform}\" or platform_machine != \"{machine}\")")
-    }
+    runs
 }
 
 #[cfg(test)]
@@ -284,7 +215,7 @@ mod tests {
     }
 
     fn listing() -> impl Strategy<Value = Listing> {
-        let name = "[ab]-[12](rc1)?\\+cpu-(cp39-cp39|cp311-cp311|cp313-cp313t|cp310-abi3|py3-none|py312-none|cp312-none)-\
+        let name = "[ab]-[12](rc1)?\\+cputorch2\\.8-(cp39-cp39|cp311-cp311|cp313-cp313t|cp310-abi3|py3-none|py312-none|cp312-none)-\
             (any|linux_x86_64|manylinux_2_28_x86_64|musllinux_1_2_aarch64|linux_aarch64|win_amd64|macosx_11_0_universal2)\\.whl";
         (
             name,
@@ -315,8 +246,8 @@ mod tests {
         #[test]
         fn every_machine_matches_one_line_and_gets_the_newest_wheel_that_fits(wheels in prop::collection::vec(listing(), 1..10)) {
             let (catalog, settings) = (Catalog { wheels, ..Catalog::default() }, Settings::resolve(&["src".into()], Overrides::default()).unwrap());
-            let (matrix, mut text) = (Matrix::new(&catalog, &settings, &mut Report::default()), String::new());
-            write_all(&mut text, &matrix, &matrix.indexes[0], &[true; 2]).unwrap();
+            let matrix = Matrix::new(&catalog, &settings, &mut Report::default());
+            let text = constraints(&matrix, &matrix.indexes[0]);
             let lines: Vec<Requirement<VerbatimUrl>> = text.lines().filter(|line| !line.starts_with('#')).map(|line| line.parse().unwrap()).collect();
             for (library, minor, (system, platform, machine)) in itertools::iproduct!(&matrix.libraries, 8..16, MACHINES) {
                 let (python, system, markers) = (Python::regular(minor), system.parse().unwrap(), markers(minor, platform, machine));

@@ -1,68 +1,82 @@
-//! The command that `build` suggests trying.
+//! The commands that `build` suggests trying.
+
+use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::install::command::{TorchPin, TorchSource, install};
+use crate::install::{Installer, Invocation, Request, TargetPlanner};
 use crate::matrix::{Index, Matrix};
 use crate::python::System;
-use crate::pytorch::projects::comes_with_torch;
 
-/// Commands that install one library of the site at `site`, with the machine that they are for.
-pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<(String, Vec<String>)> {
-    let is_published = |index: &Index<'_>| {
-        let pin = TorchPin::of(&index.target, None, None, &matrix.settings.builds);
-        pin.is_some_and(|pin| matches!(pin.source, TorchSource::Index(_)))
+pub(crate) struct Example {
+    /// The machine that the commands are for.
+    pub machine: String,
+    /// For someone who does not have the target's torch yet.
+    pub torch_line: Option<String>,
+    pub command: String,
+}
+
+/// How good an example a target makes. Fields compare in order, and the greater wins.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[expect(
+    clippy::struct_excessive_bools,
+    reason = "each is a step of the ranking"
+)]
+struct Familiarity {
+    has_published_torch: bool,
+    runs_on_usual_linux: bool,
+    is_no_variant: bool,
+    names_a_target: bool,
+}
+
+/// Commands that install one library of the site at `site`.
+pub(crate) fn example(matrix: &Matrix<'_>, site: &str) -> Option<Example> {
+    let familiarity = |index: &Index<'_>| {
+        let mut builds = index
+            .shown_libraries()
+            .flat_map(|library| matrix.builds_at(&library.builds));
+        Familiarity {
+            has_published_torch: matrix
+                .settings
+                .builds
+                .of_target(&index.target)
+                .next()
+                .is_some(),
+            runs_on_usual_linux: builds
+                .any(|build| build.name().tags.runs_on(System::LINUX_X86_64)),
+            is_no_variant: index.target.variant.is_none(),
+            names_a_target: !index.target.is_simple(),
+        }
     };
-    let is_for_usual_linux = |index: &Index<'_>| {
-        index.libraries_with_wheels().any(|held| {
-            matrix
-                .builds_at(&held.builds)
-                .any(|build| build.listing.name.tags.runs_on(System::LINUX_X86_64))
-        })
-    };
-    let index = matrix.indexes_with_wheels().max_by_key(|index| {
-        (
-            is_published(index),
-            is_for_usual_linux(index),
-            index.target.variant.is_none(),
-            !index.target.is_simple(),
-        )
-    })?;
-    let tags = matrix
-        .tags(index)
-        .into_keys()
-        .filter(|tag| tag.python.is_none_or(|python| !python.free_threaded));
-    let (tag, project) = tags
-        .sorted_by_key(|tag| (tag.system, std::cmp::Reverse(tag.python)))
-        .find_map(|tag| {
-            let mut libraries = index
-                .libraries_with_wheels()
-                .filter(|held| matrix.pinned(index, held, tag).is_some());
-            Some((
-                tag,
-                libraries.find_map(|held| {
-                    Some(matrix[held.id].name).filter(|name| !comes_with_torch(name))
-                })?,
-            ))
-        })?;
-    let torch = TorchPin::of(
-        &index.target,
-        index.torch_release,
-        tag.system,
-        &matrix.settings.builds,
-    );
-    let library = install(
-        "pip",
-        &[project.to_string()],
-        torch.as_ref(),
-        Some(&format!("{site}{}", index.folder())),
-    );
-    Some((
-        tag.title(),
-        torch
-            .and_then(|torch| torch.install("pip"))
+    let indexes = matrix
+        .indexes_with_wheels()
+        .sorted_by_cached_key(|index| familiarity(index));
+    indexes
+        .rev()
+        .find_map(|index| example_for(matrix, index, site))
+}
+
+fn example_for(matrix: &Matrix<'_>, index: &Index<'_>, site: &str) -> Option<Example> {
+    let planner = TargetPlanner::new(matrix, index, site);
+    let tags = matrix.tags(index).into_keys();
+    let pip = Invocation::plain(Installer::Pip);
+    for tag in tags.sorted_by_key(|tag| (tag.needs_direct_urls(), tag.system, Reverse(tag.python)))
+    {
+        for (library, torch) in planner
+            .libraries()
+            .collect_vec()
             .into_iter()
-            .chain([library])
-            .collect(),
-    ))
+            .cartesian_product(planner.torches(tag.system))
+        {
+            let row = planner.row(tag, torch);
+            if let Some(plan) = row.plan(&[Request::named(matrix[library.id].name.clone())]) {
+                return Some(Example {
+                    machine: tag.title(),
+                    torch_line: row.torch_line(&pip, false),
+                    command: plan.arguments(|_| false).install(&pip),
+                });
+            }
+        }
+    }
+    None
 }

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::links::Address;
 use super::{File, Stage};
-use crate::install::PublishedNeeds;
 use crate::install::manifest::{
     BuildEntry, FORMAT, LibraryEntry, Manifest, PATH, ReleaseEntry, TargetEntry,
 };
+use crate::install::{Address, PublishedNeeds};
 use crate::matrix::{Build, Library, Matrix};
+use crate::python::System;
 
 pub(super) fn files<'a>(matrix: &'a Matrix<'_>) -> Vec<File<'a>> {
     let builds = matrix.libraries.iter().map(|library| {
@@ -44,6 +44,8 @@ impl Manifest {
             name: library.name.clone(),
             builds: builds_path(library),
             kernel: !library.kernels.is_empty(),
+            plain_dependency: library.is_plain_dependency && !library.is_pinned,
+            fallback: Some(library.fallback),
         });
         let releases = settings
             .builds
@@ -51,9 +53,14 @@ impl Manifest {
             .iter()
             .map(|release| ReleaseEntry {
                 version: release.version,
-                builds: release.builds.clone(),
-                pypi: release.pypi,
-                python_minors: release.pythons.clone().into_inner(),
+                builds: release.gpu_builds.clone(),
+                pypi: settings
+                    .builds
+                    .on_pypi(release.version, System::LINUX_X86_64),
+                python_minors: (
+                    (*release.python_minors.start()).into(),
+                    (*release.python_minors.end()).into(),
+                ),
             });
         Self {
             format: FORMAT,
@@ -63,6 +70,8 @@ impl Manifest {
             targets: targets.collect(),
             libraries: libraries.collect(),
             torch_releases: releases.collect(),
+            torch_builds: settings.builds.all().to_vec(),
+            torch_companions: settings.builds.all_companions().to_vec(),
         }
     }
 }
@@ -72,7 +81,7 @@ impl<'a> BuildEntry<'a> {
         let listing = build.listing;
         let url = match Address::direct(build, "").filter(|_| build.withheld.is_none())? {
             Address::Remote(link) => link.as_str().into(),
-            on_site @ Address::OnSite(..) => on_site.to_string().into(),
+            on_site @ (Address::OnSite(..) | Address::Resolved(_)) => on_site.to_string().into(),
         };
         Some(Self {
             filename: Cow::Borrowed(&listing.name),
@@ -81,6 +90,7 @@ impl<'a> BuildEntry<'a> {
             size: listing.file.size,
             installs_as: build.other_version.map(ToString::to_string),
             needs: PublishedNeeds::of(&build.needs),
+            requires: Cow::Borrowed(&build.requires),
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),
             targets: matrix

@@ -4,8 +4,9 @@ use askama::Template;
 use itertools::Itertools;
 use serde::Serialize;
 
-use super::links::{Address, Hashed, Href};
+use super::links::Href;
 use super::{File, Stage};
+use crate::install::{Address, Hashed};
 use crate::matrix::{Build, Index, IndexedLibrary, Matrix};
 use crate::model::Sha256;
 use crate::python::{ProjectName, RequiresPython};
@@ -162,6 +163,7 @@ impl<'a> FileLink<'a> {
         let has_sidecar = match url {
             Address::Remote(link) => file.has_sidecar && !link.has_query(),
             Address::OnSite(..) => true,
+            Address::Resolved(_) => false,
         };
         Some(Self {
             filename: build.served_name(),

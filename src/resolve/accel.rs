@@ -7,6 +7,7 @@ use super::weigh::{self, Said};
 use super::{Claims, Remark};
 use crate::compat::{Accels, Evidence, Need};
 use crate::label::Claim;
+use crate::python::Os;
 use crate::pytorch::{Accel, Backend, Torch, projects};
 use crate::report::Code;
 
@@ -21,7 +22,10 @@ pub(super) fn need(
     match weigh::into_need(merged, claims, "accel", remarks) {
         Need::Known(accel, evidence) => Need::Known(accel.into(), evidence),
         _ if merged.is_some() => Need::Unknown,
-        _ => unlabelled(claims),
+        _ => match on_pypi(claims) {
+            Some(accel) => Need::Known(accel.into(), Evidence::FileName),
+            None => unlabelled(claims),
+        },
     }
 }
 
@@ -97,4 +101,17 @@ fn unlabelled(claims: &Claims<'_>) -> Need<Accels> {
         return Need::Known(linked, Evidence::Binary);
     }
     Need::Unknown.or_free_if(contents.uses_accel == Some(false))
+}
+
+/// A torch without a local version is PyPI's, unless it has the bare `linux` tag that PyPI refuses.
+fn on_pypi(claims: &Claims<'_>) -> Option<Accel> {
+    let name = claims.name?;
+    let platform = name.tags.platforms().first()?;
+    let has_bare_tag = platform.system.os == Os::Linux && platform.baseline.is_none();
+    if !projects::is_torch(&name.project) || !name.local_version().is_empty() || has_bare_tag {
+        return None;
+    }
+    claims
+        .builds
+        .on_pypi((&name.public).into(), platform.system)
 }

@@ -133,8 +133,31 @@ impl<'a> Claims<'a> {
 
     fn add_file_name(&mut self) {
         if let Some(name) = self.name {
-            self.add(Evidence::FileName, Cow::Owned(name_label(name)));
+            self.add(Evidence::FileName, Cow::Owned(self.name_label(name)));
         }
+    }
+
+    fn name_label(&self, name: &WheelName) -> Label {
+        let in_project = Label::of_project(name.project.as_str());
+        let mut label = Label::of_version(name.local_version()).within(&in_project);
+        if projects::is_torch(&name.project) && name.public.release().len() >= 2 {
+            label.torch = Claim::One(Torch::pinned(&name.public));
+        } else if projects::is_torch_companion(&name.project) && label.torch.is_silent() {
+            label.torch = self.torch_of_companion(name).into();
+        }
+        label
+    }
+
+    /// Each release of torchvision and torchaudio was made for one of torch, until they came to use
+    /// the stable ABI.
+    fn torch_of_companion(&self, name: &WheelName) -> Option<Torch> {
+        if self.has_stable_abi() || name.public.any_prerelease() {
+            return None;
+        }
+        let release = self
+            .builds
+            .torch_of_companion(&name.project, (&name.public).into())?;
+        Some(Torch::release(release))
     }
 
     /// `paths` are the folders or release tags that it lies in.
@@ -205,15 +228,6 @@ impl<'a> Claims<'a> {
             None => format!("{}-*", self.project.as_str().replace('-', "_")),
         }
     }
-}
-
-fn name_label(name: &WheelName) -> Label {
-    let mut label =
-        Label::of_version(name.local_version()).within(&Label::of_project(name.project.as_str()));
-    if projects::is_torch(&name.project) && name.public.release().len() >= 2 {
-        label.torch = Claim::One(Torch::pinned(&name.public));
-    }
-    label
 }
 
 /// The accelerators that a wheel's own libraries are linked to.

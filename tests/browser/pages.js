@@ -35,7 +35,7 @@ const scenarios = {
     await page.check("[value=exact]");
     await page.check("[value=stable]");
     const folder = `${site}cu126-torch2.8/`;
-    const command = `pip install exact stable "torch==2.8.0+cu126" --extra-index-url ${folder}simple/ -c ${folder}constraints.txt`;
+    const command = `pip install exact stable "torch==2.8.0+cu126" --no-binary torch --extra-index-url ${folder}simple/ -c ${folder}constraints.txt`;
     assert.equal(await pip(page), command);
     assert.match(await page.textContent("#answer .caution"), /exact: for some GPUs only \(sm120\)/);
     await page.click("#answer details:has(summary:text-is('pip')) button");
@@ -94,7 +94,7 @@ const scenarios = {
     await page.selectOption("[name=gpu]", "RTX 4090");
     assert.match(
       await pip(page),
-      /^pip install "exact @ https:\S+exact-1.0-cp312\S+" "torch==2.8.0\+cu126"$/,
+      /^pip install "exact @ https:\S+exact-1.0-cp312\S+" "torch==2.8.0\+cu126" --no-binary torch$/,
     );
     assert.match(await page.textContent(".offers"), /runs on RTX 4090/);
     assert.equal(await page.locator("[name=gpu] [value=H100]:disabled").count(), 1);
@@ -109,7 +109,7 @@ const scenarios = {
     await page.click("text=torch 2.8, CUDA 12.6");
     assert.match(
       await page.innerText("main"),
-      /pip install exact stable "torch==2.8.0\+cu126" --extra-index-url/,
+      /pip install exact stable "torch==2.8.0\+cu126" --no-binary torch --extra-index-url/,
     );
     await page.click("a.built:text('1.0')");
     await page.click("details:target summary");

@@ -203,8 +203,8 @@ fn a_cpu_torch_is_replaced_by_a_named_build() {
         &["2+cu128torch2.8-cp311-cp311-linux_x86_64"],
         &[],
     );
-    let torch =
-        "pip install \"torch==2.8.0+cu128\" --index-url https://download.pytorch.org/whl/cu128 && ";
+    // PyPI has this build, and `!=` makes pip replace the installed one.
+    let torch = "pip install \"torch==2.8.0,!=2.8.0+cpu,";
     assert!(
         answer["command"].as_str().unwrap().starts_with(torch),
         "{answer}"

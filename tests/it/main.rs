@@ -5,6 +5,7 @@
 mod action;
 mod catalogs;
 mod check;
+mod commands;
 mod doctor;
 mod folders;
 mod harness;
@@ -19,6 +20,8 @@ mod pages;
 mod pick;
 mod placement;
 mod project;
+mod project_files;
 mod publish;
 mod snapshots;
 mod sync;
+mod wheelhouse;

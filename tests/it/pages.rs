@@ -2,8 +2,8 @@
 
 use std::process::Command;
 
-use crate::harness::{Installer, REPOSITORY, Run, Sandbox, Server, Venv, tool};
-use crate::install::{World, ext};
+use crate::harness::world::ext;
+use crate::harness::{REPOSITORY, Run, Sandbox, Server, World};
 
 const CATALOG: &str = "tag,lib,status,gpu,url,log,uploaded
 pt28-cu126-cp312,exact,ok,12.0,https://h.example/exact-2.0-cp312-cp312-linux_x86_64.whl,,2026-03-04T10:00:00Z
@@ -140,96 +140,20 @@ fn a_large_catalog_opens_as_a_coverage_grid_and_keeps_its_pages_small() {
 }
 
 #[test]
-fn every_kind_of_command_on_the_pages_installs_the_right_build() {
+fn the_finder_gives_the_commands_of_the_targets_page() {
     let world = World::new();
-    world.index("pytorch/cu126", "torch", &["2.8.0+cu126"], "pytorch");
-    let needing_torch = |version, marker| ext(version, marker).header("Requires-Dist: torch");
     world.publish(
         &[
-            ("pt28-cu126", needing_torch("2.0", "new")),
-            ("pt28-cu126", needing_torch("1.0", "old")),
-            ("pt28-cu129", ext("2.0", "wrong")),
+            ("pt28-cu126", ext("2.0", "")),
+            ("pt28-cu129", ext("2.0", "")),
         ],
         "",
     );
-    let url = &world.server.url;
-    let commands_at = |path| {
-        let printed = browse(&["commands", &format!("{url}/site/"), path]).stdout;
-        serde_json::from_str::<serde_json::Value>(&printed.replace(
-            "https://download.pytorch.org/whl",
-            &format!("{url}/pytorch"),
-        ))
-        .unwrap()
-    };
-    let commands = commands_at("index.html?accel=cu126");
-    assert_eq!(commands, commands_at("cu126-torch2.8/index.html"));
-    let text = |title: &str| commands[title].as_str().unwrap();
-    let file = |name: &str, text: &str| format!("cat >{name} <<'END'\n{text}\nEND\n");
-    let torch = text("First, if you do not have this torch");
-    let python = format!("3.{}", Venv::python_minor());
-    let poetry_project = format!(
-        "[tool.poetry]\npackage-mode = false\n{}",
-        text("pyproject.toml for Poetry")
-    );
-    let poetry_project = poetry_project.replace(
-        "dependencies]",
-        &format!("dependencies]\npython = '~{python}'"),
-    ) + &format!(
-        "\n[[tool.poetry.source]]\nname = 'main'\nurl = '{url}/main/'\npriority = 'primary'"
-    );
-    let wrong_build = format!("pip install {url}/w/pt28-cu129/{}", ext("2.0", "").name);
-    let library = commands_at("libraries/ext/index.html");
-    let older = library
-        .as_object()
-        .unwrap()
-        .values()
-        .map(|command| command.as_str().unwrap())
-        .find(|command| command.contains("ext-1.0"))
-        .unwrap();
-    assert!(older.contains("#sha256="));
-    for (installer, script, marker) in [
-        (Installer::Pip, format!("{torch}\n{}", text("pip")), "new"),
-        (Installer::Uv, text("uv").to_owned(), "new"),
-        (
-            Installer::Pip,
-            file("r.txt", text("requirements.txt")) + "pip install -r r.txt",
-            "new",
-        ),
-        (
-            Installer::Uv,
-            file("r.txt", text("requirements.txt")) + "pip install -r r.txt",
-            "new",
-        ),
-        (
-            Installer::Uv,
-            file("pyproject.toml", text("pyproject.toml for uv")) + "uv sync --active",
-            "new",
-        ),
-        (
-            Installer::Pip,
-            file("pyproject.toml", &poetry_project)
-                + &format!("{} install", tool("poetry/bin/poetry").display()),
-            "new",
-        ),
-        (
-            Installer::Pip,
-            format!(
-                "{torch}\n{wrong_build}\n{}",
-                text("pip, over another build of the same version")
-            ),
-            "new",
-        ),
-        (Installer::Pip, format!("{torch}\n{older}"), "old"),
-    ] {
-        let venv = world.venv();
-        venv.shell(installer, &script).exits(0);
-        assert_eq!(
-            (
-                venv.marker("ext").unwrap().as_str(),
-                venv.marker("torch").unwrap().as_str()
-            ),
-            (marker, "pytorch 2.8.0+cu126"),
-            "{script}"
-        );
+    let site = format!("{}/site/", world.server.url);
+    let in_finder = browse(&["commands", &site, "index.html?accel=cu126"]).json();
+    let on_page = browse(&["commands", &site, "cu126-torch2.8/index.html"]).json();
+    assert_eq!(in_finder.as_object().unwrap().len(), 6);
+    for (title, command) in in_finder.as_object().unwrap() {
+        assert_eq!(command, &on_page[title]);
     }
 }

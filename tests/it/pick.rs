@@ -370,14 +370,14 @@ fn a_site_that_cannot_be_read_is_a_clear_error() {
 
 #[test]
 fn a_site_cannot_inject_into_the_command_or_the_terminal() {
-    let site = site(&["a-1+cu128torch2.8"]);
+    let site = site(&["a-1+cu126torch2.8"]);
     let path = "site/libraries/a/builds.json";
     let with = |url: &str| {
         let mut builds: Value = serde_json::from_str(&site.read(path)).unwrap();
         (builds[0]["url"], builds[0]["source"]) = (url.into(), "\x1b[2J\nsource".into());
         pick(
             site.write(path, builds.to_string()),
-            "a --torch 2.8.0 --installer uv",
+            "a --torch 2.8.0+cu126 --installer uv",
         )
     };
     let run = with("https://example.org/$(id) `id`\"; id/a.whl")
@@ -385,7 +385,7 @@ fn a_site_cannot_inject_into_the_command_or_the_terminal() {
         .never_says("\x1b");
     assert_eq!(
         run.stdout,
-        "uv pip install \"a @ https://example.org/%24%28id%29%20%60id%60%22%3B%20id/a.whl\" \"torch==2.8.0\"\n"
+        "uv pip install \"a @ https://example.org/%24%28id%29%20%60id%60%22%3B%20id/a.whl\" \"torch==2.8.0+cu126\" --no-binary torch --reinstall-package a\n"
     );
     for url in [
         "file:///a.whl",

@@ -5,6 +5,7 @@
 use insta::assert_snapshot;
 use itertools::Itertools;
 
+use crate::harness::world::unescape;
 use crate::harness::{Run, Sandbox};
 
 fn sample() -> Sandbox {
@@ -41,11 +42,7 @@ fn commands_on(sandbox: &Sandbox, page: &str) -> String {
         .captures_iter(&html)
         .map(|block| block[1].to_owned())
         .join("\n---\n");
-    escaped
-        .replace("&#34;", "\"")
-        .replace("&#39;", "'")
-        .replace("&#60;", "<")
-        .replace("&#62;", ">")
+    unescape(&escaped)
 }
 
 #[test]

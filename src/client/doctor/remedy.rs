@@ -4,61 +4,66 @@ use itertools::Itertools;
 
 use super::{Cause, Finding};
 use crate::client::Setup;
-use crate::client::pick::{self, Choice, Request};
-
+use crate::client::pick::{Libraries, Question, SiteBuild};
 use crate::hosting::{Site, SiteError};
-use crate::install::Offer;
 use crate::python::Baseline;
 use crate::pytorch::projects::comes_with_torch;
 use crate::report::Level;
 
-/// None when no finding is one that another build would cure.
-pub(crate) fn remedy(
-    site: &Site,
+/// Adds to `question` the libraries that another build would cure, and reads the builds of them
+/// that could. None when no finding is of that kind.
+pub(crate) fn remedy<'s>(
+    site: &'s Site,
     findings: &[Finding],
-    setup: &Setup,
-) -> Result<Option<Choice>, SiteError> {
-    let curable = findings
+    question: &mut Question,
+) -> Result<Option<Libraries<'s>>, SiteError> {
+    let is_curable =
+        |finding: &&Finding| finding.level == Level::Error || finding.cause == Cause::CachedWheel;
+    let curable = findings.iter().filter(is_curable).collect_vec();
+    let blamed = curable
         .iter()
-        .filter(|finding| finding.level == Level::Error || finding.cause == Cause::CachedWheel);
-    let projects = curable
-        .clone()
-        .filter_map(|finding| finding.package.as_ref())
-        .filter(|project| !comes_with_torch(project));
-    let is_listed = |project: &&_| {
+        .filter_map(|finding| finding.package.as_ref());
+    let mut projects = blamed
+        .filter(|project| !comes_with_torch(project))
+        .unique()
+        .collect_vec();
+    question.replaces_cpu_torch = curable
+        .iter()
+        .any(|finding| finding.cause == Cause::CpuTorch);
+
+    // A project that the site lacks is named only when there is nothing else to say.
+    let is_on_site = |project: &&_| {
         site.manifest
             .libraries
             .iter()
             .any(|library| library.name == **project)
     };
-    let (listed, unlisted): (Vec<_>, Vec<_>) = projects.unique().partition(is_listed);
-    let replaces_torch = curable
-        .clone()
-        .any(|finding| finding.cause == Cause::CpuTorch);
-    let mut requests = Vec::new();
-    for project in if listed.is_empty() && !replaces_torch {
-        unlisted
-    } else {
-        listed
-    } {
-        let mut request = Request::new(site, project.clone().into())?;
-        for finding in curable
-            .clone()
-            .filter(|finding| finding.package.as_ref() == Some(project))
-        {
-            request.retain(|build| is_known_to_differ(build, finding, setup));
+    if question.replaces_cpu_torch || projects.iter().any(is_on_site) {
+        projects.retain(is_on_site);
+    }
+    if projects.is_empty() && !question.replaces_cpu_torch {
+        return Ok(None);
+    }
+    if question.replaces_cpu_torch {
+        (question.setup.torch, question.setup.cxx11abi) = (None, None);
+    }
+    question.named = projects
+        .into_iter()
+        .map(|project| project.clone().into())
+        .collect();
+    let mut libraries = Libraries::read(site, question.projects())?;
+    for finding in curable {
+        if let Some(project) = &finding.package {
+            libraries.retain(project, |build| {
+                is_known_to_differ(build, finding, &question.setup)
+            });
         }
-        requests.push(request);
     }
-    match (replaces_torch, requests.is_empty()) {
-        (true, _) => pick::pick_with_gpu_torch(site, &requests, setup).map(Some),
-        (false, false) => pick::pick(site, &requests, setup).map(Some),
-        (false, true) => Ok(None),
-    }
+    Ok(Some(libraries))
 }
 
 /// A build that says nothing on the very point that failed may be the one that failed.
-fn is_known_to_differ(build: &Offer, finding: &Finding, setup: &Setup) -> bool {
+fn is_known_to_differ(build: &SiteBuild, finding: &Finding, setup: &Setup) -> bool {
     match (finding.cause, setup.system()) {
         (Cause::GpuArchMissing, _) => !build.needs.gpu_pieces().is_empty(),
         (Cause::GlibcTooOld, Some(system)) => {

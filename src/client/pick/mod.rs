@@ -1,160 +1,87 @@
-//! `pick`: the builds of a site that an environment should get, or why there are none.
+//! `pick`: the plan that a site has for an environment, or why it has none.
 
-mod command;
+mod answer;
+mod libraries;
 mod missing;
-mod propose;
+mod question;
+mod requirements_file;
+mod torches;
 
-use serde::Serialize;
+pub(crate) use answer::Answer;
+pub(crate) use libraries::{Libraries, SiteBuild};
+pub(crate) use question::Question;
+pub(crate) use requirements_file::RequirementsFiles;
+pub(crate) use torches::{TorchOption, torch_options};
 
-pub(crate) use command::{Installer, Invocation};
-pub(crate) use missing::Missing;
+use itertools::Itertools;
 
-use super::Setup;
-use crate::compat::{Certainty, Doubt, Environment, best, open_questions};
-use crate::hosting::{Site, SiteError};
-use crate::install::Offer;
-use crate::install::command::TorchPin;
-use crate::model::Sha256;
-use crate::python::{ProjectName, Requirement, WheelName};
+use crate::compat::{Certainty, Rank};
+use crate::install::{InstallPlan, Offer, Planner, Request, TorchStep, Unmet};
+use crate::pytorch::{TorchBuilds, projects};
 
-/// A requirement, and every build that the site has of its project.
-pub(crate) struct Request {
-    requirement: Requirement,
-    /// None when the site has no such library.
-    builds: Option<Vec<Offer>>,
-}
-
-#[derive(Serialize)]
-pub(crate) struct Pick {
-    pub project: ProjectName,
-    pub filename: WheelName,
-    pub url: String,
-    pub sha256: Option<Sha256>,
-    pub size: Option<u64>,
-    pub source: String,
-    /// `fits` or `unproven`.
-    pub fit: &'static str,
-    pub reasons: Vec<String>,
-    #[serde(skip)]
-    extras: Vec<String>,
-}
-
-#[derive(Default)]
-pub(crate) struct Choice {
-    pub picks: Vec<Pick>,
-    pub missing: Vec<Missing>,
-    /// The torch to install first, when there is none to keep.
-    pub new_torch: Option<TorchPin>,
-}
-
-impl Request {
-    pub(crate) fn new(site: &Site, requirement: Requirement) -> Result<Self, SiteError> {
-        let library = site
-            .manifest
-            .libraries
-            .iter()
-            .find(|library| library.name == requirement.project);
-        let mut request = Self {
-            builds: library.map(|library| site.builds(library)).transpose()?,
-            requirement,
-        };
-        let project = request.requirement.project.clone();
-        request.retain(|build| build.name.project == project);
-        Ok(request)
-    }
-
-    pub(crate) fn retain(&mut self, keep: impl Fn(&Offer) -> bool) {
-        self.builds
-            .iter_mut()
-            .for_each(|builds| builds.retain(&keep));
-    }
-
-    /// The builds of the versions that will do, in the site's order.
-    fn allowed(&self) -> impl Iterator<Item = &Offer> {
-        self.builds
-            .iter()
-            .flatten()
-            .filter(|build| self.requirement.versions.allows(&build.name.version()))
-    }
-
-    fn best(&self, environment: &Environment) -> Option<(&Offer, Certainty)> {
-        // With no torch, the target says which accelerator is meant.
-        let stands_alone = |build: &Offer| {
-            !build.needs.is_for_a_torch()
-                && (environment.accel.is_some() || build.needs.only_accel().is_none())
-        };
-        let usable = self.allowed().filter(|build| {
-            build.yanked.is_none() && (environment.torch.is_some() || stands_alone(build))
-        });
-        best(usable, Offer::candidate, environment).map(|(build, rank)| (build, rank.certainty))
-    }
-}
-
-/// Chooses for the torch that `setup` has, or else proposes one.
-pub(crate) fn pick(site: &Site, requests: &[Request], setup: &Setup) -> Result<Choice, SiteError> {
-    let environment = setup.environment(&site.manifest.torch_builds());
-    match setup.torch {
-        Some(_) => choose_for(site, requests, &environment),
-        None => propose::with_new_torch(site, requests, setup, false),
-    }
-}
-
-/// Proposes a GPU build of torch in place of the CPU-only one that `setup` has.
-pub(crate) fn pick_with_gpu_torch(
-    site: &Site,
-    requests: &[Request],
-    setup: &Setup,
-) -> Result<Choice, SiteError> {
-    propose::with_new_torch(
-        site,
-        requests,
-        &Setup {
-            torch: None,
-            cxx11abi: None,
-            ..setup.clone()
-        },
-        true,
-    )
-}
-
-fn choose_for(
-    site: &Site,
-    requests: &[Request],
-    environment: &Environment,
-) -> Result<Choice, SiteError> {
-    let mut choice = Choice::default();
-    for request in requests {
-        let Some((build, _)) = request.best(environment) else {
-            choice
-                .missing
-                .push(Missing::new(site, request, environment)?);
+/// Plans for the first of `options` that has every library. A plan that is proven to fit comes
+/// before one that is not.
+pub(crate) fn pick<'a>(
+    libraries: &'a Libraries<'a>,
+    question: &Question,
+    options: &'a [TorchOption<'a>],
+    builds: &TorchBuilds,
+) -> Answer<'a> {
+    let requests = question.requests(libraries);
+    let attempt =
+        |option, requests: &[Request<'a>]| plan(libraries, question, option, requests, builds);
+    let mut doubtful = None;
+    for option in options {
+        let Ok(plan) = attempt(option, &requests) else {
             continue;
         };
-        let reasons = reasons(build, environment);
-        choice.picks.push(Pick {
-            project: request.requirement.project.clone(),
-            filename: build.name.clone(),
-            url: site.url_of(build)?,
-            sha256: build.sha256,
-            size: build.size,
-            source: build.source.to_string(),
-            fit: if reasons.is_empty() {
-                "fits"
-            } else {
-                "unproven"
-            },
-            reasons,
-            extras: request.requirement.extras.clone(),
-        });
+        // A library that names no torch is no reason to install one.
+        let needs_torch = question.wants_torch()
+            || plan
+                .items
+                .iter()
+                .filter_map(|item| item.supplier.offer())
+                .any(|offer| {
+                    offer.candidate.needs.is_for_a_torch()
+                        && !projects::is_torch(&offer.candidate.name.project)
+                });
+        if !option.is_installed() && needs_torch == matches!(plan.torch, TorchStep::Absent) {
+            continue;
+        }
+        let is_doubtful = |(_, offer): (_, Offer<'_>)| {
+            Rank::of(offer.candidate, &option.environment).certainty == Certainty::Doubtful
+        };
+        if !plan.files().any(is_doubtful) {
+            return Answer::planned(plan, option);
+        }
+        doubtful.get_or_insert((plan, option));
     }
-    Ok(choice)
+    if let Some((plan, option)) = doubtful {
+        return Answer::planned(plan, option);
+    }
+    missing::explain(libraries, question, &requests, options, builds, &attempt)
 }
 
-/// Why a build is not proven to fit.
-fn reasons(build: &Offer, environment: &Environment) -> Vec<String> {
-    let mut reasons = build.candidate().fit(environment).reasons();
-    if environment.torch.is_none() && open_questions(&build.needs).contains(&Doubt::TorchUnknown) {
-        reasons.push("nothing says whether it needs torch".to_owned());
-    }
-    reasons
+fn plan<'a>(
+    libraries: &'a Libraries<'a>,
+    question: &Question,
+    option: &'a TorchOption<'a>,
+    requests: &[Request<'a>],
+    builds: &TorchBuilds,
+) -> Result<InstallPlan<'a>, Box<Unmet<'a>>> {
+    let inventory = libraries.seen_from(&option.environment);
+    let planner = Planner {
+        inventory: &inventory,
+        environment: &option.environment,
+        torch: option.step(),
+        installed: &question.installed,
+        builds,
+    };
+    let torch_file = option.file.map(|build| Request::exactly(build.offer(None)));
+    planner.plan(
+        &torch_file
+            .into_iter()
+            .chain(requests.iter().cloned())
+            .collect_vec(),
+    )
 }

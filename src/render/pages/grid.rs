@@ -7,10 +7,9 @@ use itertools::Itertools;
 
 use super::Site;
 use super::paths::{BuildLink, LibraryPath};
-use crate::install::command::TorchPin;
+use crate::install::TargetPlanner;
 use crate::matrix::{Cell, Index, Library, LibraryId, Matrix, Tag};
 use crate::model::{Gap, Link};
-use crate::python::System;
 
 /// How many versions a cell shows before it links to the rest.
 const VERSIONS_SHOWN: usize = 3;
@@ -18,7 +17,7 @@ const VERSIONS_SHOWN: usize = 3;
 pub(super) struct Grid<'a> {
     pub index: &'a Index<'a>,
     pub rows: Vec<Row<'a>>,
-    pins: Vec<(Option<System>, Option<TorchPin>)>,
+    pub planner: TargetPlanner<'a>,
 }
 
 pub(super) struct Row<'a> {
@@ -30,7 +29,7 @@ pub(super) struct Row<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub(super) fn new(matrix: &'a Matrix<'a>, index: &'a Index<'a>) -> Self {
+    pub(super) fn new(matrix: &'a Matrix<'a>, index: &'a Index<'a>, address: &'a str) -> Self {
         let cells = |tag| {
             index
                 .shown_libraries()
@@ -46,21 +45,11 @@ impl<'a> Grid<'a> {
                 cells: cells(tag),
             })
             .collect_vec();
-        let systems = rows.iter().map(|row| row.tag.system).chain([None]).dedup();
-        let pins = systems
-            .map(|system| {
-                (
-                    system,
-                    TorchPin::of(
-                        &index.target,
-                        index.torch_release,
-                        system,
-                        &matrix.settings.builds,
-                    ),
-                )
-            })
-            .collect();
-        Self { index, rows, pins }
+        Self {
+            index,
+            rows,
+            planner: TargetPlanner::new(matrix, index, address),
+        }
     }
 
     /// `simple/index.html` is the installers' own, so that target's page has another name.
@@ -70,15 +59,6 @@ impl<'a> Grid<'a> {
         } else {
             format!("{}/index.html", self.index.name)
         }
-    }
-
-    pub(super) fn pin(&self, system: Option<System>) -> Option<&TorchPin> {
-        self.pins
-            .iter()
-            .find(|(own, _)| *own == system)
-            .or(self.pins.last())?
-            .1
-            .as_ref()
     }
 
     /// The cell of each of `libraries` in `row`; none where the library has nothing in this target.
@@ -111,7 +91,8 @@ struct Group<'s> {
 }
 
 enum CellItem<'s> {
-    Built(&'s str, BuildLink<'s>),
+    /// The version, the build's entry, and who publishes it.
+    Built(&'s str, BuildLink<'s>, &'s str),
     Yanked(&'s str, BuildLink<'s>),
     Older(usize, LibraryPath<'s>),
     Kernel(LibraryPath<'s>),
@@ -166,15 +147,18 @@ fn entries<'s>(
     cell: &'s Cell<'s>,
 ) -> Vec<CellItem<'s>> {
     let builds = cell.builds.iter().take(VERSIONS_SHOWN).map(|build| {
-        let entry = if build.yanked.is_some() {
-            CellItem::Yanked
-        } else {
-            CellItem::Built
-        };
-        entry(
-            build.listing.name.public_version(),
+        let (version, link) = (
+            build.name().public_version(),
             BuildLink::to(&site.pagination, build),
-        )
+        );
+        match build.yanked {
+            Some(_) => CellItem::Yanked(version, link),
+            None => CellItem::Built(
+                version,
+                link,
+                site.publisher_name(build.listing.context.source),
+            ),
+        }
     });
     let older = cell
         .builds

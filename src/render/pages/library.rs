@@ -5,15 +5,16 @@ use itertools::Itertools;
 
 use super::grid::Grid;
 use super::paths::LibraryPath;
-use super::snippets::cautions;
+
 use super::{Frame, Site};
 use crate::compat::Need;
-use crate::install::command::{self, TorchPin};
-use crate::matrix::{Build, BuildId, EmptyCell, Library};
+use crate::config::Publisher;
+use crate::install::{Address, Installer, Invocation, cautions};
+use crate::matrix::{Build, BuildId, EmptyCell, Library, LibraryId};
 use crate::model::Kernel;
 use crate::python::{Baseline, Os, ProjectName};
 use crate::pytorch::Accel;
-use crate::render::links::{Address, Href};
+use crate::render::links::Href;
 
 const ROOT: &str = "../../";
 
@@ -31,6 +32,7 @@ struct LibraryPage<'s> {
 
 struct BuildDetails<'s> {
     site: &'s Site<'s>,
+    library: LibraryId,
     build: &'s Build<'s>,
 }
 
@@ -65,7 +67,11 @@ pub(super) fn render<'s>(
     let entries = site
         .matrix
         .builds_at(&all_pages[number])
-        .map(|build| BuildDetails { site, build });
+        .map(|build| BuildDetails {
+            site,
+            library: library.id,
+            build,
+        });
     let mut page = String::with_capacity(4096 + 900 * all_pages[number].len());
     LibraryPage {
         frame: site.frame(ROOT),
@@ -90,6 +96,10 @@ impl<'s> BuildDetails<'s> {
             .source_name(self.build.listing.context.source)
     }
 
+    fn publisher(&self) -> Option<&'s Publisher> {
+        self.site.publishers[self.build.listing.context.source.0].as_ref()
+    }
+
     fn gpus(&self) -> Option<String> {
         let archs = self.build.needs.archs();
         (!archs.is_empty()).then(|| archs.iter().join(" "))
@@ -109,33 +119,39 @@ impl<'s> BuildDetails<'s> {
     }
 
     fn cautions(&self) -> Vec<String> {
-        cautions(self.build)
+        cautions(&self.build.needs)
     }
 
-    /// For each of its targets, the command that installs this very file.
-    fn commands(&self) -> impl Iterator<Item = (&'s Grid<'s>, String)> {
-        let (site, build) = (self.site, self.build);
-        let system = build.listing.name.tags.system();
-        let url = Address::direct(build, site.address()).map(|address| address.with_hash(build));
-        let requirement = url.map(|url| [format!("{} @ {url}", build.listing.name.project)]);
-        build.indexes.iter().filter_map(move |index| {
-            let grid = &site.grids[index.0];
-            let torch: Option<&TorchPin> = grid
-                .pin(system)
-                .filter(|_| build.listing.name.project.as_str() != "torch");
-            Some((
-                grid,
-                command::install("pip", requirement.as_ref()?, torch, None),
-            ))
-        })
+    /// For each of its targets, the command that installs this very file. There is none when one of
+    /// its dependencies has no one build that goes with it.
+    fn commands(&self) -> Vec<(&'s Grid<'s>, Option<String>)> {
+        let pip = Invocation::plain(Installer::Pip);
+        let mut commands = Vec::new();
+        for index in &self.build.indexes {
+            let grid = &self.site.grids[index.0];
+            let here = grid.index.library(self.library);
+            // A plain dependency is the same file in every target, and needs one command.
+            if here.is_some_and(|here| !here.is_only_a_dependency) {
+                let plan = grid.planner.plan_for_file(self.build);
+                commands.push((
+                    grid,
+                    plan.map(|plan| plan.arguments(|_| false).install(&pip)),
+                ));
+            }
+        }
+        commands
     }
 }
 
 fn kernel_install(kernel: &Kernel) -> String {
-    let is_project = |name: &&String| name.parse::<ProjectName>().is_ok();
-    let projects = std::iter::once("kernels".to_owned())
-        .chain(kernel.depends.iter().filter(is_project).cloned());
-    command::install("pip", &projects.collect_vec(), None, None)
+    let projects = kernel
+        .depends
+        .iter()
+        .filter_map(|name| name.parse::<ProjectName>().ok());
+    format!(
+        "pip install kernels{}",
+        projects.map(|project| format!(" {project}")).join("")
+    )
 }
 
 fn kernel_loading(kernel: &Kernel) -> String {

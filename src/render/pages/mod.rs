@@ -5,6 +5,7 @@ mod finder;
 mod front;
 mod grid;
 mod library;
+mod offers;
 mod paths;
 mod snippets;
 mod target;
@@ -16,8 +17,9 @@ use rayon::prelude::*;
 
 use self::grid::Grid;
 use super::{File, Stage};
+use crate::config::{Publisher, Source};
 use crate::matrix::Matrix;
-use crate::model::Link;
+use crate::model::{Link, SourceId};
 
 /// Stands for the site's address when the config gives none. The script puts the real one in its place.
 const UNKNOWN_SITE: &str = "https://this-site.invalid/";
@@ -28,6 +30,8 @@ struct Site<'a> {
     /// One for each of the matrix's indexes.
     grids: Vec<Grid<'a>>,
     pagination: paths::Pagination,
+    /// One for each source. A local source has none but the maintainer.
+    publishers: Vec<Option<Publisher>>,
     /// The day of the newest upload.
     newest: Option<String>,
 }
@@ -53,12 +57,24 @@ impl Site<'_> {
     }
 
     fn address(&self) -> &str {
-        self.matrix
-            .settings
-            .site_url
-            .as_ref()
-            .map_or(UNKNOWN_SITE, Link::as_str)
+        address(self.matrix)
     }
+
+    /// Who publishes a source's wheels: its repository or host, or else its name in the config.
+    fn publisher_name(&self, source: SourceId) -> &str {
+        match &self.publishers[source.0] {
+            Some(publisher) => &publisher.name,
+            None => self.matrix.source_name(source),
+        }
+    }
+}
+
+fn address<'a>(matrix: &Matrix<'a>) -> &'a str {
+    matrix
+        .settings
+        .site_url
+        .as_ref()
+        .map_or(UNKNOWN_SITE, Link::as_str)
 }
 
 /// Hosts serve it at any depth, so it has no relative link.
@@ -79,9 +95,15 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
         grids: matrix
             .indexes
             .par_iter()
-            .map(|index| Grid::new(matrix, index))
+            .map(|index| Grid::new(matrix, index, address(matrix)))
             .collect(),
         pagination: paths::Pagination::new(matrix),
+        publishers: matrix
+            .settings
+            .sources
+            .iter()
+            .map(Source::publisher)
+            .collect(),
         newest: published
             .filter_map(|build| build.listing.file.uploaded)
             .max()
@@ -135,7 +157,7 @@ fn page<'a>(
     site: &Arc<Site<'a>>,
     path: String,
     stage: Stage,
-    render: impl Fn(&Site<'a>) -> askama::Result<String> + Send + Sync + 'a,
+    render: impl for<'s> Fn(&'s Site<'s>) -> askama::Result<String> + Send + Sync + 'a,
 ) -> File<'a> {
     let site = Arc::clone(site);
     File::new(path, stage, move || {

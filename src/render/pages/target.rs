@@ -1,15 +1,19 @@
-//! A target's page: its grid, its URLs and its commands.
+//! A target's page: its grid, its URLs, its commands and its project files.
+
+use std::cmp::Reverse;
 
 use askama::Template;
 use itertools::Itertools;
 
 use super::grid::{Grid, MatrixTable};
-use super::snippets::{Recipe, Snippet, Wanted, cautions, torch_caution};
+use super::snippets::{self, Snippet};
 use super::{Frame, Site};
-use crate::matrix::{Build, Tag};
-use crate::python::System;
-use crate::pytorch::projects::comes_with_torch;
-use crate::render::links::Address;
+use crate::install::{
+    FileFormat, InstallPlan, Installer, Invocation, MachinePlans, Request, RowPlanner,
+};
+use crate::matrix::Tag;
+use crate::python::{ProjectName, System};
+use crate::pytorch::Torch;
 
 /// A command for more libraries than this is of use to nobody.
 const MAX_NAMED: usize = 8;
@@ -19,18 +23,36 @@ const MAX_NAMED: usize = 8;
 struct TargetPage<'s> {
     frame: Frame<'s>,
     grid: &'s Grid<'s>,
-    folder: String,
     table: MatrixTable<'s>,
-    commands: Vec<Commands>,
-    /// The position of the commands that name the most libraries.
+    /// The projects that are in the index only because others need them.
+    dependencies: Vec<&'s ProjectName>,
+    groups: Vec<Group>,
+    /// The position of the group that names the most libraries.
     fullest: Option<usize>,
+    /// It has more libraries than the commands name.
+    has_more_libraries: bool,
+    files: Vec<Snippet>,
 }
 
-/// The commands for the rows that get the same libraries in the same way.
+/// Rows of one system that have the same commands.
+struct Group {
+    tags: Vec<Tag>,
+    commands: Commands,
+}
+
+#[derive(PartialEq, Eq)]
 struct Commands {
-    title: String,
+    /// What gets installed, and who publishes it.
+    offered: Vec<String>,
     cautions: Vec<String>,
     snippets: Vec<Snippet>,
+}
+
+/// What one row can have beside one patch release of torch.
+struct Selection<'s> {
+    row: RowPlanner<'s>,
+    requests: Vec<Request<'s>>,
+    plan: InstallPlan<'s>,
 }
 
 pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Result<String> {
@@ -39,99 +61,181 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
     } else {
         "../"
     };
-    let folder = format!("{}{}", site.address(), grid.index.folder());
-    let offered = grid.rows.iter().map(|row| {
-        let libraries = grid
-            .index
-            .shown_libraries()
-            .filter(|held| !comes_with_torch(site.matrix[held.id].name));
-        (
-            row.tag,
-            libraries
-                .filter_map(|held| site.matrix.pinned(grid.index, held, row.tag))
-                .take(MAX_NAMED)
-                .collect_vec(),
-        )
-    });
-    let offered = offered
-        .filter(|(_, builds)| !builds.is_empty())
-        .sorted_by_key(|(tag, _)| (tag.system, tag.needs_direct_urls()))
-        .collect_vec();
-    let commands = offered
-        .chunk_by(is_alike)
-        .map(|rows| commands(site, grid, &folder, rows))
-        .collect();
-    let fullest = offered
-        .chunk_by(is_alike)
-        .position_min_by_key(|rows| std::cmp::Reverse(rows[0].1.len()));
+    let mut groups: Vec<Group> = Vec::new();
+    let mut for_files = Vec::new();
+    for tag in grid
+        .rows
+        .iter()
+        .map(|row| row.tag)
+        .sorted_by_key(|tag| (tag.system, tag.needs_direct_urls()))
+    {
+        let selections = selections(site, grid, tag);
+        let Some((usual, others)) = selections.split_first() else {
+            continue;
+        };
+        let commands = commands(site, usual, others);
+        match groups.last_mut() {
+            Some(last) if last.tags[0].system == tag.system && last.commands == commands => {
+                last.tags.push(tag);
+            }
+            _ => groups.push(Group {
+                tags: vec![tag],
+                commands,
+            }),
+        }
+        // A file's markers cannot tell a free-threaded Python from a regular one.
+        if !tag.needs_direct_urls() {
+            let plan = usual.row.plan_for_empty_environment(&usual.requests);
+            for_files.extend(plan.map(|plan| (tag, plan)));
+        }
+    }
+    let dependencies = grid
+        .index
+        .libraries
+        .iter()
+        .filter(|library| library.is_only_a_dependency);
     TargetPage {
         frame: site.frame(root),
         grid,
         table: MatrixTable::new(site, &[grid], root, false),
-        folder,
-        commands,
-        fullest,
+        dependencies: dependencies
+            .map(|library| site.matrix[library.id].name)
+            .collect(),
+        fullest: groups
+            .iter()
+            .position_min_by_key(|group| Reverse(group.commands.offered.len())),
+        groups,
+        has_more_libraries: grid.planner.libraries().count() > MAX_NAMED,
+        files: files(&MachinePlans {
+            plans: for_files,
+            others: Vec::new(),
+        }),
     }
     .render()
 }
 
-type Offered<'s> = (Tag, Vec<&'s Build<'s>>);
-
-fn is_alike((first, ours): &Offered<'_>, (second, theirs): &Offered<'_>) -> bool {
-    let said = |build: &&Build<'_>| {
-        (
-            build.listing.name.project.clone(),
-            build.listing.name.public_version().to_owned(),
-            cautions(build),
-        )
-    };
-    first.system == second.system
-        && !first.needs_direct_urls()
-        && !second.needs_direct_urls()
-        && ours.iter().map(said).eq(theirs.iter().map(said))
+/// One for each patch release that has something for this row. The first has the most libraries,
+/// and then the most that were built with that very release.
+fn selections<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>, tag: Tag) -> Vec<Selection<'s>> {
+    let torches = grid.planner.torches(tag.system).into_iter();
+    let mut selections = torches
+        .filter_map(|torch| select(site, grid, grid.planner.row(tag, torch)))
+        .collect_vec();
+    selections.sort_by_key(|selection| {
+        let release = selection.row.torch.and_then(|torch| torch.release);
+        let built_with = selection.plan.files().filter_map(|(_, offer)| {
+            offer
+                .candidate
+                .needs
+                .known_torch()
+                .and_then(Torch::patch_release)
+        });
+        Reverse((
+            selection.requests.len(),
+            built_with.filter(|built| Some(*built) == release).count(),
+        ))
+    });
+    selections
 }
 
-fn commands(site: &Site<'_>, grid: &Grid<'_>, folder: &str, rows: &[Offered<'_>]) -> Commands {
-    let (tag, builds) = &rows[0];
-    let libraries = builds.iter().map(|build| Wanted {
-        project: build.listing.name.project.as_str(),
-        version: build.listing.name.public_version(),
-        url: Address::direct(build, site.address())
-            .map(|address| address.with_hash(build).to_string())
-            .unwrap_or_default(),
+/// The first libraries that can all be installed together.
+fn select<'s>(
+    site: &'s Site<'s>,
+    grid: &'s Grid<'s>,
+    row: RowPlanner<'s>,
+) -> Option<Selection<'s>> {
+    let all = grid
+        .planner
+        .libraries()
+        .map(|library| Request::named(site.matrix[library.id].name.clone()));
+    let available = all.filter(|request| row.plan_by_urls(std::slice::from_ref(request)).is_some());
+    let mut requests = available.take(MAX_NAMED).collect_vec();
+    while !requests.is_empty() {
+        if let Some(plan) = row.plan(&requests) {
+            return Some(Selection {
+                row,
+                requests,
+                plan,
+            });
+        }
+        requests.pop();
+    }
+    None
+}
+
+fn commands(site: &Site<'_>, usual: &Selection<'_>, others: &[Selection<'_>]) -> Commands {
+    let mut cautions = usual.plan.cautions();
+    cautions.extend(snippets::torch_caution(&usual.row).map(str::to_owned));
+    let mut snippets = snippets::torch_lines(&usual.row);
+    snippets.extend(snippets::commands(&usual.plan.arguments(|_| true)));
+    for other in others {
+        let Some(release) = other.row.torch.and_then(|torch| torch.release) else {
+            continue;
+        };
+        let arguments = other.plan.arguments(|_| true);
+        for (name, installer) in [("pip", Installer::Pip), ("uv", Installer::Uv)] {
+            let title = format!("{name}, if your torch is {release}");
+            snippets.push(Snippet::closed(
+                title,
+                arguments.install(&Invocation::plain(installer)),
+            ));
+        }
+        let is_left_out = |request: &&Request<'_>| {
+            usual
+                .plan
+                .items
+                .iter()
+                .all(|item| *item.project() != request.requirement.project)
+        };
+        if usual.requests.len() < MAX_NAMED {
+            for request in other.requests.iter().filter(is_left_out) {
+                cautions.push(format!(
+                    "{} is only for torch {release}, so the first commands leave it out.",
+                    request.requirement.project
+                ));
+            }
+        }
+    }
+    let offered = usual.plan.files().map(|(item, offer)| {
+        let (version, publisher) = (
+            offer.candidate.name.public_version(),
+            site.publisher_name(offer.candidate.source),
+        );
+        format!("{} {version} from {publisher}", item.project())
     });
-    let torch = grid.pin(tag.system);
-    let recipe = Recipe {
-        folder: (!tag.needs_direct_urls()).then(|| folder.to_owned()),
-        torch,
-        libraries: libraries.collect(),
-        brackets: ["", ""],
-    };
-    let said = builds.iter().flat_map(|build| {
-        cautions(build)
-            .into_iter()
-            .map(|caution| (caution, &build.listing.name.project))
-    });
-    let by_caution = said.sorted().chunk_by(|(caution, _)| caution.clone());
-    let of_builds = by_caution.into_iter().map(|(caution, projects)| {
-        format!(
-            "{}: {caution}.",
-            projects.map(|(_, project)| project).format(", ")
-        )
-    });
-    let pythons = rows.iter().filter_map(|(tag, _)| tag.python).join(", ");
-    let system = tag
-        .system
-        .map_or_else(|| "Any platform".to_owned(), System::title);
     Commands {
-        title: if pythons.is_empty() {
+        offered: offered.collect(),
+        cautions,
+        snippets,
+    }
+}
+
+fn files(plans: &MachinePlans<'_>) -> Vec<Snippet> {
+    if plans.plans.is_empty() {
+        return Vec::new();
+    }
+    let formats = [
+        ("requirements.txt", FileFormat::Requirements),
+        ("pyproject.toml for uv", FileFormat::Uv),
+        ("pyproject.toml for Poetry", FileFormat::Poetry),
+    ];
+    let whole = formats.map(|(title, format)| Snippet::closed(title, plans.write(format)));
+    let pdm = plans
+        .pdm_sources()
+        .map(|text| Snippet::closed("To add to a PDM project", text));
+    whole.into_iter().chain(pdm).collect()
+}
+
+impl Group {
+    fn title(&self) -> String {
+        let system = self.tags[0]
+            .system
+            .map_or_else(|| "Any platform".to_owned(), System::title);
+        let pythons = self.tags.iter().filter_map(|tag| tag.python).join(", ");
+        if pythons.is_empty() {
             system
         } else {
             format!("{system}, Python {pythons}")
-        },
-        cautions: of_builds
-            .chain(torch_caution(torch).map(str::to_owned))
-            .collect(),
-        snippets: recipe.snippets(),
+        }
     }
 }

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::process::Command;
 
-use super::{Run, Sandbox, tool};
+use super::{Run, Sandbox, Wheel, tool};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Installer {
@@ -116,6 +116,24 @@ impl Venv {
 
     pub(crate) fn install(&self, installer: Installer, arguments: &str) -> Run {
         self.shell(installer, &format!("pip install {arguments}"))
+    }
+
+    /// Installs a wheel without its dependencies, as something that was there before.
+    pub(crate) fn put(&self, wheel: &Wheel) {
+        self.home.add_wheel("had", wheel);
+        self.install(Installer::Uv, &format!("--no-deps 'had/{}'", wheel.name))
+            .exits(0);
+    }
+
+    /// Writes a file in the folder where commands run.
+    pub(crate) fn write(&self, path: &str, text: impl AsRef<[u8]>) -> &Self {
+        self.home.write(path, text);
+        self
+    }
+
+    /// The marker of each of `modules`, or `-` where it is not installed.
+    pub(crate) fn markers<const N: usize>(&self, modules: [&str; N]) -> [String; N] {
+        modules.map(|module| self.marker(module).unwrap_or("-".to_owned()))
     }
 
     /// The marker of the installed build of a project, under its module name.

@@ -5,6 +5,7 @@ pub(crate) mod listed;
 pub(crate) mod mock;
 pub(crate) mod server;
 pub(crate) mod wheel;
+pub(crate) mod world;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,6 +17,7 @@ pub(crate) use installer::{Installer, Venv};
 pub(crate) use listed::Listed;
 pub(crate) use server::Server;
 pub(crate) use wheel::Wheel;
+pub(crate) use world::World;
 
 pub(crate) const REPOSITORY: &str = env!("CARGO_MANIFEST_DIR");
 

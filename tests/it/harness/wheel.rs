@@ -64,7 +64,7 @@ impl Wheel {
         self.member(&path, bytes)
     }
 
-    fn project(&self) -> &str {
+    pub(crate) fn project(&self) -> &str {
         self.name.split('-').next().unwrap()
     }
 

@@ -1,0 +1,286 @@
+//! From requests to a plan: the best file for each, and for each dependency that the site supplies.
+//!
+//! Projects that the site does not have are the installer's business, and are not followed.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::{InstallPlan, Inventory, Item, Offer, Stock, Supplier, TorchStep};
+use crate::compat::{Certainty, Environment, Rank};
+use crate::matrix::Fallback;
+use crate::python::{ProjectName, Requirement, Version, VersionRange};
+use crate::pytorch::{TorchBuilds, projects};
+
+/// After this many dead ends, the best files are all that is tried. Real plans meet a handful.
+const MAX_DEAD_ENDS: usize = 10_000;
+
+#[derive(Clone)]
+pub(crate) struct Request<'a> {
+    pub requirement: Requirement,
+    pub asker: Asker<'a>,
+    /// The one file that will do, when a page is about that file.
+    pub file: Option<Offer<'a>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Asker<'a> {
+    /// The user named it, and wants the site's build.
+    User,
+    /// A requirements file lists it, and any source that is safe will do.
+    RequirementsFile,
+    Project(&'a ProjectName),
+}
+
+impl<'a> Request<'a> {
+    pub(crate) fn named(requirement: impl Into<Requirement>) -> Self {
+        Self {
+            requirement: requirement.into(),
+            asker: Asker::User,
+            file: None,
+        }
+    }
+
+    pub(crate) fn exactly(file: Offer<'a>) -> Self {
+        Self {
+            file: Some(file),
+            ..Self::named(file.candidate.name.project.clone())
+        }
+    }
+
+    fn required_by(&self) -> Option<&'a ProjectName> {
+        match self.asker {
+            Asker::Project(project) => Some(project),
+            Asker::User | Asker::RequirementsFile => None,
+        }
+    }
+}
+
+/// A request that nothing could meet.
+pub(crate) struct Unmet<'a> {
+    pub requirement: Requirement,
+    pub required_by: Option<&'a ProjectName>,
+    /// Another requirement on the same project, which no one version meets together with this.
+    pub rival: Option<Requirement>,
+    /// The projects for which another choice might have helped.
+    culprits: Vec<ProjectName>,
+}
+
+pub(crate) struct Planner<'p, 'a> {
+    pub inventory: &'p dyn Inventory<'a>,
+    /// The machine, with the torch that it will have.
+    pub environment: &'p Environment,
+    pub torch: TorchStep<'a>,
+    /// The version of each project that is known to be installed.
+    pub installed: &'p BTreeMap<ProjectName, Version>,
+    pub builds: &'p TorchBuilds,
+}
+
+/// A plan while it is being made.
+#[derive(Default)]
+struct Draft<'a> {
+    items: Vec<Item<'a>>,
+    dead_ends: usize,
+}
+
+impl<'a> Planner<'_, 'a> {
+    pub(crate) fn plan(&self, requests: &[Request<'a>]) -> Result<InstallPlan<'a>, Box<Unmet<'a>>> {
+        let mut draft = Draft::default();
+        self.solve(requests, &mut draft)?;
+        Ok(InstallPlan {
+            torch: self.torch.clone(),
+            items: draft.items,
+            folder: self.inventory.folder(),
+            is_through_index: false,
+        })
+    }
+
+    /// Takes the best supplier of the first request with which all the others can be met.
+    fn solve(&self, pending: &[Request<'a>], draft: &mut Draft<'a>) -> Result<(), Box<Unmet<'a>>> {
+        let Some((request, later)) = pending.split_first() else {
+            return Ok(());
+        };
+        let project = &request.requirement.project;
+        if let Some(item) = draft.items.iter().find(|item| item.project() == project) {
+            if self.meets(item, &request.requirement.versions) {
+                return self.solve(later, draft);
+            }
+            let mut unmet = Unmet::new(request);
+            unmet.rival = Some(item.requirement.clone());
+            unmet.culprits.push(project.clone());
+            return Err(unmet);
+        }
+        let mut first_failure: Option<Box<Unmet<'a>>> = None;
+        for supplier in self.suppliers(request) {
+            let mut pending = later.to_vec();
+            pending.extend(self.dependencies(request, &supplier));
+            draft.items.push(Item {
+                requirement: request.requirement.clone(),
+                required_by: request.required_by(),
+                supplier,
+            });
+            let Err(unmet) = self.solve(&pending, draft) else {
+                return Ok(());
+            };
+            draft.items.pop();
+            draft.dead_ends += 1;
+            if !unmet.culprits.contains(project) || draft.dead_ends > MAX_DEAD_ENDS {
+                return Err(unmet);
+            }
+            match &mut first_failure {
+                Some(first) => first.culprits.extend(unmet.culprits),
+                None => first_failure = Some(unmet),
+            }
+        }
+        let mut unmet = first_failure.unwrap_or_else(|| Unmet::new(request));
+        unmet.culprits.extend(request.required_by().cloned());
+        unmet.culprits.sort();
+        unmet.culprits.dedup();
+        Err(unmet)
+    }
+
+    /// Who could supply a request, the best first.
+    fn suppliers(&self, request: &Request<'a>) -> Vec<Supplier<'a>> {
+        if let Some(file) = request.file {
+            return vec![Supplier::File(file)];
+        }
+        let Requirement {
+            project, versions, ..
+        } = &request.requirement;
+        let stock = self.inventory.stock(project).unwrap_or(Stock {
+            offers: Vec::new(),
+            is_plain_dependency: false,
+            fallback: Fallback::Anything,
+        });
+        let offers = self.ranked(&stock.offers, versions);
+        if request.asker == Asker::User {
+            return offers.into_iter().map(Supplier::File).collect();
+        }
+
+        let mut suppliers = Vec::new();
+        // A dependency that is there already stays. An extension that a file asks for gets the
+        // site's build, since the installed one may be the wrong one.
+        let may_stay = request.required_by().is_some()
+            || stock.is_plain_dependency
+            || offers.is_empty() && stock.fallback != Fallback::Nothing;
+        if may_stay
+            && self
+                .installed
+                .get(project)
+                .is_some_and(|version| versions.allows(version))
+        {
+            suppliers.push(Supplier::Installed);
+        }
+        for offer in offers {
+            if stock.is_plain_dependency && offer.is_indexed {
+                suppliers.push(Supplier::Index(offer));
+            } else if !projects::is_torch_dependency(project) {
+                suppliers.push(Supplier::File(offer));
+            }
+        }
+        suppliers.extend(self.outside_supplier(&request.requirement, &stock));
+        suppliers
+    }
+
+    /// The offers that may be chosen, the best first.
+    fn ranked(&self, offers: &[Offer<'a>], versions: &VersionRange) -> Vec<Offer<'a>> {
+        let mut ranked = Vec::new();
+        for offer in offers {
+            let name = offer.candidate.name;
+            if offer.candidate.is_yanked
+                || !versions.is_empty() && !versions.allows(&name.version())
+                || self.lacks_torch_for(offer)
+            {
+                continue;
+            }
+            let rank = Rank::of(offer.candidate, self.environment);
+            if rank.certainty > Certainty::NeverChosen {
+                ranked.push((Reverse(rank), *offer));
+            }
+        }
+        ranked.sort_by(|(first, _), (second, _)| first.cmp(second));
+        ranked.into_iter().map(|(_, offer)| offer).collect()
+    }
+
+    /// A machine without torch takes no build for a torch, nor for an accelerator that nothing chose.
+    fn lacks_torch_for(&self, offer: &Offer<'_>) -> bool {
+        let needs = offer.candidate.needs;
+        let names_accel = needs.only_accel().is_some() && self.environment.accel.is_none();
+        matches!(self.torch, TorchStep::Absent) && (needs.is_for_a_torch() || names_accel)
+    }
+
+    fn outside_supplier(
+        &self,
+        requirement: &Requirement,
+        stock: &Stock<'_>,
+    ) -> Option<Supplier<'a>> {
+        let only_wheels = match stock.fallback.on(self.environment, self.builds) {
+            Fallback::Anything => false,
+            Fallback::Wheel => true,
+            Fallback::WheelForPypiTorch | Fallback::Nothing => return None,
+        };
+        let is_hidden_by_index = stock.offers.iter().any(|offer| offer.is_indexed);
+        Some(self.companion(requirement).unwrap_or(Supplier::PyPi {
+            only_wheels,
+            is_hidden_by_index,
+        }))
+    }
+
+    /// PyPI's torchvision is built for PyPI's torch, and its newest torchaudio pins no torch at all.
+    fn companion(&self, requirement: &Requirement) -> Option<Supplier<'a>> {
+        let torch = self.torch.pin()?;
+        let (_, version) = torch
+            .companions()
+            .find(|(name, _)| *name == requirement.project.as_str())?;
+        let source = torch.source(self.environment.python, None)?;
+        requirement
+            .versions
+            .allows(&version.into())
+            .then_some(Supplier::PyTorch(version, source))
+    }
+
+    fn dependencies(&self, request: &Request<'a>, supplier: &Supplier<'a>) -> Vec<Request<'a>> {
+        let Some(offer) = supplier.offer() else {
+            return Vec::new();
+        };
+        let Environment { python, system, .. } = *self.environment;
+        let required = offer
+            .requires
+            .iter()
+            .filter(|required| required.applies(python, system, &request.requirement.extras));
+        let asker = Asker::Project(&offer.candidate.name.project);
+        required
+            .map(|required| Request {
+                requirement: required.clone(),
+                asker,
+                file: None,
+            })
+            .collect()
+    }
+
+    /// Whether what was chosen for a project also meets a second requirement on it.
+    fn meets(&self, item: &Item<'_>, versions: &VersionRange) -> bool {
+        match &item.supplier {
+            Supplier::File(offer) | Supplier::Index(offer) => {
+                versions.allows(&offer.candidate.name.version())
+            }
+            Supplier::Installed => self
+                .installed
+                .get(item.project())
+                .is_some_and(|version| versions.allows(version)),
+            Supplier::PyTorch(version, _) => versions.allows(&(*version).into()),
+            Supplier::PyPi { .. } => true,
+        }
+    }
+}
+
+impl<'a> Unmet<'a> {
+    fn new(request: &Request<'a>) -> Box<Self> {
+        let required_by = request.required_by();
+        Box::new(Self {
+            requirement: request.requirement.clone(),
+            required_by,
+            rival: None,
+            culprits: required_by.into_iter().cloned().collect(),
+        })
+    }
+}
