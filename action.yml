@@ -79,7 +79,7 @@ runs:
         key: wheelgrid-binary-${{ steps.version.outputs.key }}
 
     # A saved cache cannot be changed, so each run restores the newest and saves its own.
-    - name: Keep the inspections of local wheels
+    - name: Keep the inspections of local wheels, and the list of what was published
       uses: actions/cache@v6
       with:
         path: ${{ runner.temp }}/wheelgrid/cache
@@ -116,4 +116,6 @@ runs:
         OUT: ${{ inputs.out }}
         SITE_URL: ${{ inputs.site-url }}
         STRICT: ${{ inputs.strict }}
+        ACCEPT_REMOVALS: ${{ inputs.accept-removals }}
+        COMMIT: ${{ inputs.commit-lock }}
         WHEELGRID_CACHE_DIR: ${{ runner.temp }}/wheelgrid/cache

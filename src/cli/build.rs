@@ -9,7 +9,7 @@ use super::{Inputs, Outcome, Result};
 use crate::config::{Host, Overrides};
 use crate::matrix::Matrix;
 use crate::model::Link;
-use crate::publish::{Changes, publish};
+use crate::publish::{Changes, publish, removals};
 use crate::report::{Level, Report};
 use crate::{render, sources};
 
@@ -29,7 +29,7 @@ pub(super) struct Arguments {
     /// Exit with 1 when there are warnings
     #[arg(long)]
     strict: bool,
-    /// Publish although a source has lost most of its wheels
+    /// Publish although no wheel is left, or a source has lost most of its wheels
     #[arg(long)]
     accept_removals: bool,
 }
@@ -57,6 +57,7 @@ pub(super) fn run(
     let files = render::site(&matrix, &mut report);
     output::report(&report, inputs.verbose);
     if !accept_removals {
+        removals::check(&out, &matrix)?;
         sources::require_whole(&report)?;
     }
     let changes = publish(&out, files)?;

@@ -6,6 +6,7 @@
 
 mod copies;
 mod draft;
+pub(crate) mod removals;
 
 use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};

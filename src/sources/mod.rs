@@ -8,7 +8,7 @@ pub(crate) mod ledger;
 mod lock_place;
 mod locked;
 mod remote;
-mod shrinking;
+pub(crate) mod shrinking;
 pub(crate) mod sync;
 mod trust;
 mod walk;

@@ -7,7 +7,7 @@ use crate::lock::Lock;
 use crate::model::{Catalog, SourceId};
 use crate::report::{Code, Report};
 
-pub(super) fn has_lost_most(has: usize, had: usize) -> bool {
+pub(crate) fn has_lost_most(has: usize, had: usize) -> bool {
     has * 2 < had
 }
 

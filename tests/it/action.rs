@@ -266,6 +266,32 @@ fn removals_wait_until_they_are_accepted() {
 }
 
 #[test]
+fn a_source_that_is_down_is_not_dropped_where_the_lock_could_never_be_pushed() {
+    let runner = Runner::new();
+    let config = "[[source]]\ngithub = 'acme/wheels'\n[[source]]\npath = '../dist'\n";
+    runner.sandbox.write("work/catalogs/wheelgrid.toml", config);
+    let own = Wheel::new("own-1.0+cu128torch2.8-py3-none-any.whl", "");
+    runner.sandbox.add_wheel("work/dist", &own);
+    runner.shell("cd work && git add . && git commit -qm Add && git push -q");
+    runner.shell("printf '#!/bin/sh\\nexit 1' >origin/hooks/pre-receive && chmod +x origin/hooks/pre-receive");
+    let run_on_new_checkout = |inputs: &[&str]| {
+        runner.shell("rm -rf work && git clone -q origin work");
+        runner.run(&[&["commit-lock=true"], inputs].concat())
+    };
+    run_on_new_checkout(&[]).exits(0);
+    let site = runner.sandbox.files("work/site");
+    run_on_new_checkout(&[]).exits(0);
+    assert_eq!(runner.sandbox.files("work/site"), site);
+
+    runner.github.fail("", usize::MAX, Fault::Status(404, &[]));
+    let run = run_on_new_checkout(&[]);
+    assert_ne!(run.code, Some(0));
+    run.says("acme/wheels had 1, and would have 0");
+    run_on_new_checkout(&["accept-removals=true"]).exits(0);
+    run_on_new_checkout(&[]).exits(0);
+}
+
+#[test]
 fn a_later_run_takes_the_binary_and_the_inspections_from_the_cache() {
     let runner = Runner::new();
     runner.set_only_source("../dist");

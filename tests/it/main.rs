@@ -22,6 +22,7 @@ mod placement;
 mod project;
 mod project_files;
 mod publish;
+mod removals;
 mod snapshots;
 mod sync;
 mod wheelhouse;

@@ -158,6 +158,9 @@ fn a_truncated_local_catalog_is_not_believed_until_that_is_accepted() {
         assert_eq!(run.json()["removed"], json!([]));
     }
     world.run(&["list"]).says("warning[still-shrunken]");
+    // There is no old site to compare with, so it is the lock that stops this build.
+    world.run(&["build"]).exits(2).says("--accept-removals");
+    world.run(&["build", "--accept-removals"]).exits(0);
 
     world.write(LIST, &whole);
     world.run(&["list"]).never_says("still-shrunken");
