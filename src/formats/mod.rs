@@ -29,6 +29,7 @@ mod table;
 mod tests;
 
 use std::borrow::Cow;
+use std::ops::Deref;
 
 use regex::Regex;
 pub(crate) use simple::{SIMPLE_JSON, SimpleLink};
@@ -101,7 +102,28 @@ pub(crate) fn read(
     let text = decode(bytes).map_err(fail)?;
     let mut collector = Collector::new(document, report);
     collect(&text, &mut collector).map_err(fail)?;
-    Ok(join::join(collector, &text))
+    let mut catalog = join::join(collector, &text);
+    hide_secrets(&mut catalog);
+    Ok(catalog)
+}
+
+/// Tags and the reasons for yanking are free text that pages show, and may quote an address.
+fn hide_secrets(catalog: &mut Catalog) {
+    for wheel in &mut catalog.wheels {
+        hide_in(&mut wheel.context.tag);
+        hide_in(&mut wheel.file.yanked);
+    }
+    for gap in &mut catalog.gaps {
+        hide_in(&mut gap.context.tag);
+    }
+}
+
+fn hide_in<Text: Deref<Target = str> + From<String>>(text: &mut Option<Text>) {
+    if let Some(text) = text
+        && let Cow::Owned(hidden) = Link::hide_secrets(text)
+    {
+        *text = hidden.into();
+    }
 }
 
 fn collect(text: &str, collector: &mut Collector<'_>) -> Result<(), Fault> {

@@ -1,8 +1,6 @@
 //! Catalog files on this machine.
 
-use std::borrow::Cow;
 use std::io::Read;
-use std::ops::Deref;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -12,7 +10,7 @@ use super::walk::{name_of, origin_of, report_unreadable};
 use super::{Error, folder, kernels};
 use crate::config::Source;
 use crate::formats::{self, Document, Fault};
-use crate::model::{Catalog, Link, SourceId};
+use crate::model::{Catalog, SourceId};
 use crate::report::Report;
 
 const EXTENSIONS: [&str; 6] = ["csv", "tsv", "md", "html", "json", "txt"];
@@ -49,28 +47,8 @@ pub(super) fn read(
         wheel_url: source.wheel_url.as_ref(),
     };
     let mut catalog = formats::read(&bytes, &document, report)?;
-    hide_secrets(&mut catalog);
     folder::find_named(&mut catalog.wheels, &path.with_file_name(""), source);
     Ok(catalog)
-}
-
-/// Tags and the reasons for yanking are free text that pages show, and may quote an address.
-pub(super) fn hide_secrets(catalog: &mut Catalog) {
-    for wheel in &mut catalog.wheels {
-        hide_in(&mut wheel.context.tag);
-        hide_in(&mut wheel.file.yanked);
-    }
-    for gap in &mut catalog.gaps {
-        hide_in(&mut gap.context.tag);
-    }
-}
-
-fn hide_in<Text: Deref<Target = str> + From<String>>(text: &mut Option<Text>) {
-    if let Some(text) = text
-        && let Cow::Owned(hidden) = Link::hide_secrets(text)
-    {
-        *text = hidden.into();
-    }
 }
 
 /// The catalogs that lie directly in a folder.

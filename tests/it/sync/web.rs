@@ -319,13 +319,33 @@ fn a_catalog_that_never_arrives_or_is_no_catalog_keeps_its_wheels() {
         ),
         (
             Fault::Status(200, &[("content-type", "text/html")]),
-            "lists 0 builds, and had 2",
+            "fell from 2 to 0",
         ),
     ] {
         world.web.recover();
         world.web.fail("/simple/", usize::MAX, fault);
         world.sync(&[]).exits(1).says(message);
         assert_eq!(world.read(LOCK), lock);
+    }
+}
+
+#[test]
+fn a_secret_in_a_remote_catalogs_text_reaches_neither_the_lock_nor_the_site() {
+    let world = World::new("[[source]]\nurl = \"WEB/builds.csv\"");
+    let url = world.upload(&[demo(0)]);
+    let secret = "https://h.example/a?key=hunter2";
+    let table = format!("yanked,tag,log,url\nsee {secret},{secret},{secret},{url}");
+    world.web.edit().page("builds.csv", "text/csv", table);
+    world.sync(&[]).exits(0).never_says("hunter2");
+    assert_eq!(
+        world.index()[0]["yanked"],
+        "see https://h.example/a?key=***"
+    );
+    for (path, bytes) in world.files("") {
+        assert!(
+            !String::from_utf8_lossy(&bytes).contains("hunter2"),
+            "{path}"
+        );
     }
 }
 
