@@ -25,10 +25,9 @@ pub(crate) struct LockedSource {
     pub filters: Filters,
     /// What GitHub or the Hub calls the repository, whatever its name.
     pub repository_id: Option<String>,
-    /// The projects in the first listing that had any. Until they are recorded, those that it has
-    /// in the lock stand in for them.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub first_projects: BTreeSet<ProjectName>,
+    /// The projects in the first listing that had any, less those that a sync has withheld. Until
+    /// they are recorded, those that it has in the lock stand in for them.
+    pub first_projects: Option<BTreeSet<ProjectName>>,
     /// Its host says that its downloads need a token.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub private: bool,

@@ -3,6 +3,7 @@
 //! The first source and every local one are the maintainer's own. Any other is trusted for the
 //! projects in its `projects`. Without that key it is trusted for those that it had when it was
 //! first synced, less torch, torch's dependencies, and what earlier sources have or require.
+//! A project that was withheld once stays so, or a later source would inherit what an earlier one drops.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -35,7 +36,8 @@ enum Distrust {
     ComesWithTorch,
     SuppliedBy(SourceId),
     RequiredBy(SourceId),
-    New,
+    /// The source has added it since its first sync, or it was withheld before for another reason.
+    NeverGranted,
 }
 
 impl Trust {
@@ -53,13 +55,15 @@ impl Trust {
         for ((source_id, source), entry) in settings.sources_with_ids().zip(entries) {
             let mut supply = match entry {
                 Some(entry) => Supply::locked(lock, entry),
-                None => Supply::local(source_id, local, lock),
+                None if source.is_local() => Supply::local(source_id, local, lock),
+                None => Supply::configured(source),
             };
             supply.0.retain(|project, _| source.projects.takes(project));
             if let Some(entry) = entry
                 && is_limited(source_id, source)
             {
-                let limits = Limits::of(&supply, &first_projects(lock, entry), &reserved);
+                let first_projects = first_projects(lock, entry).unwrap_or_default();
+                let limits = Limits::of(&supply, &first_projects, &reserved);
                 supply
                     .0
                     .retain(|project, _| limits.trusted.contains(project));
@@ -85,6 +89,18 @@ impl Trust {
     pub(super) fn allows(&self, source: SourceId, project: &ProjectName) -> bool {
         let limits = self.0.get(&source);
         limits.is_none_or(|limits| limits.trusted.contains(project))
+    }
+
+    /// Strikes what is withheld from each source's first projects. `lock` has today's source names.
+    pub(super) fn record(&self, settings: &Settings, lock: &mut Lock) {
+        for (source_id, limits) in &self.0 {
+            let name = &settings.source(*source_id).name;
+            if let Some(entry) = lock.sources.iter_mut().find(|entry| entry.name == name)
+                && let Some(projects) = &mut entry.first_projects
+            {
+                projects.retain(|project| !limits.withheld.contains_key(project));
+            }
+        }
     }
 
     pub(super) fn report(&self, settings: &Settings, report: &mut Report) {
@@ -117,12 +133,16 @@ fn is_limited(source_id: SourceId, source: &Source) -> bool {
     !is_own && matches!(source.projects, Projects::Unstated)
 }
 
-/// The projects that a source had when it was first synced.
-pub(super) fn first_projects(lock: &Lock, entry: &LockedSource) -> BTreeSet<ProjectName> {
-    if entry.first_projects.is_empty() {
-        Supply::locked(lock, entry).0.into_keys().collect()
+/// The projects that a source had when it was first synced. None until it has listed any.
+pub(super) fn first_projects(lock: &Lock, entry: &LockedSource) -> Option<BTreeSet<ProjectName>> {
+    if entry.first_projects.is_some() {
+        return entry.first_projects.clone();
+    }
+    let projects: BTreeSet<_> = Supply::locked(lock, entry).0.into_keys().collect();
+    if projects.is_empty() {
+        None
     } else {
-        entry.first_projects.clone()
+        Some(projects)
     }
 }
 
@@ -142,7 +162,7 @@ impl Limits {
                 limits.trusted.insert(project.clone());
                 continue;
             } else {
-                Distrust::New
+                Distrust::NeverGranted
             };
             limits.withheld.insert(project.clone(), reason);
         }
@@ -156,7 +176,7 @@ impl Distrust {
             Self::ComesWithTorch => "torch or one of its dependencies".to_owned(),
             Self::SuppliedBy(source) => format!("{} has it", settings.source(source).name),
             Self::RequiredBy(source) => format!("{} requires it", settings.source(source).name),
-            Self::New => "new since its first sync".to_owned(),
+            Self::NeverGranted => "new since its first sync, or withheld before".to_owned(),
         }
     }
 }
@@ -192,6 +212,17 @@ impl<'a> Supply<'a> {
         for build in &entry.kernels {
             if let Some(kernel) = kernels::locked(build, source, &origin, &mut ignored) {
                 supply.add(&kernel.name);
+            }
+        }
+        supply
+    }
+
+    /// Of a source that has never answered, only the config can tell.
+    fn configured(source: &Source) -> Self {
+        let mut supply = Self::default();
+        if let Projects::Only(projects) = &source.projects {
+            for project in projects {
+                supply.add(project);
             }
         }
         supply

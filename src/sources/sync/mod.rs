@@ -141,7 +141,9 @@ impl Run<'_> {
         let totals = read::wheels(self, &mut lock, &mut tasks, report)?;
         settle::tasks(self, &mut lock, &tasks, report);
         // What was just read may require projects that a later source lists.
-        Trust::of(self.settings, local, &lock, &self.writer.store).report(self.settings, report);
+        let trust = Trust::of(self.settings, local, &lock, &self.writer.store);
+        trust.report(self.settings, report);
+        trust.record(self.settings, &mut lock);
 
         let lock_changed = self.writer.write(&lock)? || totals.saved_lock;
         self.writer.prune(&lock)?;

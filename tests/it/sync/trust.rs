@@ -5,6 +5,7 @@ use serde_json::{Value, json};
 
 use super::{GITHUB, HUB, LIST, LOCAL, LOCK, World, demo, rebuilt, wheel_of};
 use crate::harness::Wheel;
+use crate::harness::mock::Fault;
 
 const THEM: &str = "[[source]]\nname = \"them\"\nurl = \"WEB/them.txt\"\n";
 
@@ -60,7 +61,7 @@ fn a_project_that_appears_later_is_withheld_and_costs_no_request() {
         .upload("v1", &wheel_of("ours_is_trusted"));
     for _ in 0..2 {
         let run = world.sync(&[]).exits(0);
-        run.says("requests (new since its first sync)");
+        run.says("requests (new since its first sync");
         assert_eq!(supplied_by(&world, "them"), ["extra"]);
     }
     assert_eq!(supplied_by(&world, "acme/wheels").len(), 2);
@@ -71,6 +72,35 @@ fn a_project_that_appears_later_is_withheld_and_costs_no_request() {
     let respelled = THEM.replace("\"them\"", "\"renamed\"");
     world.configure(&format!("{GITHUB}{respelled}wheel-url = \"WEB/x/\""));
     world.sync(&[]).exits(0).says("warning[untrusted]");
+}
+
+#[test]
+fn a_later_source_does_not_inherit_what_an_earlier_one_drops() {
+    for theirs in [&["demo", "numpy"][..], &["demo", "extra", "numpy"]] {
+        let world = World::new(&format!("{LOCAL}{THEM}"));
+        let ours = [wheel_of("own"), demo(1).header("Requires-Dist: numpy")];
+        world.publish_catalog(
+            "them.txt",
+            &theirs.iter().map(|it| wheel_of(it)).collect_vec(),
+        );
+        let mut supplied = Vec::new();
+        for rows in [2, 1, 1] {
+            world.write(LIST, world.upload(&ours[..rows]));
+            world.sync(&[]).exits(0).says("is not trusted for demo");
+            supplied.extend(supplied_by(&world, "them"));
+        }
+        assert!(supplied.iter().all(|it| it == "extra"), "{supplied:?}");
+        assert_eq!(supplied.is_empty(), !theirs.contains(&"extra"));
+    }
+}
+
+#[test]
+fn a_source_that_has_never_answered_keeps_the_projects_that_the_config_gives_it() {
+    let world = World::new(&format!("{GITHUB}projects = [\"demo\"]\n{THEM}"));
+    world.github.fail("", usize::MAX, Fault::Status(403, &[]));
+    world.publish_catalog("them.txt", &[demo(99), wheel_of("extra")]);
+    world.sync(&[]).exits(1).says("demo (acme/wheels has it)");
+    assert_eq!(supplied_by(&world, "them"), ["extra"]);
 }
 
 #[test]
