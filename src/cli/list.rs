@@ -12,7 +12,7 @@ use crate::config::Overrides;
 use crate::matrix::{Build, EmptyCell, KernelBuild, Matrix};
 use crate::model::{Context, Link, Sha256, Status};
 use crate::python::{Dotted, ProjectName};
-use crate::pytorch::{Accel, Arch, Torch, Variant};
+use crate::pytorch::{Accel, Arch, Torch, Variant, projects};
 use crate::report::{Level, Report};
 
 #[derive(clap::Args)]
@@ -133,6 +133,12 @@ impl<'a> Listed<'a> {
         context: &'a Context,
         needs: &'a Needs,
     ) -> Self {
+        // A wheel of torch is placed by its own version, which is not a torch that it needs.
+        let (torch, torch_evidence) = if projects::is_torch(project) {
+            (None, None)
+        } else {
+            (needs.known_torch(), needs.torch.evidence())
+        };
         let (mut archs, mut ptx) = (None, None);
         if needs.gpu_code.is_known() {
             let (portable, native): (Vec<_>, _) = needs
@@ -155,8 +161,8 @@ impl<'a> Listed<'a> {
             accel: needs.only_accel(),
             accels: needs.accel.value().map(|accels| &accels.0[..]),
             accel_free: needs.accel.is_free(),
-            torch: needs.known_torch(),
-            torch_exact: needs.known_torch().is_some_and(Torch::is_exact),
+            torch,
+            torch_exact: torch.is_some_and(Torch::is_exact),
             torch_free: needs.torch.is_free(),
             cxx11abi: needs.known_cxx11abi(),
             archs,
@@ -165,7 +171,7 @@ impl<'a> Listed<'a> {
             glibc: needs.glibc,
             evidence: EvidenceOfNeeds {
                 accel: needs.accel.evidence(),
-                torch: needs.torch.evidence(),
+                torch: torch_evidence,
                 cxx11abi: needs.cxx11abi.evidence(),
                 archs: needs.gpu_code.evidence(),
             },
