@@ -55,9 +55,10 @@ pub(super) fn run(
         .inspect_err(|_| output::report(&report, inputs.verbose))?;
     let matrix = Matrix::new(&catalog, &settings, &mut report);
     let files = render::site(&matrix, &mut report);
+    let removal = removals::check(&out, &matrix, &mut report);
     output::report(&report, inputs.verbose);
     if !accept_removals {
-        removals::check(&out, &matrix)?;
+        removal?;
         sources::require_whole(&report)?;
     }
     let changes = publish(&out, files)?;

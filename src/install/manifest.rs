@@ -23,6 +23,9 @@ pub(crate) struct Manifest {
     pub title: String,
     pub site_url: Option<Link>,
     pub host: Host,
+    /// Their names, in the config's order. Older sites lack them.
+    #[serde(default)]
+    pub sources: Vec<String>,
     /// Those that have an index.
     pub targets: Vec<TargetEntry>,
     pub libraries: Vec<LibraryEntry>,

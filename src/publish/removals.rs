@@ -9,9 +9,12 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::install::manifest::{self, Manifest};
 use crate::matrix::Matrix;
+use crate::model::Listing;
+use crate::report::{Code, Origin, Report};
 use crate::sources::shrinking::has_lost_most;
 
 #[derive(Debug, thiserror::Error)]
@@ -35,13 +38,50 @@ pub(crate) struct Loss {
     has: usize,
 }
 
+/// What cannot be read of it is passed over, because building again is the way to mend a damaged site.
+struct OldSite {
+    sources: Vec<String>,
+    /// The JSON of each library's builds.
+    libraries: Vec<String>,
+}
+
+impl OldSite {
+    fn read(site: &Path) -> Option<Self> {
+        let json = fs_err::read(site.join(manifest::PATH)).ok()?;
+        let Manifest {
+            sources, libraries, ..
+        } = serde_json::from_slice(&json).ok()?;
+        let paths = libraries
+            .par_iter()
+            .map(|library| site.join(&library.builds));
+        let libraries = paths
+            .filter_map(|path| fs_err::read_to_string(path).ok())
+            .collect();
+        Some(Self { sources, libraries })
+    }
+
+    fn builds(&self) -> Vec<OldBuild<'_>> {
+        let lists = self
+            .libraries
+            .par_iter()
+            .map(|json| serde_json::from_str::<Vec<OldBuild>>(json));
+        let mut builds: Vec<_> = lists.filter_map(Result::ok).flatten_iter().collect();
+        // The manifest is written last, so builds of a source that it lacks are from a killed run.
+        if !self.sources.is_empty() {
+            builds.retain(|build| self.sources.iter().any(|name| *name == build.source));
+        }
+        builds
+    }
+}
+
 /// The part of a [`manifest::BuildEntry`] that is compared.
 #[derive(Deserialize)]
-struct Published<'a> {
+struct OldBuild<'a> {
     #[serde(borrow)]
     filename: Cow<'a, str>,
     #[serde(borrow)]
     source: Cow<'a, str>,
+    sha256: Option<IgnoredAny>,
 }
 
 /// The wheels that one source has on a site.
@@ -80,20 +120,22 @@ impl<'a> Share<'a> {
 }
 
 /// Fails if publishing `matrix` would empty the site in the folder `site`, or most of a source there.
-pub(crate) fn check(site: &Path, matrix: &Matrix<'_>) -> Result<(), Removal> {
+pub(crate) fn check(site: &Path, matrix: &Matrix<'_>, report: &mut Report) -> Result<(), Removal> {
     let builds = matrix.builds.iter();
-    let mut published = builds.filter(|build| build.withheld.is_none()).peekable();
-    if published.peek().is_none() && !matrix.builds.is_empty() {
+    let published = builds.filter(|build| build.withheld.is_none());
+    let published = published.map(|build| build.listing).collect_vec();
+    if published.is_empty() && !matrix.builds.is_empty() {
         return Err(Removal::NoWheel);
     }
-    let files = read_lists_of_builds(site);
-    if files.is_empty() {
+    let Some(old_site) = OldSite::read(site) else {
         return Ok(());
-    }
-    let lists = files.par_iter().map(|json| serde_json::from_str(json));
-    let lists: Vec<Vec<Published>> = lists.filter_map(Result::ok).collect();
+    };
+    let old_builds = old_site.builds();
     let mut old = FxHashMap::default();
-    for Published { filename, source } in lists.iter().flatten() {
+    for OldBuild {
+        filename, source, ..
+    } in &old_builds
+    {
         let share = old.entry(source).or_insert_with(|| Share::named(source));
         share.add(filename);
     }
@@ -101,29 +143,28 @@ pub(crate) fn check(site: &Path, matrix: &Matrix<'_>) -> Result<(), Removal> {
 
     let sources = matrix.settings.sources.iter();
     let mut new = sources.map(|it| Share::named(&it.name)).collect_vec();
-    for listing in published.map(|build| build.listing) {
+    for listing in &published {
         new[listing.context.source.0].add(listing.name.as_str());
     }
 
     let losses = losses(old.as_slice(), &new);
-    if losses.is_empty() {
-        Ok(())
-    } else {
-        Err(Removal::Shrunken(losses))
+    if !losses.is_empty() {
+        return Err(Removal::Shrunken(losses));
     }
+    report_lost_hashes(site, &old_builds, &published, report);
+    Ok(())
 }
 
-/// The JSON of each library's builds. What cannot be read is passed over, because building again is
-/// the way to mend a damaged site.
-fn read_lists_of_builds(site: &Path) -> Vec<String> {
-    let json = fs_err::read(site.join(manifest::PATH)).unwrap_or_default();
-    let Ok(manifest) = serde_json::from_slice::<Manifest>(&json) else {
-        return Vec::new();
-    };
-    let libraries = manifest.libraries.par_iter();
-    libraries
-        .filter_map(|library| fs_err::read_to_string(site.join(&library.builds)).ok())
-        .collect()
+/// Without its lock a local catalog keeps every wheel, so only their hashes show that it is missing.
+fn report_lost_hashes(site: &Path, old: &[OldBuild], new: &[&Listing], report: &mut Report) {
+    let had = old.iter().filter(|it| it.sha256.is_some()).count();
+    let has = new.iter().filter(|it| it.file.sha256.is_some()).count();
+    if has_lost_most(has, had) && has < new.len() {
+        let message =
+            format!("the wheels with a hash fall from {had} to {has}; is the lock missing?");
+        let origin = Origin::file(site.display().to_string());
+        report.push(Code::NotSynced, &origin, message);
+    }
 }
 
 /// A source is whole if it still has half as many wheels, even other ones as with nightly builds, or

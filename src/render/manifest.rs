@@ -67,6 +67,7 @@ impl Manifest {
             title: settings.title.clone(),
             site_url: settings.site_url.clone(),
             host: settings.host,
+            sources: settings.sources.iter().map(|it| it.name.clone()).collect(),
             targets: targets.collect(),
             libraries: libraries.collect(),
             torch_releases: releases.collect(),

@@ -57,5 +57,5 @@ pub(super) fn report_still_shrunken(
 }
 
 pub(super) fn describe(source: &Source, has: usize, had: usize) -> String {
-    format!("{} lists {has} builds, and had {had}", source.name)
+    format!("the builds of {} fell from {had} to {has}", source.name)
 }

@@ -97,6 +97,19 @@ fn a_missing_lock_takes_no_remote_source_off_the_site() {
 }
 
 #[test]
+fn a_site_whose_manifest_names_no_source_is_guarded_too() {
+    let sandbox = Sandbox::new();
+    sandbox.write("a.txt", links("a", 4));
+    sandbox.run(&["build", "a.txt"]).exits(0);
+    // The first release did not write that key.
+    let mut manifest: serde_json::Value = sandbox.read("site/wheelgrid.json").parse().unwrap();
+    manifest.as_object_mut().unwrap().remove("sources").unwrap();
+    sandbox.write("site/wheelgrid.json", manifest.to_string());
+    sandbox.write("a.txt", links("a", 1));
+    assert_stops(&sandbox, &["a.txt"], "a had 4, and would have 1");
+}
+
+#[test]
 fn a_damaged_site_can_be_built_again() {
     let sandbox = Sandbox::new();
     sandbox.write("a.txt", links("a", 4));

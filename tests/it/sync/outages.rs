@@ -151,10 +151,7 @@ fn a_truncated_local_catalog_is_not_believed_until_that_is_accepted() {
 
     world.write(LIST, world.upload(&demos(0..2)));
     for _ in 0..2 {
-        let run = world
-            .sync(&["--json"])
-            .exits(1)
-            .says("lists 2 builds, and had 6");
+        let run = world.sync(&["--json"]).exits(1).says("fell from 6 to 2");
         assert_eq!(run.json()["removed"], json!([]));
     }
     world.run(&["list"]).says("warning[still-shrunken]");
@@ -174,6 +171,17 @@ fn a_truncated_local_catalog_is_not_believed_until_that_is_accepted() {
 }
 
 #[test]
+fn a_site_does_not_lose_its_hashes_to_a_missing_lock_without_a_word() {
+    let world = World::new(LOCAL);
+    world.write(LIST, world.upload(&demos(0..3)));
+    world.sync(&[]).exits(0);
+    world.run(&["build", "--strict"]).exits(0);
+    fs_err::remove_dir_all(world.path("catalogs/lock")).unwrap();
+    let run = world.run(&["build", "--strict"]).exits(1);
+    run.says("with a hash fall from 3 to 0");
+}
+
+#[test]
 fn a_folder_whose_wheels_became_lfs_pointers_has_shrunk() {
     let world = World::new("[[source]]\npath = \"w\"");
     for wheel in demos(0..3) {
@@ -184,7 +192,7 @@ fn a_folder_whose_wheels_became_lfs_pointers_has_shrunk() {
         let pointer = "version https://git-lfs.github.com/spec/v1\n";
         world.write(&format!("catalogs/w/{}", wheel.name), pointer);
     }
-    world.sync(&[]).exits(1).says("lists 1 builds, and had 3");
+    world.sync(&[]).exits(1).says("fell from 3 to 1");
 }
 
 #[test]
