@@ -81,5 +81,7 @@ fn time(text: &str) -> Option<Timestamp> {
     } else {
         Timestamp::from_second(text.parse().ok()?).ok()?
     };
-    Some(time).filter(|time| PLAUSIBLE_SECONDS.contains(&time.as_second()))
+    PLAUSIBLE_SECONDS
+        .contains(&time.as_second())
+        .then_some(time)
 }

@@ -17,9 +17,6 @@ use crate::report::{Code, Report};
 pub(crate) const FILE_NAME: &str = "metadata.json";
 pub(crate) const MAX_BYTES: usize = 16 << 20;
 
-/// Dependencies are named by aliases, of which these are not PyPI's names.
-const ALIASES: [(&str, &str); 2] = [("tvm-ffi", "apache-tvm-ffi"), ("onednn", "onednn-devel")];
-
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, rename_all = "kebab-case")]
 pub(crate) struct Metadata {
@@ -60,9 +57,11 @@ impl Metadata {
     pub(crate) fn parse(bytes: &[u8]) -> Option<Result<Self, serde_json::Error>> {
         // Catalogs pass through here too, and must not be parsed twice.
         let has = |key: &str| memchr::memmem::find(bytes, key.as_bytes()).is_some();
-        let is_marked =
-            || has("\"python-depends\"") || has("\"backend\"") && has("\"type\"") && !has(".whl");
-        if bytes.len() > MAX_BYTES || !is_marked() {
+        if bytes.len() > MAX_BYTES {
+            return None;
+        }
+        let has_backend = has("\"backend\"") && has("\"type\"") && !has(".whl");
+        if !has_backend && !has("\"python-depends\"") {
             return None;
         }
         // Copied from a web page, each line can come wrapped as a table's row.
@@ -71,9 +70,10 @@ impl Metadata {
             .lines()
             .map(|line| line.trim().trim_matches('|'))
             .join("\n");
-        text.trim_start()
-            .starts_with('{')
-            .then(|| serde_json::from_str(&text))
+        if !text.trim_start().starts_with('{') {
+            return None;
+        }
+        Some(serde_json::from_str(&text))
     }
 
     /// `variant` is the name of its folder. `repository` names a build that is too old to name itself.
@@ -94,7 +94,9 @@ impl Metadata {
             return None;
         };
         let known = Variant::parse(variant);
-        context.tag = known.is_some().then(|| variant.into());
+        if known.is_some() {
+            context.tag = Some(variant.into());
+        }
         let Variant {
             mut label,
             works_with_any_torch,
@@ -102,39 +104,13 @@ impl Metadata {
         } = known.unwrap_or_else(|| self.variant_by_files());
         let mut depends = self.python_depends.iter().collect_vec();
         if let Some(hardware) = &self.backend {
-            // `torch-universal` runs anywhere, whatever its builder's default backend was.
-            if context.tag.is_none() {
-                match hardware.r#type.parse() {
-                    Ok(accel) => label.accel = Some(accel).into(),
-                    Err(error) => report.push(Code::InvalidValue, &context.origin, error),
-                }
-            }
-            for text in hardware.archs.iter().flatten() {
-                match Arch::with_ptx(text) {
-                    Some(archs) => label.archs.extend(archs),
-                    None => report.push(
-                        Code::InvalidValue,
-                        &context.origin,
-                        format!("`{text}` is not a GPU architecture"),
-                    ),
-                }
-            }
-            label.archs.sort();
-            label.archs.dedup();
-            depends.extend(
-                self.python_depends_backends
-                    .get(&hardware.r#type)
-                    .into_iter()
-                    .flatten(),
-            );
+            hardware.add_to(&mut label, &context, report);
+            let for_backend = self.python_depends_backends.get(&hardware.r#type);
+            depends.extend(for_backend.into_iter().flatten());
         }
-        let on_pypi = |alias: &String| {
-            ALIASES
-                .iter()
-                .find(|(known, _)| known == alias)
-                .map_or(alias.as_str(), |(_, name)| name)
-                .to_owned()
-        };
+        let depends = depends
+            .into_iter()
+            .map(|alias| name_on_pypi(alias).to_owned());
         Some(Kernel {
             context,
             name,
@@ -143,7 +119,7 @@ impl Metadata {
             works_with_any_torch,
             system,
             license: self.license.clone(),
-            depends: depends.into_iter().map(on_pypi).unique().collect(),
+            depends: depends.unique().collect(),
             origins: self.origins(),
             repo: None,
             link: None,
@@ -170,24 +146,51 @@ impl Metadata {
     }
 
     fn origins(&self) -> Vec<KernelOrigin> {
-        let origin = |(part, commit): (&String, &Option<Origin>)| {
-            let Origin {
-                version,
-                commit,
-                dirty,
-            } = commit.as_ref()?;
-            let part = [part].into_iter().chain(version).join(" ");
-            Some(KernelOrigin {
-                part,
-                commit: commit.clone(),
-                dirty: *dirty,
-            })
-        };
-        self.provenance
-            .iter()
-            .flatten()
-            .filter_map(origin)
-            .collect()
+        let mut origins = Vec::new();
+        for (part, origin) in self.provenance.iter().flatten() {
+            let Some(origin) = origin else { continue };
+            origins.push(KernelOrigin {
+                part: match &origin.version {
+                    Some(version) => format!("{part} {version}"),
+                    None => part.clone(),
+                },
+                commit: origin.commit.clone(),
+                dirty: origin.dirty,
+            });
+        }
+        origins
+    }
+}
+
+impl Hardware {
+    fn add_to(&self, label: &mut Label, context: &Context, report: &mut Report) {
+        // A variant's name outranks this: `torch-universal` runs anywhere, whatever its builder's
+        // default backend was.
+        if context.tag.is_none() {
+            match self.r#type.parse() {
+                Ok(accel) => label.accel = Some(accel).into(),
+                Err(error) => report.push(Code::InvalidValue, &context.origin, error),
+            }
+        }
+        for text in self.archs.iter().flatten() {
+            if let Some(archs) = Arch::with_ptx(text) {
+                label.archs.extend(archs);
+            } else {
+                let message = format!("`{text}` is not a GPU architecture");
+                report.push(Code::InvalidValue, &context.origin, message);
+            }
+        }
+        label.archs.sort();
+        label.archs.dedup();
+    }
+}
+
+/// Dependencies are named by aliases, of which a few are not PyPI's names.
+fn name_on_pypi(alias: &str) -> &str {
+    match alias {
+        "tvm-ffi" => "apache-tvm-ffi",
+        "onednn" => "onednn-devel",
+        name => name,
     }
 }
 
@@ -260,10 +263,8 @@ fn packed(digits: &str) -> Option<Dotted> {
 
 /// `cu128`, `rocm72`, `xpu20260` or `metal`.
 fn accel(word: &str) -> Option<Accel> {
-    match word.split_at(
-        word.find(|c: char| c.is_ascii_digit())
-            .unwrap_or(word.len()),
-    ) {
+    let first_digit = word.find(|c: char| c.is_ascii_digit());
+    match word.split_at(first_digit.unwrap_or(word.len())) {
         ("cu", _) => word.parse().ok(),
         ("rocm", digits) => Some(Accel {
             backend: Backend::Rocm,

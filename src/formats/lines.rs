@@ -117,7 +117,8 @@ impl<'t> UnderlinedHeadings<'t> {
         }
         if !title.is_empty()
             && !reference::has_extension(title)
-            && let Some((level, _)) = (0..).zip(&self.signs).find(|(_, seen)| **seen == sign)
+            && let Some(position) = self.signs.iter().position(|seen| *seen == sign)
+            && let Ok(level) = u8::try_from(position)
         {
             headings.open(Level::Heading(level), title);
         }

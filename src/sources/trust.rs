@@ -23,7 +23,9 @@ const EXPLAINED: usize = 8;
 
 /// The sources whose trust the config does not state, and what each is trusted for.
 #[derive(Default)]
-pub(super) struct Trust(BTreeMap<SourceId, Limits>);
+pub(super) struct Trust {
+    limits: BTreeMap<SourceId, Limits>,
+}
 
 #[derive(Default)]
 struct Limits {
@@ -58,22 +60,24 @@ impl Trust {
                 None if source.is_local() => Supply::local(source_id, local, lock),
                 None => Supply::configured(source),
             };
-            supply.0.retain(|project, _| source.projects.takes(project));
+            supply
+                .projects
+                .retain(|project, _| source.projects.takes(project));
             if let Some(entry) = entry
                 && is_limited(source_id, source)
             {
                 let first_projects = first_projects(lock, entry).unwrap_or_default();
                 let limits = Limits::of(&supply, &first_projects, &reserved);
                 supply
-                    .0
+                    .projects
                     .retain(|project, _| limits.trusted.contains(project));
-                trust.0.insert(source_id, limits);
+                trust.limits.insert(source_id, limits);
             }
             if source_id == last_limited {
                 break;
             }
             let required = supply.requirements(store);
-            for project in supply.0.into_keys() {
+            for project in supply.projects.into_keys() {
                 let reason = Distrust::SuppliedBy(source_id);
                 reserved.entry(project).or_insert(reason);
             }
@@ -87,13 +91,13 @@ impl Trust {
 
     /// For a project that the source's `projects` takes.
     pub(super) fn allows(&self, source: SourceId, project: &ProjectName) -> bool {
-        let limits = self.0.get(&source);
+        let limits = self.limits.get(&source);
         limits.is_none_or(|limits| limits.trusted.contains(project))
     }
 
     /// Strikes what is withheld from each source's first projects. `lock` has today's source names.
     pub(super) fn record(&self, settings: &Settings, lock: &mut Lock) {
-        for (source_id, limits) in &self.0 {
+        for (source_id, limits) in &self.limits {
             let name = &settings.source(*source_id).name;
             if let Some(entry) = lock.sources.iter_mut().find(|entry| entry.name == name)
                 && let Some(projects) = &mut entry.first_projects
@@ -104,7 +108,7 @@ impl Trust {
     }
 
     pub(super) fn report(&self, settings: &Settings, report: &mut Report) {
-        for (source_id, limits) in &self.0 {
+        for (source_id, limits) in &self.limits {
             if limits.withheld.is_empty() {
                 continue;
             }
@@ -138,7 +142,7 @@ pub(super) fn first_projects(lock: &Lock, entry: &LockedSource) -> Option<BTreeS
     if entry.first_projects.is_some() {
         return entry.first_projects.clone();
     }
-    let projects: BTreeSet<_> = Supply::locked(lock, entry).0.into_keys().collect();
+    let projects: BTreeSet<_> = Supply::locked(lock, entry).projects.into_keys().collect();
     if projects.is_empty() {
         None
     } else {
@@ -153,7 +157,7 @@ impl Limits {
         reserved: &BTreeMap<ProjectName, Distrust>,
     ) -> Self {
         let mut limits = Self::default();
-        for project in supply.0.keys() {
+        for project in supply.projects.keys() {
             let reason = if comes_with_torch(project) {
                 Distrust::ComesWithTorch
             } else if let Some(reason) = reserved.get(project) {
@@ -183,7 +187,9 @@ impl Distrust {
 
 /// The projects that one source has a wheel, a failed cell or a kernel of.
 #[derive(Default)]
-struct Supply<'a>(BTreeMap<ProjectName, KnownMetadata<'a>>);
+struct Supply<'a> {
+    projects: BTreeMap<ProjectName, KnownMetadata<'a>>,
+}
 
 /// The METADATA of one project's wheels.
 #[derive(Default)]
@@ -194,7 +200,7 @@ struct KnownMetadata<'a> {
 
 impl<'a> Supply<'a> {
     fn add(&mut self, project: &ProjectName) -> &mut KnownMetadata<'a> {
-        self.0.entry(project.clone()).or_default()
+        self.projects.entry(project.clone()).or_default()
     }
 
     fn locked(lock: &'a Lock, entry: &'a LockedSource) -> Self {
@@ -253,9 +259,9 @@ impl<'a> Supply<'a> {
 
     /// Every project that one of its wheels requires, even only for an extra or on some systems.
     fn requirements(&self, store: &Store) -> BTreeSet<ProjectName> {
-        let keys = self.0.values().flat_map(|known| &known.locked);
+        let keys = self.projects.values().flat_map(|known| &known.locked);
         let locked = store.metadata_but_for_versions(&keys.copied().collect_vec());
-        let on_disk = self.0.values().flat_map(|known| &known.on_disk);
+        let on_disk = self.projects.values().flat_map(|known| &known.on_disk);
         let files = on_disk.copied().chain(&locked).collect_vec();
         files
             .into_par_iter()

@@ -233,10 +233,13 @@ fn without_repeats(gaps: Vec<Gap>) -> Vec<Gap> {
         .iter()
         .map(|gap| seen.insert(CellId::of(gap)))
         .collect_vec();
-    gaps.into_iter()
-        .zip(is_first)
-        .filter_map(|(gap, is_first)| is_first.then_some(gap))
-        .collect()
+    let mut distinct = Vec::new();
+    for (gap, is_first) in gaps.into_iter().zip(is_first) {
+        if is_first {
+            distinct.push(gap);
+        }
+    }
+    distinct
 }
 
 fn without_dashes(project: &ProjectName) -> String {
@@ -252,7 +255,10 @@ fn folders_of(reference: &str) -> Option<Box<str>> {
         return super::mention::relative_folder(reference);
     }
     let link: Link = reference.parse().ok()?;
-    Some(Box::<str>::from(link.folders())).filter(|folders| !folders.is_empty())
+    match &*link.folders() {
+        "" => None,
+        folders => Some(folders.into()),
+    }
 }
 
 /// `flash_attn 2.8.3`, `Flash Attention` or `xformers==0.0.30`.

@@ -177,12 +177,12 @@ impl Location {
             .parse()
             .ok()?;
         let fixed_folders = any_file.folders();
-        let version = Some(example.name.public_version())
-            .filter(|version| version.contains('.') && fixed_folders.contains(version));
+        let version = example.name.public_version();
+        let has_folder_of_version = version.contains('.') && fixed_folders.contains(version);
         Some(Self {
             template: format!("{folder}/{{path}}").parse().ok()?,
             label: Label::of_path(&fixed_folders),
-            version: version.map(Into::into),
+            version: has_folder_of_version.then(|| version.to_owned()),
         })
     }
 

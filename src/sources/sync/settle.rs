@@ -48,6 +48,11 @@ fn is_gone(wanted: &Wanted, error: &net::Error) -> bool {
     error.is_not_found() || (error.needs_token() && !wanted.is_private)
 }
 
+fn has_died(task: &Task) -> bool {
+    let trouble = task.trouble.as_ref();
+    trouble.is_some_and(|error| is_gone(&task.wanted, error))
+}
+
 fn was_alive(run: &Run, wanted: &Wanted) -> bool {
     let before = run.old.wheel(&wanted.url);
     before.is_some_and(|wheel| !wheel.dead)
@@ -66,11 +71,8 @@ fn sources_whose_links_died_at_once(
     let by_source = alive_before.into_group_map_by(|task| task.wanted.source);
     for (source_id, source) in run.settings.sources_with_ids() {
         let tasks = by_source.get(&source_id).map_or(&[][..], Vec::as_slice);
-        let has_died = |task: &&&Task| {
-            let trouble = task.trouble.as_ref();
-            trouble.is_some_and(|error| is_gone(&task.wanted, error))
-        };
-        let (had, died) = (tasks.len(), tasks.iter().filter(has_died).count());
+        let had = tasks.len();
+        let died = tasks.iter().filter(|task| has_died(task)).count();
         // One link that dies is no outage, even if it was the only one.
         if died > 1 && has_lost_most(had - died, had) {
             let name = &source.name;
