@@ -7,6 +7,7 @@ mod lock;
 mod outages;
 mod places;
 mod random;
+mod reading;
 mod stuck;
 mod trust;
 mod web;

@@ -5,6 +5,7 @@ mod contradictions;
 mod identity;
 mod json;
 mod links;
+mod locations;
 mod locked;
 mod saved;
 mod tables;

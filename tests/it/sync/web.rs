@@ -369,6 +369,12 @@ fn a_failed_cell_keeps_its_file_name_through_the_lock() {
     };
     let remote = failed_cell();
     assert_eq!([&remote["accel"], &remote["torch"]], ["cuda12.6", "2.7"]);
+    world.run(&["build"]).exits(0);
+    let matrix = world.read("site/matrix.csv");
+    assert!(
+        matrix.contains("cu126-torch2.7,cp311,win_amd64"),
+        "{matrix}"
+    );
     world.configure("[[source]]\nname = \"s\"\npath = \"builds.csv\"");
     assert_eq!(failed_cell(), remote);
 }
