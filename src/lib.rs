@@ -11,6 +11,8 @@ mod pytorch;
 
 mod label;
 
+mod signs;
+
 mod model;
 
 mod config;

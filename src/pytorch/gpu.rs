@@ -88,11 +88,24 @@ impl Gpu {
         GPUS.iter().map(|(capability, _)| Self::Nvidia(*capability))
     }
 
+    /// Every card that has a name, with its GPU.
+    pub(crate) fn cards() -> impl Iterator<Item = (&'static str, Self)> {
+        let nvidia = GPUS
+            .iter()
+            .map(|(capability, names)| (names, Self::Nvidia(*capability)));
+        let amd = AMD_GPUS
+            .iter()
+            .map(|(number, names)| (names, Self::Amd((*number).into())));
+        nvidia
+            .chain(amd)
+            .flat_map(|(names, gpu)| names.iter().map(move |name| (*name, gpu.clone())))
+    }
+
     /// The first known GPU that `text` names, as in "NVIDIA GeForce RTX 4090".
     pub(crate) fn named_in(text: &str) -> Option<Self> {
         // People write "RTX4090" and "RX7900" too, and a driver writes "A100-SXM4".
         let words = |text: &str| {
-            let text = text.to_ascii_uppercase().replace(['-', ',', '_'], " ");
+            let text = text.to_ascii_uppercase().replace(['-', ',', '_', '.'], " ");
             let joined = text
                 .replace("RTX ", "RTX")
                 .replace("GTX ", "GTX")
@@ -100,12 +113,8 @@ impl Gpu {
             format!(" {joined} ")
         };
         let text = words(text);
-        let is_named = |names: &[&str]| names.iter().any(|name| text.contains(&words(name)));
-        if let Some((capability, _)) = GPUS.iter().find(|(_, names)| is_named(names)) {
-            return Some(Self::Nvidia(*capability));
-        }
-        let (number, _) = AMD_GPUS.iter().find(|(_, names)| is_named(names))?;
-        Some(Self::Amd((*number).into()))
+        let (_, gpu) = Self::cards().find(|(name, _)| text.contains(&words(name)))?;
+        Some(gpu)
     }
 
     /// Each piece lists the architectures that it was compiled for.

@@ -83,6 +83,21 @@ fn colours_and_powershells_encoding_change_nothing() {
     });
 }
 
+/// The unit tests of `doctor` hold its other fields equal to those that the pages read.
+#[test]
+fn each_paste_shows_its_environment() {
+    let pastes: Value = toml::from_slice(&fixture("pastes.toml")).unwrap();
+    for (name, paste) in pastes.as_object().unwrap() {
+        let answer = doctor(paste["text"].as_str().unwrap(), &["--json"]).json();
+        for field in ["torch", "python", "gpu", "cxx11abi"] {
+            assert_eq!(
+                answer["environment"][field], paste["shows"][field],
+                "{name}"
+            );
+        }
+    }
+}
+
 #[test]
 fn a_log_without_an_error_earns_only_warnings() {
     let found = |name| findings(&doctor(log(name), &["--json"]).exits(0).json());

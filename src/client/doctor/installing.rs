@@ -7,9 +7,11 @@ use regex::bytes::Regex;
 
 use super::finding::{Cause, Finding};
 use super::log::{Hit, Log, pattern};
-use super::shown::WHEEL;
 use super::{Case, Rule};
 use crate::python::{ProjectName, WheelName};
+
+/// A wheel's file name.
+const WHEEL: &str = r"([A-Za-z0-9][\w.]*-\d[\w.+!-]*?\.whl)";
 
 pub(super) const RULES: &[Rule] = &[
     refused_wheel,

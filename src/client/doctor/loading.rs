@@ -2,11 +2,11 @@
 
 use super::finding::{Cause, Finding};
 use super::log::pattern;
-use super::shown::TORCH_VERSION;
 use super::{Case, Rule, symbol};
 use crate::label::{Label, TorchInstall};
 use crate::python::{ProjectName, Python};
 use crate::pytorch::Torch;
+use crate::signs;
 
 pub(super) const RULES: &[Rule] = &[
     undefined_symbol,
@@ -231,7 +231,7 @@ fn built_for_another(case: &Case) -> Vec<Finding> {
     const PYTHONS_REACH: usize = 200;
     let message = pattern!(
         r"(?<module>[\w-]+) was built for: ?PyTorch (?<torch>",
-        TORCH_VERSION,
+        &signs::expanded("{version}"),
         ")"
     );
     let pythons = pattern!(r"Python (?<built>3\.\d+)\S* \(you have (?<running>3\.\d+)");

@@ -11,11 +11,10 @@ use itertools::Itertools;
 use regex::bytes::{Captures, Regex};
 use serde::Serialize;
 
+use crate::signs::SIGNS;
+
 /// A verbose source build writes a few megabytes.
 const MAX_MIB: u64 = 16;
-
-/// A failure repeats for every worker and request, so only the last matches of a pattern are read.
-const MAX_HITS: usize = 200;
 
 /// The longest quotation, for a log that is all one line.
 const MAX_QUOTE: usize = 400;
@@ -117,48 +116,36 @@ impl<'a> Hit<'a> {
         groups.find(|text| !text.is_empty()).unwrap_or_default()
     }
 
+    /// What all its groups matched, joined.
+    pub(crate) fn joined_groups(&self) -> String {
+        (1..self.groups.len())
+            .map(|index| self.group_at(index))
+            .collect()
+    }
+
     fn group_at(&self, index: usize) -> &'a str {
         let range = self.groups.get(index).map(|group| group.range());
         self.flat.get(range.unwrap_or_default()).unwrap_or_default()
     }
 }
 
-/// `pasted` without the codes that colour a terminal's text.
-fn without_colours(pasted: &[u8]) -> Cow<'_, [u8]> {
-    let escapes = pattern!(
-        r"\x1b\[[0-?]*[ -/]*[@-~]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x00",
-        // Pasting may drop the escape character of a colour code, or spell it out.
-        r"|(?:\^\[|\\x1b|\\033|\\u001b|(?u:[␛←\u{fffd}]))?\[\d\d?(?:;\d+)*m",
-    );
-    escapes.replace_all(pasted, b"")
+/// `pasted` after each of the rewrites that clean a log.
+fn rewritten(pasted: &str) -> String {
+    let mut bytes = pasted.as_bytes().to_vec();
+    for rewrite in &SIGNS.cleaning.rewrites {
+        let regex = rewrite.pattern.regex();
+        if let Cow::Owned(changed) = regex.replace_all(&bytes, rewrite.with.as_bytes()) {
+            bytes = changed;
+        }
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// Where a line break was lost, the words that pip and Python start lines with may be glued to the
-/// word before. This puts a space before them.
-fn with_line_starts_apart(pasted: &[u8]) -> Cow<'_, [u8]> {
-    let glued_start = pattern!(
-        r"\B(?:(?:Collecting|Downloading|Using|Requirement|Successfully|Failed|Running|Traceback|ERROR:) ",
-        r"|(?:Import|ModuleNotFound|OS|Runtime)Error: )",
-    );
-    glued_start.replace_all(pasted, b" $0")
-}
-
-/// `line` without what Docker, CI, torchrun, Ray, vLLM or a quoted reply put before it.
-fn without_prefixes(line: &str) -> &str {
-    let prefixes = pattern!(
-        r"^(?:\s*(?:#\d+ \d+\.\d+ |\d{4}-\d\d-\d\d[T ][\d:.,]+Z?|\[rank\d+\]:|\([\w ]+ pid=\d+[^)]*\)|> ",
-        r"|ERROR \d\d-\d\d [\d:]+ \[?[\w./]+:\d+\]))+",
-    );
-    match prefixes.find(line.as_bytes()) {
-        Some(prefixes) => &line[prefixes.end()..],
+fn without_prefix(line: &str) -> &str {
+    match SIGNS.cleaning.line_prefix.regex().find(line.as_bytes()) {
+        Some(prefix) => &line[prefix.end()..],
         None => line,
     }
-}
-
-/// The lines and arrows that uv and Rich draw around a message count as white space.
-fn separates_words(c: char) -> bool {
-    let is_box_drawing = ('\u{2500}'..='\u{25ff}').contains(&c);
-    c.is_whitespace() || c.is_control() || is_box_drawing
 }
 
 impl Log {
@@ -179,15 +166,13 @@ impl Log {
     }
 
     fn new(pasted: &str) -> Self {
-        let uncoloured = without_colours(pasted.as_bytes());
-        let cleaned = String::from_utf8_lossy(&with_line_starts_apart(&uncoloured))
-            .replace("%2B", "+")
-            .replace("%2b", "+");
+        let cleaning = &SIGNS.cleaning;
+        let cleaned = rewritten(pasted);
         let mut text = String::with_capacity(cleaned.len());
         let mut lines = Vec::new();
         for (line, number) in cleaned.lines().zip(1..) {
             let start = text.len();
-            for word in without_prefixes(line).split(separates_words) {
+            for word in without_prefix(line).split(|c| cleaning.is_blank(c)) {
                 if !word.is_empty() {
                     text.push_str(word);
                     text.push(' ');
@@ -212,7 +197,7 @@ impl Log {
             })
     }
 
-    /// The last `MAX_HITS` matches, in order.
+    /// The last `max_hits` matches, in order.
     pub(super) fn find<'a>(
         &'a self,
         pattern: &'a Regex,
@@ -228,7 +213,7 @@ impl Log {
         pattern.is_match(self.flat.as_bytes())
     }
 
-    /// The last `MAX_HITS` matches that lie in `span`, in order.
+    /// The last `max_hits` matches that lie in `span`, in order.
     pub(super) fn within<'a>(
         &'a self,
         span: Range<usize>,
@@ -237,8 +222,8 @@ impl Log {
         let bytes = &self.flat.as_bytes()[..span.end.min(self.flat.len())];
         // Finding a match is much faster than finding its groups, so only those that are kept get them.
         let first = pattern.find_at(bytes, span.start.min(bytes.len()));
-        let matches =
-            std::iter::successors(first, |last| pattern.find_at(bytes, last.end())).tail(MAX_HITS);
+        let matches = std::iter::successors(first, |last| pattern.find_at(bytes, last.end()))
+            .tail(SIGNS.max_hits);
         matches.filter_map(|found| {
             Some(Hit {
                 flat: &self.flat,
@@ -269,9 +254,16 @@ impl Log {
         self.within(at..at.saturating_add(reach), pattern).next()
     }
 
-    /// The text from `at` to the end of the log.
-    pub(super) fn rest(&self, at: usize) -> &str {
-        self.flat.get(at..).unwrap_or_default()
+    /// The `reach` bytes before `end`, with a line break for the space that ends each line.
+    pub(super) fn lines_before(&self, end: usize, reach: usize) -> String {
+        let start = self.flat.floor_char_boundary(end.saturating_sub(reach));
+        let mut text = self.flat[start..self.flat.floor_char_boundary(end)].to_owned();
+        let later_lines = &self.lines[self.line_index(start) + 1..];
+        for line in later_lines.iter().take_while(|line| line.start <= end) {
+            let space = line.start - 1 - start;
+            text.replace_range(space..=space, "\n");
+        }
+        text
     }
 
     fn line_index(&self, at: usize) -> usize {

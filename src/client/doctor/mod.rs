@@ -9,7 +9,10 @@ mod installing;
 mod loading;
 mod log;
 mod packages;
+#[cfg(test)]
+mod paste_tests;
 mod ranking;
+mod reader;
 mod remedy;
 mod shown;
 mod symbol;
