@@ -4,11 +4,14 @@ use crate::inspect;
 use crate::label::Label;
 use crate::python::WheelName;
 
-/// The ELF, PE and fatbin readers.
+/// The readers of ELF, PE, GPU code and assertions.
 pub fn library(bytes: &[u8]) {
     let member = inspect::read_member("c10.dll", bytes.len() as u64, || Ok(bytes))
         .expect("memory can be read");
     inspect::contents(member.as_slice());
+    // A sample is the start of a longer file.
+    let sample = inspect::sample_member("c10.dll", 1 << 30, bytes).expect("memory can be read");
+    inspect::contents(sample.as_slice());
 }
 
 /// Wheel names, and the labels in them.

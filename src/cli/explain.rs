@@ -99,15 +99,30 @@ fn needs_and_claims(matrix: &Matrix<'_>, build: &Build<'_>) -> Vec<String> {
         describe(&needs.cxx11abi, ToString::to_string),
         |label| said(label.cxx11abi),
     );
+    let archs = needs.archs().iter().join(" ");
     axis(
         "archs",
-        describe(&needs.gpu_code, |_| needs.archs().iter().join(" ")),
+        if needs.has_only_sampled_gpus() {
+            format!("{archs}, from a sample of its binary")
+        } else {
+            describe(&needs.gpu_code, |_| archs.clone())
+        },
         |label| label.archs.iter().join(" "),
     );
     if !needs.variant.is_empty() {
         axis("variant", needs.variant.to_string(), |label| {
             label.variant.to_string()
         });
+    }
+    if let Some(contents) = &build.listing.file.contents {
+        if let Some(traces) = &contents.torch {
+            lines.push(field("binary", format!("it {}", traces.finding())));
+        }
+        lines.extend(
+            contents
+                .sample_notice()
+                .map(|notice| field("sample", notice)),
+        );
     }
     lines
 }

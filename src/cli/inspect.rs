@@ -7,7 +7,9 @@ use rayon::prelude::*;
 
 use super::output::{self, count};
 use super::{Outcome, Result};
-use crate::inspect::description::{Archs, MemberDescription, VerdictDescription, WheelDescription};
+use crate::inspect::description::{
+    Archs, Extent, MemberDescription, VerdictDescription, WheelDescription,
+};
 use crate::inspect::{self, Inspection, TorchLibraries};
 use crate::model::Link;
 use crate::net;
@@ -25,6 +27,9 @@ pub(super) struct Arguments {
     /// Look for what the wheels need in this torch: its wheel, or an environment that has it
     #[arg(long, value_name = "TORCH")]
     against: Option<PathBuf>,
+    /// Of a wheel at a URL, read only the start of each library, as `sync` does at first
+    #[arg(long)]
+    sample: bool,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -34,19 +39,22 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     let torch = arguments.against.as_deref().map(read_torch).transpose()?;
     // Wheels differ greatly in size, so each is a task of its own.
     let places = arguments.wheels.par_iter().with_max_len(1);
-    let files: Vec<_> = places.map(|place| read(place)).collect::<Result<_>>()?;
+    let files: Vec<_> = places
+        .map(|place| read(place, arguments.sample))
+        .collect::<Result<_>>()?;
 
     let mut report = Report::default();
     let mut wheels = Vec::new();
     for file in &files {
         match &file.inspection {
-            Ok(inspection) => {
+            Ok((inspection, extent)) => {
                 for problem in inspection.problems() {
                     report.push(Code::UnreadBinary, &file.origin, problem);
                 }
                 wheels.push(WheelDescription::new(
                     &file.name,
                     inspection,
+                    *extent,
                     torch.as_ref(),
                 ));
             }
@@ -75,36 +83,52 @@ struct InspectedFile {
     origin: Origin,
     name: String,
     /// An `Err` says why the wheel is corrupt.
-    inspection: std::result::Result<Inspection, String>,
+    inspection: std::result::Result<(Inspection, Extent), String>,
 }
 
 /// Inspects the wheel at a path or URL.
-fn read(place: &str) -> Result<InspectedFile> {
+fn read(place: &str, wants_sample: bool) -> Result<InspectedFile> {
     if !place.contains("://") {
         let path = Path::new(place);
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        return inspect_file(path, place, &name);
+        return InspectedFile::new(place, &name, read_whole(path));
     }
     let link: Link = place
         .parse()
         .map_err(|reason| format!("a wheel's URL cannot be used: {reason}"))?;
-    let download =
-        net::download(link.as_str(), MAX_DOWNLOAD).map_err(|error| format!("{link}: {error}"))?;
-    inspect_file(download.path(), link.as_str(), &link.file_name())
+    let failed = |error| format!("{link}: {error}");
+    let reading = if wants_sample {
+        let sample = net::sample(link.as_str(), |file| inspect::sample(file, file.size));
+        let (inspection, fetched) = sample.map_err(failed)?;
+        inspection.map(|inspection| (inspection, Extent::Sample(fetched)))
+    } else {
+        let download = net::download(link.as_str(), MAX_DOWNLOAD).map_err(failed)?;
+        read_whole(download.path())
+    };
+    InspectedFile::new(link.as_str(), &link.file_name(), reading)
 }
 
-/// `place` and `name` are those by which the user knows the file at `path`.
-fn inspect_file(path: &Path, place: &str, name: &str) -> Result<InspectedFile> {
-    let inspection = match inspect::wheel(path) {
-        Ok(inspection) => Ok(inspection),
-        Err(inspect::Error::Corrupt(reason)) => Err(reason),
-        Err(inspect::Error::Io(error)) => return Err(error.into()),
-    };
-    Ok(InspectedFile {
-        origin: Origin::file(place),
-        name: name.to_owned(),
-        inspection,
-    })
+type Reading = std::result::Result<(Inspection, Extent), inspect::Error>;
+
+fn read_whole(path: &Path) -> Reading {
+    let (inspection, sha256) = inspect::wheel(path)?;
+    Ok((inspection, Extent::Whole(sha256)))
+}
+
+impl InspectedFile {
+    /// `place` and `name` are those by which the user knows the file.
+    fn new(place: &str, name: &str, reading: Reading) -> Result<Self> {
+        let inspection = match reading {
+            Ok(inspection) => Ok(inspection),
+            Err(inspect::Error::Corrupt(reason)) => Err(reason),
+            Err(inspect::Error::Io(error)) => return Err(error.into()),
+        };
+        Ok(Self {
+            origin: Origin::file(place),
+            name: name.to_owned(),
+            inspection,
+        })
+    }
 }
 
 fn wheel_lines(wheel: &WheelDescription<'_>) -> Vec<String> {
@@ -133,11 +157,19 @@ fn fact_rows(wheel: &WheelDescription<'_>) -> Vec<[String; 2]> {
             rows.push([format!("  {name}"), value]);
         }
     };
-    add("sha256", wheel.sha256.to_string());
+    add("sha256", wheel.sha256.iter().join(""));
     add(
         "size",
         count(wheel.size.try_into().unwrap_or(usize::MAX), "byte"),
     );
+
+    if let Some(read) = wheel.sampled {
+        let share = (read * 100).div_ceil(wheel.size.max(1));
+        add(
+            "sample",
+            format!("{share}% was read; the rest may have code for other GPUs"),
+        );
+    }
 
     let metadata = &wheel.metadata;
     let agreement = metadata.disagreement.as_deref();
@@ -168,12 +200,25 @@ fn fact_rows(wheel: &WheelDescription<'_>) -> Vec<[String; 2]> {
     add("runtime", cuda.chain(others).join(", "));
     add("toolkit", wheel.toolkits.iter().join(", "));
     add("torch", torch_text(wheel).to_owned());
-    for (library, floor) in [("glibc", wheel.glibc), ("GLIBCXX", wheel.glibcxx)] {
-        if let Some(floor) = floor {
-            add(library, format!("{floor} or later"));
-        }
+    if let Some(torch) = &wheel.torch {
+        add("which torch", format!("it {}", torch.traces.finding()));
+    }
+    add("glibc", glibc_text(wheel));
+    if let Some(floor) = wheel.glibcxx {
+        add("GLIBCXX", format!("{floor} or later"));
     }
     rows
+}
+
+fn glibc_text(wheel: &WheelDescription<'_>) -> String {
+    let mut floors = Vec::new();
+    for (accel, floor) in wheel.glibc_by_accel {
+        floors.push(format!("{floor} with {}", accel.title()));
+    }
+    match wheel.glibc {
+        Some(floor) if floors.is_empty() => format!("{floor} or later"),
+        _ => floors.join(", "),
+    }
 }
 
 fn gpu_code_text(wheel: &WheelDescription<'_>) -> String {
@@ -189,11 +234,11 @@ fn gpu_code_text(wheel: &WheelDescription<'_>) -> String {
 }
 
 fn archs_text(archs: &Archs) -> String {
-    let (Some(sass), Some(ptx)) = (&archs.sass, &archs.ptx) else {
+    let (Some(sass), Some(ptx), Some(gfx)) = (&archs.sass, &archs.ptx, &archs.gfx) else {
         return "unknown".to_owned();
     };
     let mut kinds = Vec::new();
-    for (kind, numbers) in [("SASS", sass), ("PTX", ptx)] {
+    for (kind, numbers) in [("SASS", sass), ("PTX", ptx), ("gfx", gfx)] {
         if !numbers.is_empty() {
             kinds.push(format!("{kind} {}", numbers.join(" ")));
         }
@@ -220,6 +265,8 @@ fn torch_text(wheel: &WheelDescription<'_>) -> &'static str {
 fn member_row(member: &MemberDescription<'_>) -> [String; 2] {
     let gpu_code = if !member.read {
         "not read".to_owned()
+    } else if member.archs.sass.is_none() && member.sampled {
+        "no GPU code at its start".to_owned()
     } else if member.archs.sass.is_none() {
         "GPU code for unknown targets".to_owned()
     } else if member.images == 0 {

@@ -85,6 +85,7 @@ enum Kind {
 
 /// One object of `--json`. Unknown is `null`.
 #[derive(Serialize)]
+#[expect(clippy::struct_excessive_bools, reason = "these are keys of the JSON")]
 struct Listed<'a> {
     kind: Kind,
     filename: Option<&'a str>,
@@ -109,6 +110,8 @@ struct Listed<'a> {
     ptx: Option<Vec<Arch>>,
     variant: Option<&'a Variant>,
     glibc: Option<Dotted>,
+    /// Only the start of its libraries was read.
+    sampled: bool,
     evidence: EvidenceOfNeeds,
     targets: Vec<&'a str>,
     withheld: Option<String>,
@@ -116,6 +119,9 @@ struct Listed<'a> {
     sha256: Option<Sha256>,
     size: Option<u64>,
     log: Option<&'a Link>,
+    /// For a kernel, the Python that loads it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    get_kernel: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -140,7 +146,7 @@ impl<'a> Listed<'a> {
             (needs.known_torch(), needs.torch.evidence())
         };
         let (mut archs, mut ptx) = (None, None);
-        if needs.gpu_code.is_known() {
+        if needs.has_known_gpu_code() {
             let (portable, native): (Vec<_>, _) = needs
                 .archs()
                 .into_iter()
@@ -169,11 +175,15 @@ impl<'a> Listed<'a> {
             ptx,
             variant: (!needs.variant.is_empty()).then_some(&needs.variant),
             glibc: needs.glibc,
+            sampled: false,
             evidence: EvidenceOfNeeds {
                 accel: needs.accel.evidence(),
                 torch: torch_evidence,
                 cxx11abi: needs.cxx11abi.evidence(),
-                archs: needs.gpu_code.evidence(),
+                archs: needs
+                    .gpu_code
+                    .evidence()
+                    .or(needs.has_only_sampled_gpus().then_some(Evidence::Binary)),
             },
             targets: Vec::new(),
             withheld: None,
@@ -181,6 +191,7 @@ impl<'a> Listed<'a> {
             sha256: None,
             size: None,
             log: context.audit.as_ref().and_then(|audit| audit.log.as_ref()),
+            get_kernel: None,
         }
     }
 
@@ -198,6 +209,11 @@ impl<'a> Listed<'a> {
             yanked: build.yanked,
             sha256: listing.file.sha256,
             size: listing.file.size,
+            sampled: listing
+                .file
+                .contents
+                .as_ref()
+                .is_some_and(|it| it.is_sample),
             ..Self::new(
                 matrix,
                 &listing.name.project,
@@ -222,6 +238,7 @@ impl<'a> Listed<'a> {
         Self {
             kind: Kind::Kernel,
             url: kernel.link.as_ref(),
+            get_kernel: kernel.loading_snippet(),
             version: kernel.version.map(|version| version.to_string().into()),
             ..Self::new(matrix, &kernel.name, &kernel.context, needs)
         }

@@ -1,5 +1,6 @@
 //! `wheelgrid sync`
 
+use std::collections::HashSet;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -8,8 +9,11 @@ use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 
 use super::output::{self, count};
 use super::{Inputs, Outcome, Result};
-use crate::config::Overrides;
+use crate::config::{Overrides, Settings};
+use crate::matrix::Matrix;
+use crate::model::Link;
 use crate::report::{Level, Report};
+use crate::sources;
 use crate::sources::sync::{self, Options, Progress, Summary};
 
 /// How many wheels of each kind of change are named before the rest are counted.
@@ -20,7 +24,7 @@ const SHOWN: usize = 20;
 pub(super) struct Arguments {
     #[command(flatten)]
     inputs: Inputs,
-    /// How much to download in whole wheels, to hash and inspect them; later runs go on from there
+    /// How much to download, first to sample wheels and then to hash and inspect them whole; later runs go on from there
     #[arg(long, value_name = "SIZE", default_value = "4GiB")]
     budget: ByteSize,
     /// Believe a source that has lost most of its files
@@ -44,6 +48,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     let settings = arguments.inputs.settings(Overrides::default())?;
     let options = Options {
         budget: arguments.budget.as_u64(),
+        find_pinned,
         accept_removals: arguments.accept_removals,
         accepted_repositories: arguments.accept_repository.clone(),
         recheck: arguments.recheck,
@@ -72,6 +77,19 @@ pub(super) fn run(arguments: &Arguments) -> Result {
         Level::Error
     };
     Ok(Outcome::findings_if(report.has(failing_level)))
+}
+
+/// This only orders the downloads. What is wrong with the catalog is for `build` to say.
+fn find_pinned(settings: &Settings) -> HashSet<Link> {
+    let mut unheard = Report::default();
+    let Ok(catalog) = sources::read(settings, &mut unheard) else {
+        return HashSet::new();
+    };
+    let matrix = Matrix::new(&catalog, settings, &mut unheard);
+    let pinned = matrix.pinned_builds();
+    pinned
+        .filter_map(|build| build.listing.link.clone())
+        .collect()
 }
 
 fn describe(summary: &Summary, is_verbose: bool) -> Vec<String> {
@@ -110,9 +128,10 @@ fn describe(summary: &Summary, is_verbose: bool) -> Vec<String> {
 fn say_what_is_left(summary: &Summary) {
     if summary.uninspected > 0 {
         output::say(format!(
-            "{} still to download, {} without a hash and {} without METADATA: \
+            "{} still to download, {} known from a sample, {} without a hash and {} without METADATA: \
              sync again, or raise --budget",
             count(summary.uninspected, "wheel"),
+            summary.sampled,
             summary.without_hash,
             summary.without_metadata
         ));

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Doubt, Environment, Mismatch, Need, Needs};
 use crate::python::{Os, WheelTags};
-use crate::pytorch::{Accel, Backend, Coverage, Gpu};
+use crate::pytorch::{Accel, Arch, Backend, Coverage, Gpu};
 
 #[derive(Debug)]
 pub(crate) enum Fit<'a> {
@@ -61,7 +61,7 @@ pub(crate) fn fit<'a>(tags: &'a WheelTags, needs: &'a Needs, environment: &Envir
 pub(crate) fn open_questions(needs: &Needs) -> Vec<Doubt<'_>> {
     let mut doubts = Vec::new();
     if needs.torch == Need::Unknown && needs.container.is_none() {
-        doubts.push(Doubt::TorchUnknown);
+        doubts.push(doubt_of_unknown_torch(needs));
     }
     if needs.accel == Need::Unknown {
         doubts.push(Doubt::AccelUnknown);
@@ -70,6 +70,13 @@ pub(crate) fn open_questions(needs: &Needs) -> Vec<Doubt<'_>> {
         doubts.push(Doubt::Variant(&needs.variant));
     }
     doubts
+}
+
+fn doubt_of_unknown_torch(needs: &Needs) -> Doubt<'_> {
+    match &needs.torch_traces {
+        Some(traces) => Doubt::TorchUndecided(traces),
+        None => Doubt::TorchUnknown,
+    }
 }
 
 struct Judge<'a, 'e> {
@@ -106,9 +113,9 @@ impl Judge<'_, '_> {
         let Some(has) = self.environment.baseline else {
             return;
         };
-        let mut floors = self.needs.floors(self.tags, system);
-        if !floors.any(|floor| floor.is_none_or(|floor| has.satisfies(floor)))
-            && let Some(floor) = self.needs.lowest_floor(self.tags, system)
+        let floors = || self.needs.floors(self.tags, system, self.environment.accel);
+        if !floors().any(|floor| floor.is_none_or(|floor| has.satisfies(floor)))
+            && let Some(floor) = floors().flatten().min()
         {
             self.mismatches.push(Mismatch::Baseline(floor, has));
         }
@@ -151,7 +158,17 @@ impl Judge<'_, '_> {
             return;
         }
         match (&self.needs.torch, environment.torch) {
-            (Need::Unknown, _) if names_a_torch => self.doubts.push(Doubt::TorchUnknown),
+            (Need::Unknown, Some(has))
+                if let Some(traces) = &self.needs.torch_traces
+                    && !has.is_nightly()
+                    && traces.rules_out(has.version) =>
+            {
+                self.mismatches.push(Mismatch::TorchTraces(traces, has));
+                return;
+            }
+            (Need::Unknown, _) if names_a_torch => {
+                self.doubts.push(doubt_of_unknown_torch(self.needs));
+            }
             (&Need::Known(built, _), None) => self.doubts.push(Doubt::TorchUnstated(built)),
             (&Need::Known(built, _), Some(has)) if !built.accepts(has) => {
                 self.mismatches.push(Mismatch::Torch(built, has));
@@ -214,30 +231,50 @@ impl Judge<'_, '_> {
         let Some(gpu) = &self.environment.gpu else {
             return;
         };
-        let pieces = self.needs.gpu_pieces();
-        if pieces.is_empty() {
+        let stated = self.needs.stated_gpu_pieces();
+        let sampled = &self.needs.sampled_gpu_code;
+        let is_sampled = sampled.iter().any(|piece| gpu.is_of_maker_in(piece));
+        if !stated.is_empty() {
+            self.gpu_in_stated_code(gpu, &stated);
+        } else if !is_sampled {
             self.gpu_without_known_code(gpu);
-            return;
         }
-        match gpu.coverage(&pieces) {
-            Coverage::All => {}
-            Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
-            // Only NVIDIA's code is read from a binary, so a wheel for several makers may have more.
-            Coverage::None
-                if matches!(gpu, Gpu::Amd(_)) && self.has_library_among_others(Backend::Rocm) =>
-            {
-                self.doubts.push(Doubt::GpusUnknown);
+        if is_sampled {
+            // Each source file may have a list of its own, so a sample proves neither fit nor failure.
+            match gpu.coverage(sampled) {
+                Coverage::All if stated.is_empty() => {
+                    self.doubts.push(Doubt::GpuOnlySampled(gpu.clone()));
+                }
+                Coverage::All => {}
+                Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
+                Coverage::None => self.doubts.push(Doubt::GpuNotInSample(gpu.clone())),
             }
-            Coverage::None => self
-                .mismatches
-                .push(Mismatch::Gpu(self.needs.archs(), gpu.clone())),
         }
     }
 
-    fn has_library_among_others(&self, backend: Backend) -> bool {
+    fn gpu_in_stated_code(&mut self, gpu: &Gpu, pieces: &[Vec<Arch>]) {
+        let names_its_maker = pieces.iter().any(|piece| gpu.is_of_maker_in(piece));
+        match gpu.coverage(pieces) {
+            Coverage::All => {}
+            Coverage::Some => self.doubts.push(Doubt::PartOfGpuCode(gpu.clone())),
+            // A wheel for several makers may have code for this one in a form that was not read.
+            Coverage::None if !names_its_maker && self.has_library_among_others(gpu) => {
+                self.doubts.push(Doubt::GpusUnknown);
+            }
+            Coverage::None => {
+                let mut archs = self.needs.archs();
+                if names_its_maker {
+                    archs.retain(|arch| gpu.is_of_maker_in(std::slice::from_ref(arch)));
+                }
+                self.mismatches.push(Mismatch::Gpu(archs, gpu.clone()));
+            }
+        }
+    }
+
+    fn has_library_among_others(&self, gpu: &Gpu) -> bool {
         let accels = self.needs.accel.value();
         accels.is_some_and(|accels| {
-            accels.only().is_none() && accels.iter().any(|accel| accel.backend == backend)
+            accels.only().is_none() && accels.iter().any(|accel| can_drive(accel, gpu))
         })
     }
 
@@ -285,195 +322,4 @@ fn can_drive(accel: Accel, gpu: &Gpu) -> bool {
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::compat::{Accels, Evidence};
-    use crate::python::{Baseline, Dotted, Python, System};
-    use crate::pytorch::Torch;
-
-    fn machine() -> Environment {
-        Environment {
-            python: Some(Python::regular(12)),
-            system: Some(System::LINUX_X86_64),
-            baseline: Some(Baseline::Glibc(Dotted::new(&[2, 31]))),
-            torch: "2.9.1".parse().ok(),
-            accel: "cu128".parse().ok(),
-            cxx11abi: Some(true),
-            ..Environment::default()
-        }
-    }
-
-    fn known<T>(value: T) -> Need<T> {
-        Need::Known(value, Evidence::Rule)
-    }
-
-    fn built_for(torch: &str, accel: &str) -> Needs {
-        let accel: Accel = accel.parse().unwrap();
-        Needs {
-            torch: known(torch.parse().unwrap()),
-            accel: known(accel.into()),
-            ..Needs::default()
-        }
-    }
-
-    fn verdict_on(platform: &str, needs: &Needs, environment: &Environment) -> String {
-        let tags = WheelTags::parse("cp39", "abi3", platform);
-        let fit = fit(&tags, needs, environment);
-        let reasons = fit.reasons().join(" / ");
-        match fit {
-            Fit::Fits => "fits".to_owned(),
-            Fit::Unproven(_) => format!("unproven: {reasons}"),
-            Fit::Fails(_) => format!("fails: {reasons}"),
-        }
-    }
-
-    fn verdict(needs: &Needs) -> String {
-        verdict_on("linux_x86_64", needs, &machine())
-    }
-
-    #[test]
-    fn a_neighbouring_minor_fails() {
-        for (torch, accel, expected) in [
-            ("2.9.0", "cu12", "fits"),
-            (">=2.8", "cuda12.8.1", "fits"),
-            ("2.8", "cu128", "fails: built for torch 2.8; you have 2.9.1"),
-            (
-                "2.9",
-                "cu126",
-                "fails: built for CUDA 12.6; your torch is for CUDA 12.8",
-            ),
-            (
-                "2.9.0.dev20250801",
-                "cu128",
-                "fails: built for torch 2.9.0.dev20250801; you have 2.9.1",
-            ),
-        ] {
-            assert_eq!(verdict(&built_for(torch, accel)), expected);
-        }
-    }
-
-    #[test]
-    fn an_exact_release_and_a_range_in_metadata_fit_nothing_else() {
-        let pinning = |patch| Needs {
-            torch: known(Torch::exactly(Dotted::new(&[2, 9, patch]))),
-            ..built_for("2.9", "cu128")
-        };
-        assert_eq!(verdict(&pinning(1)), "fits");
-        assert_eq!(
-            verdict(&pinning(0)),
-            "fails: built for torch 2.9.0 only; you have 2.9.1"
-        );
-        let limited = Needs {
-            requires_torch: "<2.9.1".parse().ok(),
-            ..built_for("2.9", "cu128")
-        };
-        assert_eq!(
-            verdict(&limited),
-            "fails: requires torch<2.9.1; you have 2.9.1"
-        );
-    }
-
-    #[test]
-    fn the_unknown_is_unproven_and_the_free_fits() {
-        let with_torch = |torch| Needs {
-            torch,
-            ..built_for("2.9", "cu128")
-        };
-        assert_eq!(
-            verdict(&with_torch(Need::Unknown)),
-            "unproven: nothing says which torch it was built for"
-        );
-        assert_eq!(verdict(&with_torch(Need::Free)), "fits");
-    }
-
-    #[test]
-    fn any_one_of_several_accelerators_will_do() {
-        let with_libraries = |names: [&str; 2]| Needs {
-            accel: known(Accels(
-                names.iter().map(|name| name.parse().unwrap()).collect(),
-            )),
-            ..built_for("2.9", "cpu")
-        };
-        assert_eq!(verdict(&with_libraries(["cu12", "cu13"])), "fits");
-        assert_eq!(
-            verdict(&with_libraries(["cu11", "cu13"])),
-            "fails: built for CUDA 11 or CUDA 13; your torch is for CUDA 12.8"
-        );
-    }
-
-    #[test]
-    fn an_unknown_abi_is_taken_for_that_of_pytorchs_own_build() {
-        let needs = built_for("2.9", "cu128");
-        let old_abi = Needs {
-            cxx11abi: known(false),
-            ..needs.clone()
-        };
-        assert!(verdict(&old_abi).starts_with("fails: built with the pre-C++11 ABI"));
-        let custom_torch = Environment {
-            cxx11abi: Some(false),
-            ..machine()
-        };
-        assert_eq!(verdict_on("linux_x86_64", &old_abi, &custom_torch), "fits");
-        assert!(
-            verdict_on("linux_x86_64", &needs, &custom_torch)
-                .starts_with("unproven: nothing says which C++ ABI")
-        );
-    }
-
-    #[test]
-    fn the_binary_raises_the_glibc_floor_of_the_tag() {
-        let needs = built_for("2.9", "cu128");
-        let newer = Needs {
-            glibc: "2.32".parse().ok(),
-            ..needs.clone()
-        };
-        let on = |platform, needs| verdict_on(platform, needs, &machine());
-        assert_eq!(on("manylinux_2_28_x86_64", &needs), "fits");
-        assert_eq!(
-            on("manylinux_2_28_x86_64", &newer),
-            "fails: needs glibc 2.32; you have glibc 2.31"
-        );
-        assert_eq!(
-            on("musllinux_1_2_x86_64", &needs),
-            "fails: needs musl 1.2; you have glibc 2.31"
-        );
-    }
-
-    #[test]
-    fn a_gpu_is_judged_piece_by_piece() {
-        let on = |gpu: &str, needs| {
-            verdict_on(
-                "linux_x86_64",
-                needs,
-                &Environment {
-                    gpu: gpu.parse().ok(),
-                    ..machine()
-                },
-            )
-        };
-        let unread = built_for("2.9", "cu128");
-        let pieces = serde_json::from_str(r#"[["sm80", "ptx80"], ["sm90a"]]"#).unwrap();
-        let two_pieces = Needs {
-            gpu_code: known(pieces),
-            ..unread.clone()
-        };
-        let hopper = Needs {
-            variant: "hopper".parse().unwrap(),
-            ..unread.clone()
-        };
-        assert_eq!(on("sm90", &two_pieces), "fits");
-        assert_eq!(
-            on("sm120", &two_pieces),
-            "unproven: only part of its GPU code runs on sm120"
-        );
-        assert_eq!(
-            on("sm89", &hopper),
-            "fails: has GPU code for sm90; yours is sm89"
-        );
-        assert_eq!(on("sm90", &hopper), "fits");
-        assert_eq!(
-            on("sm90", &unread),
-            "unproven: nothing says which GPUs it has code for"
-        );
-    }
-}
+mod tests;

@@ -1,12 +1,15 @@
 //! What a build needs of the place where it is installed, and on whose word.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use serde::Serialize;
 use smallvec::SmallVec;
 
+use crate::model::TorchTraces;
 use crate::python::{Baseline, Dotted, RequiresPython, System, VersionRange, WheelTags};
 use crate::pytorch::{Accel, Arch, Torch, Variant};
 
@@ -122,17 +125,23 @@ impl fmt::Display for Accels {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Needs {
     pub torch: Need<Torch>,
+    /// When its torch is unknown, the minors that its binary leaves possible.
+    pub torch_traces: Option<Arc<TorchTraces>>,
     pub accel: Need<Accels>,
     /// Whether torch must have the C++11 ABI. It is free everywhere but on Linux.
     pub cxx11abi: Need<bool>,
     /// For each piece of its GPU code, the architectures that it was compiled for. A label's list
     /// counts as one piece.
     pub gpu_code: Need<Vec<Vec<Arch>>>,
+    /// The pieces that a sample of its binary has. Other pieces may be for other GPUs.
+    pub sampled_gpu_code: Vec<Vec<Arch>>,
     /// The NVIDIA container whose torch it was built against.
     pub container: Option<Dotted>,
     pub variant: Variant,
     /// The floor that the binary shows, which may be above the platform tag's.
     pub glibc: Option<Dotted>,
+    /// For a wheel with alternative libraries, the floors of those that are loaded with each accelerator.
+    pub glibc_by_accel: BTreeMap<Accel, Dotted>,
     pub requires_python: Option<RequiresPython>,
     /// The range in its METADATA, such as `>=2.3,<3`. It places nothing, but installers obey it.
     pub requires_torch: Option<VersionRange>,
@@ -159,7 +168,7 @@ impl Needs {
 
     pub(crate) fn is_for_a_gpu(&self) -> bool {
         let names_gpu = |accels: &Accels| accels.iter().any(|accel| accel != Accel::CPU);
-        self.gpu_code.is_known() || self.accel.value().is_some_and(names_gpu)
+        self.has_known_gpu_code() || self.accel.value().is_some_and(names_gpu)
     }
 
     /// Whether it is known to work beside any torch and accelerator, as numpy is.
@@ -170,8 +179,25 @@ impl Needs {
             && self.variant.is_empty()
     }
 
-    /// Its pieces of GPU code, or else what its variant implies. Empty when they are unknown.
+    pub(crate) fn has_known_gpu_code(&self) -> bool {
+        self.gpu_code.is_known() || !self.sampled_gpu_code.is_empty()
+    }
+
+    /// Whether a sample is all that tells which GPUs it has code for.
+    pub(crate) fn has_only_sampled_gpus(&self) -> bool {
+        !self.sampled_gpu_code.is_empty() && self.stated_gpu_pieces().is_empty()
+    }
+
+    /// The most that is known of its GPU code, be it only a sample. Empty when nothing is.
     pub(crate) fn gpu_pieces(&self) -> Cow<'_, [Vec<Arch>]> {
+        if self.has_only_sampled_gpus() {
+            return Cow::Borrowed(&self.sampled_gpu_code);
+        }
+        self.stated_gpu_pieces()
+    }
+
+    /// All its pieces of GPU code, or else what its variant implies. Empty when they are unknown.
+    pub(super) fn stated_gpu_pieces(&self) -> Cow<'_, [Vec<Arch>]> {
         if let Some(pieces) = self.gpu_code.value() {
             return Cow::Borrowed(pieces);
         }
@@ -194,13 +220,21 @@ impl Needs {
             .collect()
     }
 
-    /// The floors of which a machine of `system` must meet one. A bare `linux` tag names none.
+    /// The floors of which a machine of `system` must meet one, beside a torch for `accel`. A bare
+    /// `linux` tag names none.
     pub(crate) fn floors(
         &self,
         tags: &WheelTags,
         system: System,
+        accel: Option<Accel>,
     ) -> impl Iterator<Item = Option<Baseline>> {
-        let in_binary = self.glibc.map(Baseline::Glibc);
+        let is_loaded = |built: &Accel| accel.is_some_and(|has| built.covers(has));
+        let loaded = self
+            .glibc_by_accel
+            .iter()
+            .filter(|(built, _)| is_loaded(built));
+        let highest = loaded.map(|(_, floor)| *floor).max().max(self.glibc);
+        let in_binary = highest.map(Baseline::Glibc);
         let platforms = tags
             .platforms()
             .iter()
@@ -213,6 +247,6 @@ impl Needs {
 
     /// The oldest C library or macOS that it is known to load with on `system`.
     pub(crate) fn lowest_floor(&self, tags: &WheelTags, system: System) -> Option<Baseline> {
-        self.floors(tags, system).flatten().min()
+        self.floors(tags, system, self.only_accel()).flatten().min()
     }
 }

@@ -63,6 +63,8 @@ pub(crate) struct Rank<'a> {
 pub(crate) enum Certainty {
     /// It fails, or is a variant that nothing asks for.
     NeverChosen,
+    /// A sample of it has no code for the GPU.
+    Unlikely,
     Doubtful,
     /// Only the GPU is in doubt.
     AllButGpu,
@@ -162,7 +164,10 @@ impl Certainty {
     fn of(candidate: Candidate<'_>, environment: &Environment) -> Self {
         let of_doubt = |doubt: &Doubt<'_>| match doubt {
             Doubt::Variant(_) => Self::NeverChosen,
-            Doubt::GpusUnknown | Doubt::PartOfGpuCode(_) => Self::AllButGpu,
+            Doubt::GpuNotInSample(_) => Self::Unlikely,
+            Doubt::GpusUnknown | Doubt::GpuOnlySampled(_) | Doubt::PartOfGpuCode(_) => {
+                Self::AllButGpu
+            }
             _ => Self::Doubtful,
         };
         match candidate.fit(environment) {

@@ -5,6 +5,7 @@ use std::fmt;
 use itertools::Itertools;
 
 use super::Accels;
+use crate::model::TorchTraces;
 use crate::python::{Baseline, Dotted, Python, RequiresPython, System, VersionRange, WheelTags};
 use crate::pytorch::{Accel, Arch, Gpu, Torch, Variant};
 
@@ -16,6 +17,8 @@ pub(crate) enum Mismatch<'a> {
     System(&'a WheelTags, System),
     Baseline(Baseline, Baseline),
     Torch(Torch, Torch),
+    /// Its torch is not known, and its binary shows that it is not this one.
+    TorchTraces(&'a TorchTraces, Torch),
     RequiresTorch(&'a VersionRange, Torch),
     Container(Dotted),
     Accel(&'a Accels, Accel),
@@ -28,6 +31,8 @@ pub(crate) enum Mismatch<'a> {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Doubt<'a> {
     TorchUnknown,
+    /// Its binary matches the environment's torch, and does not prove it.
+    TorchUndecided(&'a TorchTraces),
     /// The build names a torch, and the environment does not.
     TorchUnstated(Torch),
     OtherNightly(Torch),
@@ -40,6 +45,10 @@ pub(crate) enum Doubt<'a> {
     AbiUnstated(bool),
     GpusUnknown,
     PartOfGpuCode(Gpu),
+    /// A sample has code for this GPU, and the rest is unread.
+    GpuOnlySampled(Gpu),
+    /// A sample has none, so at least a part of the wheel does not run on it.
+    GpuNotInSample(Gpu),
     Variant(&'a Variant),
 }
 
@@ -56,6 +65,9 @@ impl Mismatch<'_> {
             Self::System(tags, _) => format!("built for {}", tags.system_text()),
             Self::Baseline(floor, _) => format!("needs {floor}"),
             Self::Torch(built, _) => format!("built for torch {}", built.title()),
+            Self::TorchTraces(traces, _) => {
+                format!("its binary is for torch {}", traces.candidates_text())
+            }
             Self::RequiresTorch(range, _) => format!("requires torch{range}"),
             Self::Container(release) => {
                 let (year, month) = (release.major(), release.minor().unwrap_or_default());
@@ -77,7 +89,9 @@ impl fmt::Display for Mismatch<'_> {
             Self::Python(_, has) | Self::RequiresPython(_, has) => write!(f, "; you have {has}"),
             Self::System(_, has) => write!(f, "; you have {has}"),
             Self::Baseline(_, has) => write!(f, "; you have {has}"),
-            Self::Torch(_, has) | Self::RequiresTorch(_, has) => write!(f, "; you have {has}"),
+            Self::Torch(_, has) | Self::TorchTraces(_, has) | Self::RequiresTorch(_, has) => {
+                write!(f, "; you have {has}")
+            }
             Self::Accel(_, has) => write!(f, "; your torch is for {}", has.title()),
             Self::Cxx11Abi(needed) => write!(f, "; your torch has the {} ABI", abi_name(!needed)),
             Self::Gpu(_, has) => write!(f, "; yours is {has}"),
@@ -91,6 +105,10 @@ impl Doubt<'_> {
     pub(crate) fn need(&self) -> String {
         match self {
             Self::TorchUnknown => "nothing says which torch it was built for".to_owned(),
+            Self::TorchUndecided(traces) => format!(
+                "its binary matches torch {}, and nothing says for sure",
+                traces.candidates_text()
+            ),
             Self::TorchUnstated(built) => format!("built for torch {}", built.title()),
             Self::OtherNightly(built) => format!("built for the nightly torch {built}"),
             Self::AccelUnknown => {
@@ -101,6 +119,12 @@ impl Doubt<'_> {
             Self::AbiUnstated(needed) => format!("built with the {} ABI", abi_name(*needed)),
             Self::GpusUnknown => "nothing says which GPUs it has code for".to_owned(),
             Self::PartOfGpuCode(gpu) => format!("only part of its GPU code runs on {gpu}"),
+            Self::GpuOnlySampled(gpu) => {
+                format!("a sample of it has code for {gpu}, and the rest is not read yet")
+            }
+            Self::GpuNotInSample(gpu) => {
+                format!("a sample of it has no code for {gpu}, so it will probably fail there")
+            }
             Self::Variant(variant) => format!("is the {variant} variant"),
         }
     }
@@ -117,6 +141,9 @@ impl fmt::Display for Doubt<'_> {
             Self::AbiUnstated(_) => ", and nothing says which your torch has",
             Self::Variant(_) => ", which may not suit your machine",
             Self::TorchUnknown
+            | Self::TorchUndecided(_)
+            | Self::GpuOnlySampled(_)
+            | Self::GpuNotInSample(_)
             | Self::AccelUnknown
             | Self::GpusUnknown
             | Self::PartOfGpuCode(_) => "",

@@ -107,6 +107,11 @@ impl HubRepository {
         format!("{}/api/{kind}/{}", self.site, self.name)
     }
 
+    /// Whether the address means all of a kernel's repository, whose builds lie on other branches than `main`.
+    pub(crate) fn is_whole_kernel(&self) -> bool {
+        self.kind == HubKind::Kernels && self.tree().is_none()
+    }
+
     /// `revision/folder`, unless the address means all of the main branch.
     pub(crate) fn tree(&self) -> Option<String> {
         if self.revision == MAIN_BRANCH && self.folder.is_empty() {

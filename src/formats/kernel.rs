@@ -1,4 +1,4 @@
-//! A Hugging Face kernel's `metadata.json`, and the name of the variant folder that holds it.
+//! A Hugging Face kernel's `metadata.json`.
 //!
 //! Old builds lack most keys, so each is optional. Torch, CUDA and the platform are only in the
 //! folder's name, and the GPUs only in the file.
@@ -8,10 +8,10 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::Deserialize;
 
+use super::kernel_variant::Variant;
 use crate::label::Label;
 use crate::model::{Context, Kernel, KernelOrigin};
-use crate::python::{Dotted, System};
-use crate::pytorch::{Accel, Arch, Backend, Torch};
+use crate::pytorch::Arch;
 use crate::report::{Code, Report};
 
 pub(crate) const FILE_NAME: &str = "metadata.json";
@@ -96,11 +96,17 @@ impl Metadata {
         let known = Variant::parse(variant);
         if known.is_some() {
             context.tag = Some(variant.into());
+        } else if Variant::looks_like(variant) {
+            let message =
+                format!("the kernel variant `{variant}` is not understood, so it is left out");
+            report.push(Code::KernelVariant, &context.origin, message);
+            return None;
         }
         let Variant {
             mut label,
             works_with_any_torch,
             system,
+            python,
         } = known.unwrap_or_else(|| self.variant_by_files());
         let mut depends = self.python_depends.iter().collect_vec();
         if let Some(hardware) = &self.backend {
@@ -118,10 +124,12 @@ impl Metadata {
             label,
             works_with_any_torch,
             system,
+            python,
             license: self.license.clone(),
             depends: depends.unique().collect(),
             origins: self.origins(),
             repo: None,
+            revision: None,
             link: None,
             verified: None,
         })
@@ -139,9 +147,8 @@ impl Metadata {
             .as_ref()
             .is_some_and(|digest| !digest.files.keys().any(is_library));
         Variant {
-            label: Label::default(),
             works_with_any_torch,
-            system: None,
+            ..Variant::default()
         }
     }
 
@@ -191,155 +198,5 @@ fn name_on_pypi(alias: &str) -> &str {
         "tvm-ffi" => "apache-tvm-ffi",
         "onednn" => "onednn-devel",
         name => name,
-    }
-}
-
-/// What the name of a `build/<variant>/` folder says.
-pub(crate) struct Variant {
-    label: Label,
-    works_with_any_torch: bool,
-    system: Option<System>,
-}
-
-impl Variant {
-    pub(crate) fn parse(name: &str) -> Option<Self> {
-        match &name.split('-').collect_vec()[..] {
-            ["torch", "universal"] => Some(Self::python_alone(None)),
-            ["torch", backend] => Some(Self::python_alone(Some(accel(backend)?))),
-            [framework @ .., backend, cpu, os] => {
-                Self::compiled(framework, accel(backend)?, cpu, os)
-            }
-            _ => None,
-        }
-    }
-
-    fn python_alone(accel: Option<Accel>) -> Self {
-        Self {
-            label: Label {
-                accel: accel.into(),
-                ..Label::default()
-            },
-            works_with_any_torch: true,
-            system: None,
-        }
-    }
-
-    fn compiled(framework: &[&str], accel: Accel, cpu: &str, os: &str) -> Option<Self> {
-        let release = |word: &str| packed(word.strip_prefix("torch")?).map(Torch::release);
-        let (torch, cxx11abi) = match *framework {
-            ["tvm", ffi] if ffi.starts_with("ffi") => (None, None),
-            ["torch", "stable", abi] => (
-                Some(Torch::and_later(packed(abi.strip_prefix("abi")?)?)),
-                None,
-            ),
-            [torch] => (Some(release(torch)?), None),
-            [torch, abi @ ("cxx11" | "cxx98")] => (Some(release(torch)?), Some(abi == "cxx11")),
-            _ => return None,
-        };
-        let platform = match (os, cpu) {
-            ("linux", _) => format!("linux_{cpu}"),
-            ("darwin", _) => format!("macosx_11_0_{cpu}"),
-            ("windows", _) => format!("win_{cpu}"),
-            _ => return None,
-        };
-        Some(Self {
-            label: Label {
-                torch: torch.into(),
-                accel: Some(accel).into(),
-                cxx11abi: cxx11abi.into(),
-                ..Label::default()
-            },
-            works_with_any_torch: torch.is_none(),
-            system: Some(platform.parse().ok()?),
-        })
-    }
-}
-
-/// Here the first digit is always the major, so `210` is 2.10.
-fn packed(digits: &str) -> Option<Dotted> {
-    let (major, minor) = digits.split_at_checked(1)?;
-    Some(Dotted::new(&[major.parse().ok()?, minor.parse().ok()?]))
-}
-
-/// `cu128`, `rocm72`, `xpu20260` or `metal`.
-fn accel(word: &str) -> Option<Accel> {
-    let first_digit = word.find(|c: char| c.is_ascii_digit());
-    match word.split_at(first_digit.unwrap_or(word.len())) {
-        ("cu", _) => word.parse().ok(),
-        ("rocm", digits) => Some(Accel {
-            backend: Backend::Rocm,
-            version: packed(digits),
-        }),
-        ("npu", _) => Some(Accel {
-            backend: Backend::Cann,
-            version: None,
-        }),
-        (backend, _) => backend.parse().ok(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_variants_name_gives_its_torch_accelerator_and_system() {
-        let read = |name| {
-            let Variant {
-                label,
-                works_with_any_torch,
-                system,
-            } = Variant::parse(name)?;
-            let torch = label
-                .torch
-                .one()
-                .map_or_else(|| "any".into(), |torch| torch.to_string());
-            let rest = [
-                label.accel.one().map(|a| a.to_string()),
-                label.cxx11abi.one().map(|a| a.to_string()),
-                system.map(|s| s.to_string()),
-            ];
-            assert_eq!(works_with_any_torch, label.torch.is_silent());
-            Some(
-                [torch]
-                    .into_iter()
-                    .chain(rest.into_iter().flatten())
-                    .join(" "),
-            )
-        };
-        for (name, meaning) in [
-            (
-                "torch210-cxx11-cu128-x86_64-linux",
-                "2.10 cuda12.8 true linux_x86_64",
-            ),
-            (
-                "torch26-cxx98-cu118-aarch64-linux",
-                "2.6 cuda11.8 false linux_aarch64",
-            ),
-            ("torch213-metal-aarch64-darwin", "2.13 metal macosx_arm64"),
-            (
-                "torch213-cxx11-rocm72-x86_64-linux",
-                "2.13 rocm7.2 true linux_x86_64",
-            ),
-            ("torch29-xpu20260-x86_64-windows", "2.9 xpu win_amd64"),
-            (
-                "torch-stable-abi29-cu130-x86_64-linux",
-                ">=2.9 cuda13.0 linux_x86_64",
-            ),
-            ("tvm-ffi01-cu130-x86_64-linux", "any cuda13.0 linux_x86_64"),
-            ("torch-cuda", "any cuda"),
-            ("torch-universal", "any"),
-        ] {
-            assert_eq!(read(name).as_deref(), Some(meaning), "{name}");
-        }
-        for name in [
-            "",
-            "torch",
-            "torch-ext",
-            "lib.linux-x86_64-cpython-311",
-            "torch2-cpu-x86_64-linux",
-        ] {
-            assert_eq!(read(name), None, "{name}");
-        }
     }
 }

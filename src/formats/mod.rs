@@ -16,6 +16,7 @@ mod html;
 mod join;
 mod json;
 pub(crate) mod kernel;
+pub(crate) mod kernel_variant;
 mod lines;
 mod markdown;
 mod outline;

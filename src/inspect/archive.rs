@@ -70,6 +70,11 @@ impl ZipEntry {
     pub(super) fn size(&self) -> u64 {
         self.place.uncompressed_size_hint()
     }
+
+    /// Its size in the archive.
+    pub(super) fn stored_size(&self) -> u64 {
+        self.place.compressed_size_hint()
+    }
 }
 
 pub(super) struct Archive<R> {
@@ -115,25 +120,27 @@ impl<R: ReaderAt> Archive<R> {
 
     /// The member's bytes. Reading fails past its declared size, and at the end on a wrong CRC.
     pub(super) fn open(&self, entry: &ZipEntry) -> io::Result<impl Read> {
-        let stored = self
-            .zip
-            .get_entry(entry.place)
-            .map_err(io::Error::other)?
-            .reader();
-        let reader: Box<dyn Read> = if entry.is_deflated {
-            let capacity = buffer_size(entry.place.compressed_size_hint());
-            Box::new(DeflateDecoder::new(BufReader::with_capacity(
-                capacity, stored,
-            )))
-        } else {
-            Box::new(stored)
-        };
         Ok(CrcChecked {
-            reader,
+            reader: self.inflate(entry, u64::MAX)?,
             left: entry.size(),
             crc: Crc::new(),
             expected: entry.crc,
         })
+    }
+
+    /// As many of the member's bytes as its first `stored` bytes in the archive give. No CRC covers them.
+    pub(super) fn open_start(&self, entry: &ZipEntry, stored: u64) -> io::Result<impl Read> {
+        Ok(EndsWhereCut(self.inflate(entry, stored)?).take(entry.size()))
+    }
+
+    fn inflate(&self, entry: &ZipEntry, most_stored: u64) -> io::Result<Box<dyn Read + '_>> {
+        let member = self.zip.get_entry(entry.place).map_err(io::Error::other)?;
+        let stored = member.reader().take(most_stored);
+        if !entry.is_deflated {
+            return Ok(Box::new(stored));
+        }
+        let buffered = BufReader::with_capacity(buffer_size(entry.stored_size()), stored);
+        Ok(Box::new(DeflateDecoder::new(buffered)))
     }
 
     pub(super) fn metadata(&self) -> Result<MetadataFile, String> {
@@ -252,6 +259,18 @@ impl<R: ReaderAt> ReaderAt for Watched<R> {
             self.failure.get_or_init(|| failure);
         }
         Err(io::ErrorKind::Other.into())
+    }
+}
+
+/// Takes the end of a deflate stream that was cut on purpose for the end of the data.
+struct EndsWhereCut<R>(R);
+
+impl<R: Read> Read for EndsWhereCut<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        match self.0.read(buffer) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => Ok(0),
+            result => result,
+        }
     }
 }
 

@@ -138,7 +138,9 @@ impl<'a, Elf: FileHeader> Library<'a, Elf> {
             match linkage.name(self.sections.section_name(self.endian, section)?)? {
                 ".nv_fatbin" => linkage.fatbins.push(range),
                 "__nv_relfatbin" => linkage.relocatable_fatbins.push(range),
-                ".hip_fatbin" => linkage.other_gpu_code = Some(Backend::Rocm),
+                ".hip_fatbin" => linkage.hip_fatbins.push(range),
+                // Its GPU code is in another wheel.
+                ".rocm_kpack_ref" => linkage.other_gpu_code = Some(Backend::Rocm),
                 _ => {}
             }
         }
@@ -172,8 +174,7 @@ impl<'a, Elf: FileHeader> Library<'a, Elf> {
         while let Some((_, mut versions)) = needs.next()? {
             while let Some(version) = versions.next()? {
                 let name = linkage.name(version.name(self.endian, strings)?)?;
-                linkage.glibc = linkage.glibc.max(glibc(name));
-                linkage.glibcxx = linkage.glibcxx.max(glibcxx(name));
+                add_version(linkage, name);
             }
         }
         Ok(())
@@ -184,19 +185,37 @@ impl<'a, Elf: FileHeader> Library<'a, Elf> {
             .sections
             .symbols(self.endian, self.file, elf::SHT_DYNSYM)?;
         for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
-            let name = linkage.name(symbols.symbol_name(self.endian, symbol)?)?;
-            if !names::is_torch_symbol(name) {
-                continue;
-            }
-            if !symbol.is_undefined(self.endian) {
-                linkage.torch_exports.push(name.into());
-            } else if !symbol.is_weak() {
-                // A weak import may stay unresolved, so it is no need.
-                linkage.torch_imports.push(name.into());
-            }
+            let name = symbols.symbol_name(self.endian, symbol)?;
+            add_symbol(linkage, symbol, self.endian, name)?;
         }
         Ok(())
     }
+}
+
+/// Notes a symbol as an import or an export, if it is torch's.
+pub(super) fn add_symbol<S: Sym>(
+    linkage: &mut Linkage,
+    symbol: &S,
+    endian: S::Endian,
+    name: &[u8],
+) -> Result<(), Unread> {
+    let name = linkage.name(name)?;
+    if !names::is_torch_symbol(name) {
+        return Ok(());
+    }
+    if !symbol.is_undefined(endian) {
+        linkage.torch_exports.push(name.into());
+    } else if !symbol.is_weak() {
+        // A weak import may stay unresolved, so it is no need.
+        linkage.torch_imports.push(name.into());
+    }
+    Ok(())
+}
+
+/// Notes a symbol version that the library needs, if it is one of the C or C++ library.
+pub(super) fn add_version(linkage: &mut Linkage, name: &str) {
+    linkage.glibc = linkage.glibc.max(glibc(name));
+    linkage.glibcxx = linkage.glibcxx.max(glibcxx(name));
 }
 
 fn glibc(symbol_version: &str) -> Option<Dotted> {

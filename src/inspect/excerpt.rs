@@ -40,6 +40,11 @@ impl Excerpt {
         self.size
     }
 
+    /// As much as was kept from the first byte on.
+    pub(super) fn start(&self) -> &[u8] {
+        self.kept_of(0..self.size).next().unwrap_or_default()
+    }
+
     /// Makes room for `ranges`, as far as the limit allows.
     pub(super) fn expect(&mut self, mut ranges: Vec<Range<u64>>) {
         for range in &mut ranges {

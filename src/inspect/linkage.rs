@@ -17,11 +17,13 @@ pub(crate) struct Linkage {
     pub torch_exports: Vec<Box<str>>,
     pub glibc: Option<Dotted>,
     pub glibcxx: Option<Dotted>,
-    /// It holds GPU code whose targets we do not read: ROCm's, or a cubin outside the usual sections.
+    /// It holds GPU code whose targets were not read, such as a cubin outside the usual sections.
     pub other_gpu_code: Option<Backend>,
     /// Where in the file its sections of CUDA code lie.
     pub(super) fatbins: Vec<Range<u64>>,
     pub(super) relocatable_fatbins: Vec<Range<u64>>,
+    /// Where its sections of ROCm code lie.
+    pub(super) hip_fatbins: Vec<Range<u64>>,
     /// The size of all the names read so far.
     name_bytes: usize,
 }

@@ -1,8 +1,11 @@
 //! One compiled file of a wheel, and what follows from its tables.
 
+use std::collections::BTreeSet;
+
 use super::gpu::GpuCode;
 use super::linkage::Linkage;
 use super::names;
+use super::torch::Assertion;
 use crate::python::Dotted;
 use crate::pytorch::{Accel, Backend};
 
@@ -16,9 +19,15 @@ pub(crate) enum Format {
     Pe,
     MachO,
     Wasm,
+    /// A sample found it named as a library, and could not read it.
+    Unknown,
 }
 
 impl Format {
+    pub(super) fn has_readable_tables(self) -> bool {
+        matches!(self, Self::Elf | Self::Pe)
+    }
+
     /// By the first bytes, since libraries have names such as `libnvjpeg.8dd2b5e6.so.12`.
     pub(super) fn of(head: &[u8]) -> Option<Self> {
         const DOS_HEADER: usize = 64;
@@ -46,14 +55,31 @@ pub(crate) struct Member {
     pub path: String,
     pub size: u64,
     pub format: Format,
-    /// None when its format is not one that we read, or it is damaged.
+    /// None when its format is not one that we read, it is damaged, or a sample did not reach its tables.
     pub linkage: Option<Linkage>,
     pub gpu: GpuCode,
+    pub assertions: BTreeSet<Assertion>,
+    /// Only its start was read, so it may have more GPU code, for other targets.
+    pub is_sample: bool,
     /// What could not be understood of an ELF or PE file.
     pub problem: Option<String>,
 }
 
 impl Member {
+    /// One of which nothing more is known yet.
+    pub(super) fn unread(path: &str, size: u64, format: Format) -> Self {
+        Self {
+            path: path.to_owned(),
+            size,
+            format,
+            linkage: None,
+            gpu: GpuCode::default(),
+            assertions: BTreeSet::new(),
+            is_sample: false,
+            problem: None,
+        }
+    }
+
     pub(crate) fn file_name(&self) -> &str {
         names::file_name(&self.path)
     }
@@ -105,16 +131,19 @@ impl Member {
         names::are_stable_abi(self.torch_imports())
     }
 
+    /// The backend for which it has code whose targets were not read.
+    pub(crate) fn unread_gpu_code(&self) -> Option<Backend> {
+        self.linkage.as_ref()?.other_gpu_code
+    }
+
+    pub(crate) fn glibc(&self) -> Option<Dotted> {
+        self.linkage.as_ref()?.glibc
+    }
+
     /// The accelerators that it links to or has code for, with repeats.
     pub(crate) fn accels(&self) -> impl Iterator<Item = Accel> {
-        let mut with_code = Vec::new();
-        if self.gpu.images > 0 {
-            with_code.push(Backend::Cuda);
-        }
-        if let Some(linkage) = &self.linkage {
-            with_code.extend(linkage.other_gpu_code);
-        }
-        let with_code = with_code.into_iter().map(|backend| Accel {
+        let with_code = self.gpu.backends().chain(self.unread_gpu_code());
+        let with_code = with_code.map(|backend| Accel {
             backend,
             version: None,
         });

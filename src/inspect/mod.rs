@@ -6,6 +6,7 @@ mod against;
 mod archive;
 pub(crate) mod description;
 mod elf;
+mod elf_start;
 mod excerpt;
 mod file;
 mod gpu;
@@ -14,8 +15,11 @@ mod member;
 mod names;
 mod pe;
 mod read;
+mod sample;
+mod scan;
 mod stream;
 mod summary;
+mod torch;
 
 #[cfg(test)]
 mod tests;
@@ -30,7 +34,10 @@ pub(crate) use file::{hash_file, sha256};
 pub(crate) use member::Member;
 pub(crate) use names::{cxx11abi, demangle, is_torch_symbol};
 pub(crate) use read::member as read_member;
+#[cfg(any(test, fuzzing))]
+pub(crate) use sample::member as sample_member;
 pub(crate) use summary::contents;
+pub(crate) use torch::newest_known_torch;
 
 use self::archive::Archive;
 use self::file::SharedFile;
@@ -46,10 +53,9 @@ pub(crate) enum Error {
     Corrupt(String),
 }
 
-/// All that one pass over a wheel shows.
+/// All that one pass over a wheel shows, or over a sample of it.
 #[derive(Debug)]
 pub(crate) struct Inspection {
-    pub sha256: Sha256,
     pub size: u64,
     pub metadata: MetadataFile,
     /// Its compiled members, by path.
@@ -71,8 +77,25 @@ pub(crate) fn metadata(reader: impl ReaderAt, size: u64) -> Result<MetadataFile,
     Archive::with(reader, size, Archive::metadata)
 }
 
-/// Reads every byte of a wheel, and checks each member against its CRC.
-pub(crate) fn wheel(path: &Path) -> Result<Inspection, Error> {
+/// Reads a wheel's METADATA and the start of each of its libraries.
+pub(crate) fn sample(reader: impl ReaderAt, size: u64) -> Result<Inspection, Error> {
+    let (metadata, members) = Archive::with(reader, size, |archive| {
+        Ok((archive.metadata()?, sample::members(archive)))
+    })?;
+    let contents = Contents {
+        is_sample: true,
+        ..contents(&members)
+    };
+    Ok(Inspection {
+        size,
+        metadata,
+        members,
+        contents,
+    })
+}
+
+/// Reads and hashes every byte of a wheel, and checks each member against its CRC.
+pub(crate) fn wheel(path: &Path) -> Result<(Inspection, Sha256), Error> {
     let file = SharedFile::open(path)?;
     let size = file.size;
     let read_archive = || {
@@ -86,13 +109,13 @@ pub(crate) fn wheel(path: &Path) -> Result<Inspection, Error> {
         rayon::join(read_archive, || file.sha256())
     };
     let (metadata, members) = archive?;
-    Ok(Inspection {
-        sha256: sha256?,
+    let inspection = Inspection {
         size,
         metadata,
         contents: contents(&members),
         members,
-    })
+    };
+    Ok((inspection, sha256?))
 }
 
 /// Reads an installed file as the member `name` of its wheel. None when it is not compiled code.

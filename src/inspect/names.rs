@@ -72,6 +72,21 @@ pub(crate) fn is_vendored(path: &str) -> bool {
     path.contains(".libs/") || path.contains(".dylibs/")
 }
 
+/// Whether a member's path is that of compiled code: `_C.pyd`, `libnvjpeg.8dd2b5e6.so.12`, or `bin/ptxas`.
+pub(super) fn is_named_as_compiled(path: &str) -> bool {
+    let name = file_name(path).to_ascii_lowercase();
+    let unversioned = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.');
+    match unversioned.rsplit_once('.') {
+        Some((_, extension)) => ["so", "pyd", "dll", "dylib", "exe", "wasm"].contains(&extension),
+        None => path.contains("/bin/") || path.contains(".data/scripts/"),
+    }
+}
+
+/// Whether `library` is torch's core, or a copy of it that was renamed, such as `libc10-1a2b.so`.
+pub(super) fn is_c10(library: &str) -> bool {
+    stem(library).split('-').next() == Some("c10")
+}
+
 pub(crate) fn is_torch_library(library: &str) -> bool {
     let extension = library.rsplit('.').next().unwrap_or_default();
     ["so", "dll", "dylib"]
@@ -128,7 +143,7 @@ pub(super) fn cuda_runtime(library: &str) -> Option<u16> {
 }
 
 /// Whether `symbol` is one of the C functions that make up torch's stable ABI.
-fn is_stable_abi(symbol: &str) -> bool {
+pub(super) fn is_stable_abi(symbol: &str) -> bool {
     symbol.starts_with("aoti_torch_") || symbol.starts_with("torch_")
 }
 

@@ -112,7 +112,8 @@ impl Library<'_> {
             match section.raw_name() {
                 b".nv_fatb" => linkage.fatbins.push(file_range(start, length)),
                 b"__nv_rel" => linkage.relocatable_fatbins.push(file_range(start, length)),
-                b".hip_fat" => linkage.other_gpu_code = Some(Backend::Rocm),
+                b".hip_fat" => linkage.hip_fatbins.push(file_range(start, length)),
+                b".rocm_kp" => linkage.other_gpu_code = Some(Backend::Rocm),
                 _ => {}
             }
         }

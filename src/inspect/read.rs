@@ -11,8 +11,9 @@ use rayon::prelude::*;
 use super::archive::{Archive, ZipEntry};
 use super::excerpt::Excerpt;
 use super::gpu::{self, Container, GpuCode};
-use super::linkage::Unread;
+use super::linkage::{Linkage, Unread};
 use super::member::{Format, Member};
+use super::scan::{Findings, Until, scan};
 use super::stream::Stream;
 use super::{elf, names, pe};
 use crate::pytorch::Backend;
@@ -60,18 +61,10 @@ pub(crate) fn member<R: Read>(
     open: impl Fn() -> io::Result<R>,
 ) -> io::Result<Option<Member>> {
     let mut stream = Stream::new(open()?, Excerpt::new(size));
-    let head = stream.peek(HEAD)?;
-    let format = Format::of(head);
-    let likely_tables = match format {
-        Some(Format::Elf) => Some(elf::likely_tables(head, size)),
-        Some(Format::Pe) => Some(pe::likely_tables(head)),
-        _ => None,
-    };
-    let mut containers = Vec::new();
-    if let Some(mut ranges) = likely_tables {
-        ranges.push(0..HEAD as u64);
-        stream.keep(ranges);
-        containers = gpu::scan(&mut stream)?;
+    let format = keep_likely_tables(&mut stream)?;
+    let mut findings = Findings::default();
+    if format.is_some_and(Format::has_readable_tables) {
+        findings = scan(&mut stream, Until::End)?;
     }
     // Only a read to the end checks the CRC, so every member gets one.
     stream.skip(u64::MAX)?;
@@ -85,8 +78,24 @@ pub(crate) fn member<R: Read>(
         Ok(stream.into_excerpt())
     };
     let mut member = from_tables(path, format, stream.into_excerpt(), read_again)?;
-    add_gpu_code(&mut member, &containers);
+    add_gpu_code(&mut member, &findings.containers);
+    member.assertions = findings.assertions;
     Ok(Some(member))
+}
+
+/// Tells the format of the file that `stream` is at the start of, and has it keep the file's tables.
+pub(super) fn keep_likely_tables(stream: &mut Stream<impl Read>) -> io::Result<Option<Format>> {
+    let size = stream.size();
+    let head = stream.peek(HEAD)?;
+    let format = Format::of(head);
+    let mut ranges = match format {
+        Some(Format::Elf) => elf::likely_tables(head, size),
+        Some(Format::Pe) => pe::likely_tables(head),
+        _ => return Ok(format),
+    };
+    ranges.push(0..HEAD as u64);
+    stream.keep(ranges);
+    Ok(format)
 }
 
 /// Reads only the tables of a file that allows seeking, and not its GPU code.
@@ -113,6 +122,32 @@ fn bytes_at(file: &impl ReaderAt, range: Range<u64>) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// None for a format whose tables we do not read.
+pub(super) fn tables(
+    path: &str,
+    format: Format,
+    excerpt: &Excerpt,
+) -> Option<Result<Linkage, Unread>> {
+    match format {
+        Format::Elf => Some(elf::read(excerpt)),
+        Format::Pe => Some(pe::read(
+            excerpt,
+            names::is_torch_library(names::file_name(path)),
+        )),
+        Format::MachO | Format::Wasm | Format::Unknown => None,
+    }
+}
+
+/// A member in which a pass over all of it found no GPU code. None if that pass missed a table.
+pub(super) fn from_one_pass(path: &str, format: Format, excerpt: &Excerpt) -> Option<Member> {
+    let mut member = Member {
+        linkage: Some(tables(path, format, excerpt)?.ok()?),
+        ..Member::unread(path, excerpt.size(), format)
+    };
+    add_gpu_code(&mut member, &[]);
+    Some(member)
+}
+
 /// Parses the tables, and has `fetch` add the ranges that turn out to be missing from `excerpt`.
 fn from_tables(
     path: &str,
@@ -120,21 +155,11 @@ fn from_tables(
     mut excerpt: Excerpt,
     fetch: impl Fn(Excerpt, Vec<Range<u64>>) -> io::Result<Excerpt>,
 ) -> io::Result<Member> {
-    let mut member = Member {
-        path: path.to_owned(),
-        size: excerpt.size(),
-        format,
-        linkage: None,
-        gpu: GpuCode::default(),
-        problem: None,
-    };
-    let is_torch = names::is_torch_library(member.file_name());
+    let mut member = Member::unread(path, excerpt.size(), format);
     let mut extra_passes = 0;
     let linkage = loop {
-        let linkage = match format {
-            Format::Elf => elf::read(&excerpt),
-            Format::Pe => pe::read(&excerpt, is_torch),
-            Format::MachO | Format::Wasm => return Ok(member),
+        let Some(linkage) = tables(path, format, &excerpt) else {
+            return Ok(member);
         };
         let missed = excerpt.expect_missed();
         if linkage.is_ok() || missed.is_empty() || extra_passes == MAX_EXTRA_PASSES {
@@ -157,15 +182,25 @@ fn add_gpu_code(member: &mut Member, containers: &[Container]) {
     };
     let linked = gpu::in_sections(&linkage.fatbins, containers);
     let relocatable = gpu::in_sections(&linkage.relocatable_fatbins, containers);
-    let (Some(linked), Some(relocatable)) = (linked, relocatable) else {
+    let (Some(mut linked), Some(relocatable)) = (linked, relocatable) else {
         // A list of only the targets that were understood would say that there are no others.
         linkage.other_gpu_code = Some(Backend::Cuda);
         member.problem = Some("its GPU code is in a layout that wheelgrid does not know".into());
         return;
     };
-    let has_code_elsewhere = linked.len() + relocatable.len() < containers.len();
-    if has_code_elsewhere {
+    let amd_containers = containers.iter().filter(|it| it.is_amd).count();
+    let nvidia_containers = containers.len() - amd_containers;
+    if linked.len() + relocatable.len() < nvidia_containers {
         linkage.other_gpu_code = Some(Backend::Cuda);
+    }
+    // ROCm has several ways to store code that are not read here, so the unknown is no problem.
+    match gpu::in_sections(&linkage.hip_fatbins, containers) {
+        Some(bundles) if bundles.len() == amd_containers => linked.extend(bundles),
+        _ => linkage.other_gpu_code = Some(Backend::Rocm),
+    }
+    let has_empty_section = !linkage.hip_fatbins.is_empty() && amd_containers == 0;
+    if has_empty_section {
+        linkage.other_gpu_code = Some(Backend::Rocm);
     }
     member.gpu = GpuCode::new(&linked, &relocatable, containers);
 }

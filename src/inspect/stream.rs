@@ -35,6 +35,10 @@ impl<R: Read> Stream<R> {
         self.position
     }
 
+    pub(super) fn size(&self) -> u64 {
+        self.excerpt.size()
+    }
+
     pub(super) fn left(&self) -> u64 {
         self.excerpt.size().saturating_sub(self.position)
     }

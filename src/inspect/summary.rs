@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::member::Member;
-use super::names;
-use crate::model::Contents;
+use super::member::{Format, Member};
+use super::{names, torch};
+use crate::model::{Contents, TorchTraces};
+use crate::python::Dotted;
 use crate::pytorch::{Accel, Arch, Backend};
 
 /// Sums up the members of one wheel, or of one installed package.
@@ -18,24 +19,34 @@ pub(crate) fn contents(members: &[Member]) -> Contents {
         .filter_map(|it| it.linkage.as_ref())
         .collect_vec();
     let all_are_read = linkages.len() == members.len();
-    // One member proves a need, but only all of them prove that there is none.
-    let if_proven = |is_needed: bool| (is_needed || all_are_read).then_some(is_needed);
+    let all_are_whole = all_are_read && members.iter().all(|it| !it.is_sample);
+    // A sample seldom finds the tables of a vendored library, since vendoring moves them.
+    let own_are_read = members
+        .iter()
+        .all(|it| it.linkage.is_some() || (it.is_sample && it.is_vendored()));
 
     let torch_users = torch_users(members);
     let torch_imports = torch_users.iter().flat_map(|user| &user.imports).copied();
+    let stable_abi = own_are_read && names::are_stable_abi(torch_imports);
+    let torch = torch_traces(members, &torch_users, stable_abi);
+    let links_torch = !torch_users.is_empty() || torch.is_some();
     let uses_accel = members.iter().any(|it| it.accels().next().is_some());
     let mut abis = members.iter().filter_map(Member::cxx11abi);
     Contents {
+        is_sample: false,
         native: !members.is_empty(),
-        links_torch: if_proven(!torch_users.is_empty()),
-        stable_abi: all_are_read && names::are_stable_abi(torch_imports),
+        // One member proves a need, but only all of them prove that there is none.
+        links_torch: (links_torch || all_are_read).then_some(links_torch),
+        stable_abi,
+        torch,
         cxx11abi: abis.all_equal_value().ok(),
-        uses_accel: if_proven(uses_accel),
+        uses_accel: (uses_accel || all_are_whole).then_some(uses_accel),
         cuda_runtimes: distinct(own.iter().filter_map(|it| it.cuda_runtime())),
         other_accels: other_accels(&own),
         toolkits: distinct(own.iter().filter_map(|it| it.gpu.toolkit)),
         gpu_code: gpu_code(&own),
         glibc: linkages.iter().filter_map(|it| it.glibc).max(),
+        glibc_by_accel: glibc_by_accel(members),
         glibcxx: linkages.iter().filter_map(|it| it.glibcxx).max(),
     }
 }
@@ -62,12 +73,97 @@ fn gpu_code(members: &[&Member]) -> Vec<Vec<Arch>> {
     if members.iter().any(|member| member.problem.is_some()) {
         return Vec::new();
     }
-    distinct(
-        members
-            .iter()
-            .flat_map(|member| &member.gpu.pieces)
-            .cloned(),
-    )
+    let mut pieces = distinct(members.iter().flat_map(|it| &it.gpu.pieces).cloned());
+    // AMD's targets are known only if they all are.
+    if members
+        .iter()
+        .any(|it| it.unread_gpu_code() == Some(Backend::Rocm))
+    {
+        pieces.retain(|piece| !matches!(piece[..], [Arch::Gfx(_), ..]));
+    }
+    pieces
+}
+
+/// For a wheel with a library for each of several accelerators, the floor of those that are loaded
+/// with each. Empty for any other wheel, and when the floors are all the same.
+fn glibc_by_accel(members: &[Member]) -> BTreeMap<Accel, Dotted> {
+    let mut floors = BTreeMap::new();
+    let mut shared_floor = None;
+    for member in members {
+        let Some(accel) = sole_accel(member) else {
+            shared_floor = shared_floor.max(member.glibc());
+            continue;
+        };
+        let floor = floors.entry(accel).or_insert(None);
+        *floor = member.glibc().max(*floor);
+    }
+    if floors.len() < 2 {
+        return BTreeMap::new();
+    }
+    floors.insert(Accel::CPU, None);
+    let with_shared =
+        |(accel, floor): (Accel, Option<Dotted>)| Some((accel, floor.max(shared_floor)?));
+    let floors: BTreeMap<_, _> = floors.into_iter().filter_map(with_shared).collect();
+    if floors.values().all_equal() {
+        return BTreeMap::new();
+    }
+    floors
+}
+
+/// The accelerator without which a member is not loaded: a major of CUDA, or another backend.
+fn sole_accel(member: &Member) -> Option<Accel> {
+    // Any of the wheel's own libraries may need a vendored one.
+    if member.is_vendored() {
+        return None;
+    }
+    let backend = member
+        .accels()
+        .map(|it| it.backend)
+        .all_equal_value()
+        .ok()?;
+    let version = match backend {
+        Backend::Cuda => Some(Dotted::new(&[member.cuda_runtime()?])),
+        _ => None,
+    };
+    Some(Accel { backend, version })
+}
+
+fn torch_traces(
+    members: &[Member],
+    users: &[TorchUser<'_>],
+    is_stable: bool,
+) -> Option<TorchTraces> {
+    // A wheel that brings its own torch does not depend on the one that is installed.
+    if members
+        .iter()
+        .any(|member| names::is_c10(member.file_name()))
+    {
+        return None;
+    }
+    let linked = users.iter().map(|user| (user.member, &user.imports[..]));
+    // A sample may have found a library's assertions and not its tables.
+    let unread = members
+        .iter()
+        .filter(|it| it.linkage.is_none() && !it.assertions.is_empty());
+    let libraries = linked
+        .chain(unread.map(|member| (member, &[][..])))
+        .map(|(member, imports)| torch::Library {
+            path: &member.path,
+            is_for_windows: member.format == Format::Pe,
+            assertions: &member.assertions,
+            imports,
+        })
+        .collect_vec();
+    if is_stable {
+        return torch::stable_traces(&libraries);
+    }
+    let uses_cxx = |library: &torch::Library<'_>| {
+        !library.assertions.is_empty() || !library.imports.iter().all(|it| names::is_stable_abi(it))
+    };
+    if !libraries.iter().any(uses_cxx) {
+        return None;
+    }
+    torch::traces(&libraries)
 }
 
 /// A member that links to torch.

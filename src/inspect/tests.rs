@@ -8,6 +8,9 @@ use rawzip::ReaderAt;
 
 use super::*;
 
+mod sampling;
+mod torch;
+
 const MAGIC: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 
 fn fixture(name: &str) -> Vec<u8> {
@@ -98,6 +101,62 @@ fn gpu_code_in_an_unknown_layout_is_unknown_and_not_absent() {
         let summed = contents(&[member, read(&fixture("extension.so")).unwrap()]);
         assert_eq!((summed.gpu_code.len(), summed.uses_accel), (0, Some(true)));
     }
+}
+
+#[test]
+fn amds_bundles_give_their_targets_piece_by_piece() {
+    for name in ["rocm-plain.so", "rocm-compressed.so"] {
+        let member = read(&fixture(name)).unwrap();
+        assert_eq!(
+            pieces(&member),
+            "gfx110x gfx115x gfx90a gfx942 | gfx942",
+            "{name}"
+        );
+        assert_eq!(
+            (member.gpu.images, member.unread_gpu_code()),
+            (4, None),
+            "{name}"
+        );
+    }
+}
+
+#[test]
+fn a_bundle_that_zlib_compressed_is_read_too() {
+    let mut bytes = fixture("rocm-plain.so");
+    let start = memchr::memmem::find(&bytes, b"__CLANG").unwrap();
+    let length = 1 + memchr::memmem::find(&bytes[start + 1..], b"__CLANG").unwrap();
+    let mut packer = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
+    packer.write_all(&bytes[start..start + length]).unwrap();
+    // It claims the room of the plain bundle, so that the library's layout stays.
+    let size = u32::try_from(length).unwrap().to_le_bytes();
+    let mut bundle = [
+        b"CCOB\x02\0\0\0",
+        &size[..],
+        &size,
+        &[0; 8],
+        &packer.finish().unwrap(),
+    ]
+    .concat();
+    bundle.resize(length, 0);
+    bytes[start..start + length].copy_from_slice(&bundle);
+    assert_eq!(
+        pieces(&read(&bytes).unwrap()),
+        "gfx110x gfx115x gfx90a gfx942 | gfx942"
+    );
+}
+
+#[test]
+fn one_bundle_for_an_unknown_target_makes_amds_targets_unknown_and_leaves_nvidias() {
+    let mut bytes = fixture("rocm-plain.so");
+    let target = memchr::memmem::rfind(&bytes, b"gfx942").unwrap();
+    bytes[target..target + 6].copy_from_slice(b"spirv_");
+    let members = [
+        &bytes,
+        &fixture("rocm-compressed.so"),
+        &fixture("extension.so"),
+    ];
+    let summed = contents(&members.map(|bytes| read(bytes).unwrap()));
+    assert_eq!(summed.gpu_code.concat().iter().join(" "), "sm80 ptx80");
 }
 
 #[test]
@@ -204,8 +263,19 @@ fn any_fixture() -> impl Strategy<Value = Vec<u8>> {
         "relocatable.so",
         "extension.so",
         "extension.dll",
+        "rocm-plain.so",
+        "rocm-compressed.so",
     ];
     proptest::sample::select(names).prop_map(fixture)
+}
+
+fn start_of_gpu_code(bytes: &[u8]) -> usize {
+    let starts = [MAGIC, b"__CLANG_OFFLOAD", b"CCOB"];
+    starts
+        .iter()
+        .filter_map(|start| memchr::memmem::find(bytes, start))
+        .min()
+        .unwrap()
 }
 
 fn damage() -> impl Strategy<Value = Vec<(Index, u8)>> {
@@ -229,7 +299,7 @@ proptest! {
 
     #[test]
     fn a_damaged_library_is_still_compiled_code(mut bytes in any_fixture(), damage in damage(), part in 0..3) {
-        let start = [64, memchr::memmem::find(&bytes, MAGIC).unwrap(), bytes.len() - 2048][usize::try_from(part).unwrap()];
+        let start = [64, start_of_gpu_code(&bytes), bytes.len() - 2048][usize::try_from(part).unwrap()];
         for (index, byte) in damage {
             *index.get_mut(&mut bytes[start..start + 1024]) = byte;
         }

@@ -138,7 +138,12 @@ impl<'a> InstallPlan<'a> {
 pub(crate) fn cautions(needs: &Needs) -> Vec<String> {
     let mut cautions = Vec::new();
     let pieces = needs.gpu_pieces();
-    if !pieces.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&pieces) != Coverage::All) {
+    if needs.has_only_sampled_gpus() {
+        let archs = needs.archs().iter().join(", ");
+        cautions.push(format!(
+            "probably for some GPUs only (a sample of it has {archs})"
+        ));
+    } else if !pieces.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&pieces) != Coverage::All) {
         cautions.push(format!(
             "for some GPUs only ({})",
             needs.archs().iter().format(", ")

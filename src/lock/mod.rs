@@ -14,15 +14,16 @@ mod writer;
 
 use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
+use std::sync::Arc;
 
 pub(crate) use metadata::MetadataKey;
 pub(crate) use source::{LockedGap, LockedKernel, LockedLocal, LockedSource};
 pub(crate) use store::{Error, Store};
-pub(crate) use wheel::{Listed, LockedContents, LockedWheel};
+pub(crate) use wheel::{Listed, LockedContents, LockedSample, LockedWheel};
 pub(crate) use writer::Writer;
 
 use crate::config::Source;
-use crate::model::{Link, Sha256};
+use crate::model::{Contents, Link, Sha256};
 
 #[derive(Debug, Default)]
 pub(crate) struct Lock {
@@ -101,6 +102,25 @@ impl Lock {
 
     pub(crate) fn contents_of(&self, wheel: &LockedWheel) -> Option<&LockedContents> {
         self.contents.get(&wheel.sha256()?)
+    }
+
+    /// Whether this program would find no more in `wheel` by reading all of it.
+    pub(crate) fn is_inspected(&self, wheel: &LockedWheel) -> bool {
+        self.contents_of(wheel)
+            .is_some_and(|contents| !contents.is_outdated())
+    }
+
+    /// The most that is known of what `wheel` holds. What an older inspector found is better than
+    /// nothing, and its GPUs are surer than a sample's.
+    pub(crate) fn known_contents(&self, wheel: &LockedWheel) -> Option<Arc<Contents>> {
+        match (self.contents_of(wheel), &wheel.sample) {
+            (Some(whole), Some(sample)) if whole.is_outdated() => Some(Arc::new(Contents {
+                torch: sample.found.torch.clone(),
+                ..Contents::clone(&whole.found)
+            })),
+            (Some(whole), _) => Some(Arc::clone(&whole.found)),
+            (None, sample) => Some(Arc::clone(&sample.as_ref()?.found)),
+        }
     }
 }
 

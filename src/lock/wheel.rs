@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::context::LockedContext;
 use super::metadata::MetadataKey;
+use crate::inspect::newest_known_torch;
 use crate::model::{Contents, INSPECTOR_VERSION, Link, Listing, Sha256, SourceId};
 use crate::python::{ProjectName, RequiresPython};
 use crate::report::Origin;
@@ -52,6 +53,10 @@ pub(crate) struct LockedWheel {
     /// The last try to download it did not get all of its bytes.
     #[serde(default, skip_serializing_if = "Not::not")]
     pub download_failed: bool,
+    /// What the start of its libraries shows, until all of it is read. It may have no hash to be kept under.
+    pub sample: Option<LockedSample>,
+    /// A sample was broken off, and takes more than so many bytes.
+    pub sample_exceeds: Option<u64>,
 }
 
 impl LockedWheel {
@@ -73,6 +78,8 @@ impl LockedWheel {
             dead: false,
             corrupt: None,
             download_failed: false,
+            sample: None,
+            sample_exceeds: None,
         }
     }
 
@@ -174,6 +181,28 @@ pub(crate) struct LockedContents {
 impl LockedContents {
     /// This program might find more in the same bytes.
     pub(crate) fn is_outdated(&self) -> bool {
-        self.inspector < INSPECTOR_VERSION
+        is_outdated(self.inspector, &self.found)
     }
+}
+
+/// What an inspector found in a part of a wheel.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct LockedSample {
+    pub inspector: u32,
+    pub found: Arc<Contents>,
+}
+
+impl LockedSample {
+    pub(crate) fn is_outdated(&self) -> bool {
+        is_outdated(self.inspector, &self.found)
+    }
+}
+
+fn is_outdated(inspector: u32, found: &Contents) -> bool {
+    // The tables of torch gain a minor every few months. That matters to few of the wheels.
+    let may_be_for_newer_torch = match (&found.torch, newest_known_torch()) {
+        (Some(traces), Some(newest)) => traces.may_change_with(newest),
+        _ => false,
+    };
+    inspector < INSPECTOR_VERSION || may_be_for_newer_torch
 }

@@ -58,6 +58,8 @@ pub(crate) enum Withheld {
     WrongProject,
     #[strum(to_string = "METADATA names another version")]
     WrongVersion,
+    #[strum(to_string = "its binary is for another torch")]
+    WrongTorch,
 }
 
 impl<'a> Build<'a> {
@@ -67,6 +69,7 @@ impl<'a> Build<'a> {
         let Resolved {
             needs,
             listed_for,
+            has_wrong_torch,
             remarks,
         } = resolve(&claims);
         let in_metadata = listing
@@ -91,7 +94,9 @@ impl<'a> Build<'a> {
             is_alternative: false,
             remarks,
         };
-        build.withheld = build.reason_to_withhold();
+        build.withheld = build
+            .reason_to_withhold()
+            .or(has_wrong_torch.then_some(Withheld::WrongTorch));
         if build.is_disowned() {
             build.remarks.clear();
         }

@@ -46,7 +46,7 @@ impl Fallback {
     fn of_build(build: &Build<'_>) -> Self {
         let needs = &build.needs;
         let names_a_build =
-            needs.is_for_a_torch() || needs.accel.is_known() || needs.gpu_code.is_known();
+            needs.is_for_a_torch() || needs.accel.is_known() || needs.has_known_gpu_code();
         // Nothing ties it to a torch or a GPU: it is pure, or unread and unlabelled.
         let is_untied = !names_a_build
             && !build.is_known_extension()

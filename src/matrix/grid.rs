@@ -50,6 +50,18 @@ impl<'a> Matrix<'a> {
         for_main_release.or_else(|| self.best_unyanked(&library.builds, tag, &any_release))
     }
 
+    /// The builds that some constraints file gives some row of its target, with repeats.
+    pub(crate) fn pinned_builds(&self) -> impl Iterator<Item = &Build<'a>> {
+        self.indexes_with_wheels().flat_map(move |index| {
+            let constrained = index
+                .libraries
+                .iter()
+                .filter(|here| self.is_constrained(here));
+            let cells = constrained.cartesian_product(self.tags(index).into_keys().collect_vec());
+            cells.filter_map(move |(here, tag)| self.pinned(index, here, tag))
+        })
+    }
+
     pub(crate) fn best_unyanked<'m>(
         &'m self,
         builds: &'m [BuildId],
@@ -101,10 +113,14 @@ impl<'a> Matrix<'a> {
             .iter()
             .filter(|cell| cell.tag == tag && !was_built(cell))
             .collect();
-        // Compiled kernels use the stable ABI, which free-threaded Python lacks.
         let loads = |build: &&KernelBuild<'_>| match build.kernel.system {
             None => true,
-            system => system == tag.system && tag.python.is_none_or(|python| !python.free_threaded),
+            system => {
+                system == tag.system
+                    && tag
+                        .python
+                        .is_none_or(|python| build.kernel.loads_in(python))
+            }
         };
         Cell {
             builds,

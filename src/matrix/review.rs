@@ -82,7 +82,7 @@ fn unknown_targets(matrix: &Matrix<'_>, library: &Library<'_>) -> Vec<Finding> {
         }
         let is_suspect = has_labelled_build
             || build.requires_torch()
-            || needs.gpu_code.is_known()
+            || needs.has_known_gpu_code()
             || build.is_known_extension();
         let message = match needs.accel {
             Need::Known(..) if build.links_torch() => "it links to torch, and nothing says which",

@@ -1,43 +1,13 @@
-//! Whole files: where they are kept while they are read, and what they may cost.
+//! Whole files, and where they are kept while they are read.
 
 use std::cell::Cell;
 use std::io::{self, BufWriter, Write};
 use std::path::Path;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use super::budget::Budget;
 use super::client::Client;
 use super::error::Error;
 use super::request::{Part, Request};
-
-/// The bytes that the downloads of one run may take, failed ones included.
-pub(crate) struct Budget {
-    /// What no download has reserved.
-    spare: AtomicU64,
-    received: AtomicU64,
-}
-
-impl Budget {
-    pub(crate) fn new(bytes: u64) -> Self {
-        Self {
-            spare: bytes.into(),
-            received: 0.into(),
-        }
-    }
-
-    pub(crate) fn spare(&self) -> u64 {
-        self.spare.load(Relaxed)
-    }
-
-    pub(crate) fn received(&self) -> u64 {
-        self.received.load(Relaxed)
-    }
-
-    /// Returns false, and reserves nothing, when so many bytes are not spare.
-    pub(crate) fn reserve(&self, bytes: u64) -> bool {
-        let less = |spare: u64| spare.checked_sub(bytes);
-        self.spare.try_update(Relaxed, Relaxed, less).is_ok()
-    }
-}
 
 impl Client {
     /// Downloads a file of up to `limit` bytes, which the caller has reserved in `budget`.
@@ -58,7 +28,7 @@ impl Client {
             sink.flush()?;
             drop(sink);
             let received = download.size;
-            budget.received.fetch_add(received, Relaxed);
+            budget.count_received(received);
             unused.set(limit.saturating_sub(received));
             match copied {
                 Ok(_) => Ok(download),
@@ -70,7 +40,7 @@ impl Client {
                 Err(error) => Err(Error::NoBudgetToRetry(Box::new(error))),
             }
         });
-        budget.spare.fetch_add(unused.get(), Relaxed);
+        budget.give_back(unused.get());
         result
     }
 }

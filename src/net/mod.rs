@@ -3,6 +3,7 @@
 //! Every call blocks, and any number of threads may share one [`Client`]. Every body has a limit,
 //! and no error holds a URL, since the last of a chain of redirects is usually signed.
 
+mod budget;
 mod client;
 mod download;
 mod error;
@@ -18,8 +19,9 @@ mod services;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use budget::{Allowance, Budget};
 pub(crate) use client::Client;
-pub(crate) use download::{Budget, Download};
+pub(crate) use download::Download;
 pub(crate) use error::Error;
 pub(crate) use pool::{WORKERS, concurrently, concurrently_by_host, stream};
 pub(crate) use read::{Document, Head};
@@ -37,4 +39,17 @@ pub(crate) fn download(url: &str, limit: u64) -> Result<Download, Error> {
     let request = Request::new(url)?.with_token();
     let endless = Budget::new(u64::MAX - limit);
     Client::patient(drop)?.download(&request, limit, &endless)
+}
+
+/// Lends `read` a zip archive to read by ranges, as `download` would fetch it. Also returns the
+/// number of bytes that were fetched.
+pub(crate) fn sample<T>(
+    url: &str,
+    read: impl FnOnce(&RemoteFile<'_>) -> T,
+) -> Result<(T, u64), Error> {
+    let (client, request) = (Client::patient(drop)?, Request::new(url)?.with_token());
+    let size = client.head(&request)?.size.ok_or(Error::NoRanges)?;
+    let endless = Budget::new(u64::MAX);
+    let result = RemoteFile::read(&client, &request, size, endless.allow(0), read)?;
+    Ok((result, endless.received()))
 }

@@ -119,15 +119,22 @@ impl Gpu {
 
     /// Each piece lists the architectures that it was compiled for.
     pub(crate) fn coverage(&self, pieces: &[Vec<Arch>]) -> Coverage {
-        match pieces
-            .iter()
-            .filter(|piece| piece.iter().any(|arch| arch.runs_on(self)))
-            .count()
-        {
+        let runs = |piece: &&Vec<Arch>| piece.iter().any(|arch| arch.runs_on(self));
+        // A wheel with libraries for both makers loads only those of one.
+        let needed = pieces.iter().filter(|piece| self.is_of_maker_in(piece));
+        match pieces.iter().filter(runs).count() {
             0 => Coverage::None,
-            runs if runs < pieces.len() => Coverage::Some,
+            running if running < needed.count() => Coverage::Some,
             _ => Coverage::All,
         }
+    }
+
+    /// Whether some of `archs` are for its maker's GPUs.
+    pub(crate) fn is_of_maker_in(&self, archs: &[Arch]) -> bool {
+        let is_amd = matches!(self, Self::Amd(_));
+        archs
+            .iter()
+            .any(|arch| matches!(arch, Arch::Gfx(_)) == is_amd)
     }
 }
 

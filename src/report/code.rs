@@ -62,9 +62,12 @@ codes! {
     UnreadablePath "unreadable-path" Warning "mend the link or the permissions, or remove it",
     UnreadBinary "unread-binary" Warning "state what the wheel needs in a [[rule]]",
     KernelDigest "kernel-digest" Warning "build the kernel again, or restore its files",
+    KernelVariant "kernel-variant" Warning "upgrade wheelgrid, or give the folder the name that kernel-builder gave it",
     // Weighing and placing
     ClaimsDisagree "claims-disagree" Warning "correct the weaker claim, or settle it with a [[rule]]",
     Overruled "overruled" Note "nothing, if the rule is right",
+    WrongTorch "wrong-torch" Warning "correct its label or build it again; if the label is right, say so in a [[rule]] with torch",
+    FloorRaised "floor-raised" Note "tell its publisher, since installers go by the floor in METADATA",
     TagDisagrees "tag-disagrees" Warning "move the wheel to the row that its file name describes",
     AmbiguousLabel "ambiguous-label" Warning "write the version with its dots, or add that [[rule]] to wheelgrid.toml",
     SpreadsheetNumber "spreadsheet-number" Warning "format the column as text, and type the version again",

@@ -245,19 +245,23 @@ pub(super) fn linked_accels(contents: &Contents) -> impl Iterator<Item = Accel> 
 }
 
 fn binary_label(contents: &Contents) -> Label {
-    Label {
+    let mut label = Label {
         accel: linked_accels(contents).all_equal_value().ok().into(),
         cxx11abi: contents.cxx11abi.into(),
-        archs: contents
+        ..Label::default()
+    };
+    // A sample's list is that of a few source files, so it overrules no label.
+    if !contents.is_sample {
+        label.archs = contents
             .gpu_code
             .iter()
             .flatten()
             .cloned()
             .sorted()
             .dedup()
-            .collect(),
-        ..Label::default()
+            .collect();
     }
+    label
 }
 
 fn metadata_label(metadata: &Metadata, name: &WheelName) -> Label {

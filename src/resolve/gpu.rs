@@ -31,6 +31,21 @@ pub(super) fn code(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Need<Vec<V
     Need::Known(pieces, winner)
 }
 
+/// What a sample has, unless the config states the GPUs.
+pub(super) fn sampled_code(claims: &Claims<'_>) -> Vec<Vec<Arch>> {
+    let mut stronger = claims
+        .labels()
+        .filter(|(evidence, _)| *evidence < Evidence::Binary);
+    match claims.contents {
+        Some(contents)
+            if contents.is_sample && stronger.all(|(_, label)| label.archs.is_empty()) =>
+        {
+            contents.gpu_code.clone()
+        }
+        _ => Vec::new(),
+    }
+}
+
 /// The config's strongest word, with those of the wheel's own labels.
 pub(super) fn variant(claims: &Claims<'_>) -> Variant {
     let mut variant = Variant::default();

@@ -9,13 +9,17 @@ mod gpu;
 mod remark;
 mod tags;
 mod torch;
+mod traces;
 mod weigh;
 
 pub(crate) use claims::Claims;
 pub(crate) use remark::Remark;
 
+use std::sync::Arc;
+
+use self::torch::TorchNeed;
 use crate::compat::{Evidence, Need, Needs};
-use crate::model::Kernel;
+use crate::model::{Contents, Kernel};
 use crate::python::{Os, Python};
 use crate::pytorch::Accel;
 
@@ -23,23 +27,35 @@ pub(crate) struct Resolved {
     pub needs: Needs,
     /// The Python of the row that lists it.
     pub listed_for: Option<Python>,
+    /// Its binary contradicts the only torch that it could be published for.
+    pub has_wrong_torch: bool,
     pub remarks: Vec<Remark>,
 }
 
 pub(crate) fn resolve(claims: &Claims<'_>) -> Resolved {
     let mut remarks = Vec::new();
-    let torch = torch::need(claims, &mut remarks);
+    let TorchNeed {
+        need: torch,
+        traces,
+        is_refuted,
+    } = torch::need(claims, &mut remarks);
     let accel = accel::need(claims, torch.value().copied(), &mut remarks);
     let uses_no_gpu = accel.is_free() || accel.value() == Some(&Accel::CPU.into());
     let needs = Needs {
         requires_torch: torch::required_range(claims, &torch, &mut remarks),
         torch,
+        torch_traces: traces.cloned().map(Arc::new),
         accel,
         gpu_code: gpu::code(claims, &mut remarks).or_free_if(uses_no_gpu || claims.tags.is_pure()),
+        sampled_gpu_code: gpu::sampled_code(claims),
         cxx11abi: cxx11abi(claims, &mut remarks),
         container: claims.labels().find_map(|(_, label)| label.container),
         variant: gpu::variant(claims),
-        glibc: claims.contents.and_then(|contents| contents.glibc),
+        glibc: claims.contents.and_then(Contents::shared_glibc),
+        glibc_by_accel: claims
+            .contents
+            .map(|it| it.glibc_by_accel.clone())
+            .unwrap_or_default(),
         requires_python: claims.requires_python.cloned(),
     };
     let listed_for = tags::listed_python(claims, &mut remarks);
@@ -47,6 +63,7 @@ pub(crate) fn resolve(claims: &Claims<'_>) -> Resolved {
     Resolved {
         needs,
         listed_for,
+        has_wrong_torch: is_refuted,
         remarks,
     }
 }

@@ -3,14 +3,23 @@
 use itertools::Itertools;
 
 use super::weigh::{self, Said};
-use super::{Claims, Remark};
+use super::{Claims, Remark, traces};
 use crate::compat::{Evidence, Need};
 use crate::label::{Claim, Hints};
+use crate::model::{Contents, TorchTraces};
 use crate::python::{Dotted, VersionRange};
 use crate::pytorch::{Torch, projects};
 use crate::report::Code;
 
-pub(super) fn need(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Need<Torch> {
+pub(super) struct TorchNeed<'a> {
+    pub need: Need<Torch>,
+    /// What its binary leaves possible, when the need is unknown.
+    pub traces: Option<&'a TorchTraces>,
+    /// Its binary contradicts the only torch that it could be published for.
+    pub is_refuted: bool,
+}
+
+pub(super) fn need<'a>(claims: &Claims<'a>, remarks: &mut Vec<Remark>) -> TorchNeed<'a> {
     let mut said = settled_claims(claims, remarks);
     let loose_floors = said
         .extract_if(.., |said| is_loose_floor(*said, claims))
@@ -22,6 +31,10 @@ pub(super) fn need(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Need<Torch
         }
     }
     add_floor_of_stable_binary(claims, &mut said);
+    let traces = traces::usable(claims).filter(|traces| speaks_of_labels(traces, &said, claims));
+    if let Some(traces) = traces {
+        traces::add_decided(traces, &mut said);
+    }
 
     let merged = weigh::merge(said, "torch", remarks);
     if let Some((winner, held)) = merged
@@ -37,11 +50,33 @@ pub(super) fn need(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Need<Torch
         ));
     }
     let need = weigh::into_need(merged, claims, "torch", remarks);
-    let need = narrowed_by_binary(need, claims).or_free_if(loads_without_torch(claims));
+    let mut need = narrowed_by_binary(need, claims).or_free_if(loads_without_torch(claims));
     if merged.is_none() && !need.is_free() {
         remarks.extend(describe_range(claims, &loose_floors));
     }
-    need
+    let mut is_refuted = false;
+    if let Some(traces) = traces {
+        need = traces::raise_floor(traces, need, remarks);
+        is_refuted = traces::refutes(traces, &need, claims, remarks);
+    }
+    if is_refuted {
+        need = Need::Unknown;
+    }
+    TorchNeed {
+        traces: traces.filter(|_| need == Need::Unknown),
+        need,
+        is_refuted,
+    }
+}
+
+/// False when the labels name a torch that the binary was not compared with, such as a newer one.
+fn speaks_of_labels(traces: &TorchTraces, said: &[Said<Torch>], claims: &Claims<'_>) -> bool {
+    let Some((_, labelled)) = weigh::merge(said.iter().copied(), "torch", &mut Vec::new()) else {
+        return true;
+    };
+    labelled
+        .readings()
+        .all(|torch| traces::was_compared_with(traces, torch, claims))
 }
 
 /// Each claim, with a packed version such as `torch211` read one way where that is possible.
@@ -54,6 +89,7 @@ fn settled_claims(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Vec<Said<To
     };
     let mut said = Vec::new();
     for (evidence, claim) in claims.on(|label| label.torch) {
+        let claim = traces::usable(claims).map_or(claim, |traces| traces::settle(traces, claim));
         said.push((evidence, claims.builds.settle_torch(claim, hints)));
     }
     if let Some(row) = said
@@ -92,6 +128,9 @@ fn with_lost_zero(
     {
         either = either.and(*claim);
     }
+    if let Some(traces) = traces::usable(claims) {
+        either = traces::settle(traces, either);
+    }
     let settled = claims.builds.settle_torch(either, hints).one()?;
     long.covers(settled.version).then_some(settled)
 }
@@ -118,9 +157,7 @@ fn add_floor_of_stable_binary(claims: &Claims<'_>, said: &mut Vec<Said<Torch>>) 
 /// Torch's C++ changes with each minor, so a binary that imports it loads in that minor alone,
 /// whatever its file name promises.
 fn narrowed_by_binary(need: Need<Torch>, claims: &Claims<'_>) -> Need<Torch> {
-    let imports_cxx = claims
-        .contents
-        .is_some_and(|contents| contents.links_torch == Some(true) && !contents.stable_abi);
+    let imports_cxx = claims.contents.is_some_and(Contents::imports_torch_cxx);
     match need {
         Need::Known(floor, Evidence::FileName | Evidence::Metadata)
             if floor.is_floor() && imports_cxx =>

@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 use base64::Engine;
 use base64::prelude::BASE64_STANDARD;
 use itertools::{EitherOrBoth, Itertools};
+use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use walkdir::WalkDir;
 
 use super::walk::{name_of, origin_of, relative};
-use crate::formats::kernel::{self, Digest, Metadata, Variant};
+use crate::config::HUB;
+use crate::formats::kernel::{self, Digest, Metadata};
+use crate::formats::kernel_variant::Variant;
 use crate::lock::LockedKernel;
 use crate::model::{Context, Kernel, SourceId};
 use crate::report::{Code, Origin, Report};
@@ -29,8 +32,9 @@ pub(super) fn in_folder(
             .take(kernel::MAX_BYTES as u64 + 1)
             .read_to_end(&mut bytes)?;
     }
-    let is_variant = Variant::parse(&name_of(folder)).is_some()
-        && folder.parent().is_some_and(|up| up.ends_with("build"));
+    let name = name_of(folder);
+    let is_variant =
+        (Variant::parse(&name).is_some() || Variant::looks_like(&name)) && is_in_build(folder);
     let metadata = match Metadata::parse(&bytes) {
         Some(metadata) => metadata,
         // The oldest builds have no such file.
@@ -39,6 +43,10 @@ pub(super) fn in_folder(
         None => return Ok(None),
     };
     described(&path, metadata, source, report)
+}
+
+fn is_in_build(folder: &Path) -> bool {
+    folder.parent().is_some_and(|up| up.ends_with("build"))
 }
 
 /// The build that the file at `path` describes.
@@ -65,7 +73,10 @@ pub(super) fn described(
     } else {
         None
     };
-    let variant = folder.map(name_of).unwrap_or_default();
+    // Outside `build/`, a folder whose name is not understood was never meant as a variant.
+    let is_variant =
+        |folder: &&Path| is_in_build(folder) || Variant::parse(&name_of(folder)).is_some();
+    let variant = folder.filter(is_variant).map(name_of).unwrap_or_default();
     let repository = match folder.and_then(Path::parent).and_then(Path::parent) {
         Some(repository) => name_of(repository),
         None => name_of(&path.with_extension("")),
@@ -122,9 +133,17 @@ pub(super) fn locked(
     let kernel = metadata.kernel(&build.variant, repository, context, report)?;
     Some(Kernel {
         repo: Some(build.repo.clone()),
+        revision: revision_for_client(build),
         link: Some(build.url.clone()),
         ..kernel
     })
+}
+
+/// The client loads only from the Hub's own kernel repositories, and no longer from a model's.
+fn revision_for_client(build: &LockedKernel) -> Option<String> {
+    let tree = format!("{HUB}/kernels/{}/tree/", build.repo);
+    let (revision, _) = build.url.as_str().strip_prefix(&tree)?.split_once('/')?;
+    Some(percent_decode_str(revision).decode_utf8().ok()?.into())
 }
 
 /// How the files in `folder` differ from `digest`. A path in the digest could lead anywhere, so only

@@ -138,8 +138,7 @@ fn add_facts(
     file.size = wheel.size.or(file.size);
     file.uploaded = file.uploaded.or(wheel.uploaded);
     file.metadata = metadata.cloned();
-    // What an older inspector found is better than nothing, until `sync` has read the wheel again.
-    file.contents = lock.contents_of(wheel).map(|it| Arc::clone(&it.found));
+    file.contents = lock.known_contents(wheel);
     file.locked_in = Some(wheel.sync);
     file.has_sidecar = wheel.sidecar;
     file.is_dead = wheel.dead;

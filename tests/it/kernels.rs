@@ -1,11 +1,13 @@
 //! Hugging Face kernels: on the pages, and in no index.
 
+use std::process::Command;
+
 use base64::Engine;
 use serde_json::{Value, json};
 use sha2::Digest;
 
 use crate::harness::mock::{Fault, Hub, Mock};
-use crate::harness::{Run, Sandbox};
+use crate::harness::{Listed, Run, Sandbox, tool};
 
 const VARIANT: &str = "torch29-cxx11-cu128-x86_64-linux";
 
@@ -201,4 +203,92 @@ fn a_hub_repository_is_locked_once_and_outlasts_an_outage() {
     hub.fail("/tree/", 1, Fault::Status(400, &[]));
     sync().exits(1).says("source-failed");
     assert_eq!(sandbox.files("catalogs/lock"), lock);
+}
+
+/// A build that is Python alone, which the client loads without torch.
+fn upload_build(hub: &Mock<Hub>, variant: &str, version: u32) {
+    let code = format!("VERSION = {version}\n");
+    let hash = base64::prelude::BASE64_STANDARD.encode(sha2::Sha256::digest(&code));
+    let metadata = json!({
+        "name": "wheels", "id": format!("_wheels_cpu_{version}"), "version": version, "license": "MIT",
+        "python-depends": [], "backend": {"type": "cpu"},
+        "digest": {"algorithm": "sha256", "files": {"__init__.py": hash}},
+    });
+    hub.edit()
+        .upload_plain(&format!("build/{variant}/__init__.py"), code);
+    hub.edit().upload_plain(
+        &format!("build/{variant}/metadata.json"),
+        metadata.to_string(),
+    );
+}
+
+fn synced(hub: &Mock<Hub>, address: &str) -> Listed {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "catalogs/wheelgrid.toml",
+        format!("[[source]]\nhuggingface = '{address}'"),
+    );
+    Run::of(sandbox.command(&["sync"]).env("HF_ENDPOINT", &hub.url)).exits(0);
+    Listed::in_sandbox(&sandbox, &[])
+}
+
+#[test]
+fn each_version_branch_is_read_and_the_real_client_runs_its_snippet() {
+    let hub = Mock::<Hub>::start();
+    for (branch, version) in [("v1", 1), ("v2", 2), ("trial", 3)] {
+        upload_build(&hub, "torch-cpu", version);
+        hub.edit().move_to_branch(branch);
+    }
+    let versions = synced(&hub, "kernels/acme/wheels").has("version", &["2", "1"]);
+    let trial = synced(&hub, "kernels/acme/wheels/tree/trial").has("version", &["3"]);
+
+    let snippets = [versions.column("get_kernel"), trial.column("get_kernel")].concat();
+    let script = snippets.join("\nprint(kernel.VERSION)\n") + "\nprint(kernel.VERSION)";
+    let home = Sandbox::new();
+    let mut python = Command::new(tool("kernels/bin/python"));
+    python
+        .args(["-c", &script])
+        .env_clear()
+        .env("HOME", home.path(""));
+    python
+        .env("HF_ENDPOINT", &hub.url)
+        .env("HF_HUB_DISABLE_TELEMETRY", "1")
+        .env("HF_HUB_DISABLE_XET", "1");
+    assert_eq!(Run::of(&mut python).exits(0).stdout, "2\n1\n3\n");
+}
+
+#[test]
+fn there_is_no_snippet_where_the_client_does_not_look() {
+    let hub = Mock::<Hub>::start();
+    upload_build(&hub, "torch-cpu", 1);
+    synced(&hub, "acme/wheels").has("get_kernel", &["-"]);
+    let local = Sandbox::new();
+    local.write("gelu/build/torch-cpu/__init__.py", "");
+    Listed::in_sandbox(&local, &["gelu"]).has("get_kernel", &["-"]);
+}
+
+#[test]
+fn a_current_variant_name_is_read_and_an_unknown_one_is_reported() {
+    let (current, unknown) = (
+        "torch-2.15-cuda-13.2-cpython-3.12-abi3-x86_64-linux",
+        "jax-0.9-cuda-x86_64-linux",
+    );
+    let (hub, local) = (Mock::<Hub>::start(), Sandbox::new());
+    for variant in [current, unknown, "lib.linux-x86_64-cpython-311"] {
+        let path = format!("build/{variant}/__init__.py");
+        hub.edit().upload_plain(&path, "");
+        local.write(&format!("gelu/{path}"), "");
+    }
+    hub.edit().move_to_branch("v1");
+    for listed in [
+        synced(&hub, "kernels/acme/wheels"),
+        Listed::in_sandbox(&local, &["gelu"]),
+    ] {
+        listed
+            .has("torch", &["2.15"])
+            .has("accel", &["cuda13.2"])
+            .says(&format!(
+                "warning[kernel-variant]: the kernel variant `{unknown}` is not understood"
+            ));
+    }
 }

@@ -3,6 +3,7 @@
 #![allow(clippy::unwrap_used, reason = "a failed unwrap is a failed test")]
 
 mod action;
+mod alternatives;
 mod catalogs;
 mod check;
 mod commands;
@@ -10,6 +11,7 @@ mod doctor;
 mod folders;
 mod harness;
 mod hosts;
+mod inference;
 mod init;
 mod inspect;
 mod install;

@@ -8,6 +8,7 @@ mod outages;
 mod places;
 mod random;
 mod reading;
+mod samples;
 mod stuck;
 mod trust;
 mod web;

@@ -68,11 +68,13 @@ fn examine_package(
             .collect();
     }
     let contents = inspect::contents(&members);
+    let glibc = contents.shared_glibc();
     let gpu_code = Some(contents.gpu_code).filter(|pieces| !pieces.is_empty());
     let needs = Needs {
         cxx11abi: Need::from_option(contents.cxx11abi, Evidence::Binary),
         gpu_code: Need::from_option(gpu_code, Evidence::Binary),
-        glibc: contents.glibc,
+        glibc,
+        glibc_by_accel: contents.glibc_by_accel,
         ..Needs::default()
     };
     let tags = tags(info);

@@ -67,7 +67,10 @@ fn is_known_to_differ(build: &SiteBuild, finding: &Finding, setup: &Setup) -> bo
     match (finding.cause, setup.system()) {
         (Cause::GpuArchMissing, _) => !build.needs.gpu_pieces().is_empty(),
         (Cause::GlibcTooOld, Some(system)) => {
-            let mut floors = build.needs.floors(&build.name.tags, system).flatten();
+            let mut floors = build
+                .needs
+                .floors(&build.name.tags, system, setup.accel())
+                .flatten();
             floors.any(|floor| {
                 finding
                     .glibc

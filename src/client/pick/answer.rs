@@ -82,9 +82,15 @@ impl Pick {
     fn new(item: &Item<'_>, offer: Offer<'_>, environment: &Environment) -> Self {
         let mut reasons = offer.candidate.fit(environment).reasons();
         if environment.torch.is_none()
-            && open_questions(offer.candidate.needs).contains(&Doubt::TorchUnknown)
+            && let Some(doubt) = open_questions(offer.candidate.needs).first()
         {
-            reasons.push("nothing says whether it needs torch".to_owned());
+            match doubt {
+                Doubt::TorchUnknown => {
+                    reasons.push("nothing says whether it needs torch".to_owned());
+                }
+                Doubt::TorchUndecided(_) => reasons.push(doubt.to_string()),
+                _ => {}
+            }
         }
         Self {
             project: item.project().clone(),

@@ -49,7 +49,7 @@ pub(crate) fn pick<'a>(
             continue;
         }
         let is_doubtful = |(_, offer): (_, Offer<'_>)| {
-            Rank::of(offer.candidate, &option.environment).certainty == Certainty::Doubtful
+            Rank::of(offer.candidate, &option.environment).certainty <= Certainty::Doubtful
         };
         if !plan.files().any(is_doubtful) {
             return Answer::planned(plan, option);

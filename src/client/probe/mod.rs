@@ -1,6 +1,7 @@
 //! What this machine has: one short run of its Python, and files read from there. Torch is never
 //! imported, since that takes seconds and fails in the very environments that need help.
 
+mod amd;
 mod nvidia;
 mod program;
 mod torch;
@@ -11,6 +12,7 @@ use std::path::{Path, PathBuf};
 
 use super::Setup;
 use crate::python::{Platform, ProjectName};
+use crate::pytorch::Backend;
 
 const SCRIPT: &str = include_str!("probe.py");
 /// How the script marks its line. A `sitecustomize` module may print others.
@@ -58,9 +60,18 @@ impl Probe {
             (Self::of_python(python), nvidia.join())
         });
         let mut probe = probe?;
-        if let Ok(Some(nvidia)) = nvidia {
-            probe.setup.gpu = Some(nvidia.gpu);
-            probe.setup.driver_cuda = Some(nvidia.driver_cuda);
+        // Many CPUs have an AMD GPU built in, so torch's own build says whose GPU counts.
+        let backend = probe.setup.accel().map(|accel| accel.backend);
+        match (backend, nvidia) {
+            (Some(Backend::Rocm), _) => probe.setup.gpu = amd::first_visible(),
+            (_, Ok(Some(nvidia))) => {
+                probe.setup.gpu = Some(nvidia.gpu);
+                probe.setup.driver_cuda = Some(nvidia.driver_cuda);
+            }
+            _ if probe.setup.torch.is_none() || probe.setup.has_cpu_torch() => {
+                probe.setup.gpu = amd::first_visible();
+            }
+            _ => {}
         }
         Ok(probe)
     }

@@ -6,8 +6,6 @@ use super::cubin::Packing;
 use crate::python::Dotted;
 use crate::pytorch::{Arch, Suffix};
 
-/// How a container starts: the magic number, version 1, and a header size of 16.
-pub(super) const CONTAINER_START: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 pub(super) const CONTAINER_HEADER: usize = 16;
 /// The part of an entry's header that is always there. A name and options may follow.
 pub(super) const ENTRY_HEADER: usize = 64;

@@ -1,25 +1,78 @@
-//! The CUDA code in a library: which GPUs it is for, and which toolkit compiled it.
+//! The GPU code in a library: which GPUs it is for, and which toolkit compiled it.
 
+mod bundle;
+mod container;
 mod cubin;
 mod fatbin;
 mod header;
 
 use std::collections::BTreeSet;
+use std::io::{self, Read};
 use std::ops::Range;
 
-pub(super) use fatbin::{Container, scan};
+pub(super) use container::Container;
 
+use super::stream::Stream;
 use crate::python::Dotted;
-use crate::pytorch::Arch;
+use crate::pytorch::{Arch, Backend};
+
+/// A pattern for the first bytes of a container: NVIDIA's magic number with version 1 and a header
+/// size of 16, the start of a plain bundle, and that of a compressed one with its version and method.
+pub(super) const CONTAINER_STARTS: &str = concat!(
+    r"\x50\xed\x55\xba\x01\x00\x10\x00",
+    "|__CLANG_OFFLOAD_BUNDLE__",
+    r"|CCOB[\x02\x03]\x00[\x00\x01]\x00",
+);
+
+/// A bundle's table may have to be unpacked, so a bundle counts as so many images against the limit.
+const ENTRIES_PER_BUNDLE: usize = 25;
 
 /// Linkers align containers. A larger gap between two holds something else.
 const MAX_PADDING: u64 = 4096;
 
-/// The CUDA code in a library's fatbin sections.
+/// Reads the containers of one library, within limits for all of them together.
+pub(super) struct GpuScanner {
+    entries: usize,
+    left_to_open: u8,
+}
+
+impl GpuScanner {
+    pub(super) fn new() -> Self {
+        Self {
+            entries: 0,
+            left_to_open: fatbin::MAX_OPENED,
+        }
+    }
+
+    pub(super) fn is_past_limit(&self) -> bool {
+        self.entries > fatbin::MAX_ENTRIES
+    }
+
+    /// Reads as much as it needs of the container that the stream is at, and always moves on. None
+    /// if it only looked like one.
+    pub(super) fn container(
+        &mut self,
+        stream: &mut Stream<impl Read>,
+    ) -> io::Result<Option<Container>> {
+        let start = stream.peek(bundle::PLAIN_START.len())?;
+        if start.starts_with(bundle::PLAIN_START) || start.starts_with(bundle::COMPRESSED_START) {
+            self.entries += ENTRIES_PER_BUNDLE;
+            return bundle::read(stream);
+        }
+        let mut scanner = fatbin::Scanner {
+            stream,
+            entries: &mut self.entries,
+            left_to_open: &mut self.left_to_open,
+        };
+        scanner.container()
+    }
+}
+
+/// The code in a library's sections for CUDA and ROCm.
 #[derive(Debug, Default)]
 pub(crate) struct GpuCode {
     pub archs: BTreeSet<Arch>,
-    /// The number of cubins and PTX texts.
+    /// The number of cubins and PTX texts, and of AMD's code objects.
     pub images: usize,
     /// Each distinct set of targets that a source file with kernels was compiled for.
     pub pieces: BTreeSet<Vec<Arch>>,
@@ -48,6 +101,14 @@ impl GpuCode {
             }
         }
         code
+    }
+
+    /// The backend of each of its targets.
+    pub(super) fn backends(&self) -> impl Iterator<Item = Backend> {
+        self.archs.iter().map(|arch| match arch {
+            Arch::Sass(..) | Arch::Ptx(..) => Backend::Cuda,
+            Arch::Gfx(_) => Backend::Rocm,
+        })
     }
 }
 
@@ -97,7 +158,7 @@ fn pieces(linked: &[&Container], relocatable: &[&Container]) -> BTreeSet<Vec<Arc
             continue;
         }
         let mut archs: Vec<_> = container.archs.iter().cloned().collect();
-        if container.oldest_ptx().is_none() {
+        if container.oldest_ptx().is_none() && !container.is_amd {
             archs.extend(relinkable.cloned());
         }
         pieces.insert(archs);

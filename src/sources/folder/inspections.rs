@@ -93,9 +93,9 @@ fn up_to_date(path: &Path, cached: Option<&Cached>) -> io::Result<Cached> {
 
 fn inspect(path: &Path) -> io::Result<Inspected> {
     match inspect::wheel(path) {
-        Ok(wheel) => Ok(Inspected::Wheel(WheelFacts {
+        Ok((wheel, sha256)) => Ok(Inspected::Wheel(WheelFacts {
             problems: wheel.problems().collect(),
-            sha256: wheel.sha256,
+            sha256,
             size: wheel.size,
             metadata: wheel.metadata.into(),
             contents: wheel.contents.into(),

@@ -3,6 +3,7 @@
 //! A wheel's link names a commit, so its bytes cannot change. It keeps the commit at which it was
 //! first seen for as long as that exists, so a push changes no link but those of the files in it.
 
+use std::cmp::Reverse;
 use std::collections::HashMap;
 
 use itertools::Itertools;
@@ -14,7 +15,7 @@ use super::files::{self, HostedFile};
 use super::{Error, Found, Remote, kernels};
 use crate::config::HubRepository;
 use crate::lock::{LockedKernel, LockedWheel};
-use crate::model::Link;
+use crate::model::{Link, version_of_branch};
 use crate::net::{self, Request};
 use crate::report::{Code, Report};
 
@@ -34,6 +35,18 @@ struct About {
     /// `false`, `"auto"` or `"manual"`.
     #[serde(default)]
     gated: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+struct Refs {
+    branches: Vec<Branch>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Branch {
+    name: String,
+    target_commit: String,
 }
 
 /// A file or a folder.
@@ -105,10 +118,17 @@ pub(super) fn list(
     let snapshot = Snapshot {
         remote,
         repository,
+        revision: &repository.revision,
         commit: Link::segment(&about.sha).to_string(),
     };
     let items = snapshot.tree()?;
-    let kernels = snapshot.kernel_builds(&items, report)?;
+    let mut kernels = Vec::new();
+    if repository.is_whole_kernel() {
+        kernels = on_version_branches(remote, repository, report)?;
+    }
+    if kernels.is_empty() {
+        kernels = snapshot.kernel_builds(&items, report)?;
+    }
     let mut files = Vec::new();
     for item in items.iter().filter(|item| files::matters(&item.path)) {
         files.push(snapshot.file(item)?);
@@ -123,10 +143,35 @@ pub(super) fn list(
     })
 }
 
+/// The builds of each version of a kernel, newest first.
+fn on_version_branches(
+    remote: &Remote,
+    repository: &HubRepository,
+    report: &mut Report,
+) -> Result<Vec<LockedKernel>, Error> {
+    let url = format!("{}/refs", repository.api());
+    let Refs { mut branches } = remote.json(&Request::to_api(&url)?)?;
+    branches.retain(|branch| version_of_branch(&branch.name).is_some());
+    branches.sort_by_key(|branch| Reverse(version_of_branch(&branch.name)));
+    let mut builds = Vec::new();
+    for branch in &branches {
+        let snapshot = Snapshot {
+            remote,
+            repository,
+            revision: &branch.name,
+            commit: Link::segment(&branch.target_commit).to_string(),
+        };
+        builds.extend(snapshot.kernel_builds(&snapshot.tree()?, report)?);
+    }
+    Ok(builds)
+}
+
 /// A repository at one commit, so that the pages of its list agree even while someone pushes.
 struct Snapshot<'a> {
     remote: &'a Remote<'a>,
     repository: &'a HubRepository,
+    /// The branch or tag that is at the commit.
+    revision: &'a str,
     commit: String,
 }
 
@@ -156,7 +201,7 @@ impl Snapshot<'_> {
         let revision = if files::is_wheel(name) {
             &self.commit
         } else {
-            &self.repository.revision
+            self.revision
         };
         Ok(HostedFile {
             folder: folder.to_owned(),
@@ -261,7 +306,7 @@ impl Snapshot<'_> {
             builds.push(LockedKernel {
                 repo: self.repository.name.clone(),
                 variant: variant.into(),
-                url: self.link("tree", &self.repository.revision, &folder)?,
+                url: self.link("tree", self.revision, &folder)?,
                 id: metadata_id.map(Into::into),
                 metadata,
             });

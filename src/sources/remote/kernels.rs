@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Error, Remote};
-use crate::formats::kernel::{self, Variant};
+use crate::formats::kernel;
+use crate::formats::kernel_variant::Variant;
 use crate::lock::LockedKernel;
 use crate::model::Link;
 use crate::net::Request;
@@ -21,7 +22,8 @@ pub(super) fn variants<'a>(
         else {
             continue;
         };
-        if Variant::parse(variant).is_some() {
+        // One that is not understood is locked too, so that `build` reports it and a later wheelgrid reads it.
+        if Variant::parse(variant).is_some() || Variant::looks_like(variant) {
             let metadata_id = variants.entry(variant).or_default();
             if file == kernel::FILE_NAME {
                 *metadata_id = Some(id);

@@ -6,7 +6,7 @@ use super::wanted::Wanted;
 use crate::inspect;
 use crate::lock::{LockedWheel, MetadataKey};
 use crate::model::{Contents, MetadataFile, Sha256};
-use crate::net::{self, Client, RemoteFile, Request};
+use crate::net::{self, Allowance, Client, RemoteFile, Request};
 
 /// How every zip archive that holds a file starts.
 const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
@@ -16,6 +16,7 @@ const ZIP_SIGNATURE: &[u8] = b"PK\x03\x04";
 pub(super) struct Reading {
     pub metadata: Option<MetadataKey>,
     pub whole: Option<WholeFile>,
+    pub sample: Option<Contents>,
     /// Why the bytes are not a wheel that installs.
     pub corrupt: Option<String>,
     /// Whether `<url>.metadata` holds its METADATA; unknown while the host is failing.
@@ -60,7 +61,9 @@ fn metadata_by_ranges(
     request: &Request,
     size: u64,
 ) -> Result<Option<Result<MetadataFile, inspect::Error>>, net::Error> {
-    match RemoteFile::read(client, request, size, |file| inspect::metadata(file, size)) {
+    match RemoteFile::read(client, request, size, None, |file| {
+        inspect::metadata(file, size)
+    }) {
         Err(net::Error::NoRanges) => Ok(None),
         metadata => metadata.map(Some),
     }
@@ -94,6 +97,30 @@ impl Fetch<'_> {
         Ok(self.with_sidecar(reading))
     }
 
+    /// Reads its METADATA and the start of its libraries.
+    pub(super) fn sample(&self, allowance: Allowance<'_>) -> Result<Reading, net::Error> {
+        let (request, size) = (self.wanted.wheel_request()?, self.wheel.size.unwrap_or(0));
+        let sample = RemoteFile::read(&self.run.client, &request, size, Some(allowance), |file| {
+            inspect::sample(file, size)
+        });
+        let mut reading = Reading::default();
+        match sample {
+            Ok(Ok(inspection)) => {
+                reading.metadata = Some(self.store(&inspection.metadata)?);
+                reading.sample = Some(inspection.contents);
+            }
+            Ok(Err(inspect::Error::Io(error))) => return Err(error.into()),
+            Ok(Err(inspect::Error::Corrupt(_))) if self.should_be_wheel() => {
+                return Err(net::Error::NoLongerWheel);
+            }
+            Ok(Err(inspect::Error::Corrupt(reason))) => reading.corrupt = Some(reason),
+            // It waits for its turn to be downloaded.
+            Err(net::Error::NoRanges) => return Ok(reading),
+            Err(error) => return Err(error),
+        }
+        Ok(self.with_sidecar(reading))
+    }
+
     /// Downloads and inspects it. `limit` must be reserved in the budget.
     pub(super) fn whole(&self, limit: u64) -> Result<Reading, net::Error> {
         let Run { client, budget, .. } = self.run;
@@ -105,10 +132,10 @@ impl Fetch<'_> {
         }
         let mut reading = Reading::default();
         match inspect::wheel(file.path()) {
-            Ok(inspection) => {
+            Ok((inspection, sha256)) => {
                 reading.metadata = Some(self.store(&inspection.metadata)?);
                 reading.whole = Some(WholeFile {
-                    sha256: inspection.sha256,
+                    sha256,
                     size: inspection.size,
                     contents: inspection.contents,
                 });

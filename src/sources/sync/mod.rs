@@ -14,6 +14,7 @@ mod settle;
 mod summary;
 mod wanted;
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 pub(crate) use summary::Summary;
@@ -22,7 +23,7 @@ use super::lock_place::Inputs;
 use super::trust::Trust;
 use crate::config::Settings;
 use crate::lock::{self, Lock, Writer};
-use crate::model::Catalog;
+use crate::model::{Catalog, Link};
 use crate::net::{self, Budget, Client};
 use crate::report::Report;
 
@@ -41,8 +42,10 @@ pub(crate) enum Error {
 }
 
 pub(crate) struct Options {
-    /// The bytes of whole wheels that this run may download.
+    /// The bytes that this run may take for samples and whole wheels.
     pub budget: u64,
+    /// The wheels that a site built from the saved lock would pin. It is the matrix that knows.
+    pub find_pinned: fn(&Settings) -> HashSet<Link>,
     pub accept_removals: bool,
     /// The names of sources that may have become another repository.
     pub accepted_repositories: Vec<String>,

@@ -18,9 +18,11 @@ pub(crate) struct Summary {
     pub without_metadata: usize,
     pub without_hash: usize,
     pub uninspected: usize,
+    /// Those of the uninspected that are known from a sample.
+    pub sampled: usize,
     /// Those that an older wheelgrid inspected.
     pub to_inspect_again: usize,
-    /// With the bytes of the downloads that failed.
+    /// With the bytes of samples, and of the downloads that failed.
     pub downloaded_bytes: u64,
     pub failed_downloads: usize,
     pub lock_changed: bool,
@@ -53,7 +55,10 @@ impl Summary {
             summary.without_metadata += usize::from(wheel.metadata.is_none());
             summary.without_hash += usize::from(wheel.sha256().is_none());
             match new.contents_of(wheel) {
-                None => summary.uninspected += 1,
+                None => {
+                    summary.uninspected += 1;
+                    summary.sampled += usize::from(wheel.sample.is_some());
+                }
                 Some(contents) => summary.to_inspect_again += usize::from(contents.is_outdated()),
             }
         }

@@ -1,5 +1,6 @@
 //! A scratch folder in which to write catalogs and wheels, and to run `wheelgrid`.
 
+pub(crate) mod extension;
 pub(crate) mod installer;
 pub(crate) mod listed;
 pub(crate) mod mock;

@@ -49,7 +49,7 @@ impl Wheel {
     /// Adds a compiled library that needs these others, such as `libc10.so` and `libcudart.so.12`.
     pub(crate) fn linking(self, needed: &[&str]) -> Self {
         let path = format!("{}/_C{}.so", self.project(), self.members.len());
-        self.member(&path, shared_library(needed))
+        self.member(&path, shared_library("int nothing;", needed))
     }
 
     /// Makes it an extension of torch for CUDA 12.
@@ -109,20 +109,22 @@ impl Wheel {
     }
 }
 
-/// A real shared library that does nothing but need the named ones.
-fn shared_library(needed: &[&str]) -> Vec<u8> {
+/// A real shared library, compiled from C, that needs the named ones.
+pub(crate) fn shared_library(source: &str, needed: &[&str]) -> Vec<u8> {
     let folder = Sandbox::new();
-    folder.write("empty.c", "int nothing;");
-    let compile = |name: &str, needed: &[&str]| {
+    folder
+        .write("empty.c", "int nothing;")
+        .write("own.c", source);
+    let compile = |source: &str, name: &str, needed: &[&str]| {
         let mut cc = Command::new("cc");
-        cc.args(["-shared", "-nostdlib", "-s", "empty.c", "-o", name]);
+        cc.args(["-shared", "-fPIC", "-nostdlib", "-s", source, "-o", name]);
         cc.arg(format!("-Wl,--no-as-needed,-soname,{name}"))
             .args(needed);
         Run::of(cc.current_dir(folder.path(""))).exits(0);
     };
     for name in needed {
-        compile(name, &[]);
+        compile("empty.c", name, &[]);
     }
-    compile("own.so", needed);
+    compile("own.c", "own.so", needed);
     fs_err::read(folder.path("own.so")).unwrap()
 }

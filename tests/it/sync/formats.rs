@@ -155,7 +155,7 @@ fn a_source_of_format_1_needs_no_download_and_is_trusted_for_what_it_had() {
     world.github.edit().upload("v1", &super::wheel_of("new"));
     world.take_reads();
     world
-        .sync(&[])
+        .sync(&["--budget", "0"])
         .exits(0)
         .says("not trusted for new (new since");
     assert_eq!(world.take_reads(), 0);

@@ -1,4 +1,4 @@
-//! The Hugging Face Hub with the one repository `acme/wheels`, as a model, a dataset and a space.
+//! The Hugging Face Hub with the one repository `acme/wheels`, as a model, a dataset, a space and a kernel.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,6 +20,8 @@ pub(crate) struct Hub {
     /// The files at each commit. Those before `first_commit` were squashed away.
     commits: Vec<BTreeMap<String, File>>,
     first_commit: usize,
+    /// The commit of each branch other than `main`, which is at the last one.
+    branches: BTreeMap<String, usize>,
 }
 
 #[derive(Clone)]
@@ -52,6 +54,29 @@ impl Hub {
         self.commits.push(files);
     }
 
+    /// Moves all files from `main` to a branch of their own.
+    pub(crate) fn move_to_branch(&mut self, name: &str) {
+        self.branches
+            .insert(name.to_owned(), self.commits.len() - 1);
+        self.commits.push(BTreeMap::new());
+    }
+
+    fn refs(&self) -> Answer {
+        let branches = ["main"]
+            .into_iter()
+            .chain(self.branches.keys().map(String::as_str));
+        let describe = |name: &str| {
+            let (commit, _) = self.find(name).unwrap();
+            json!({"name": name, "ref": format!("refs/heads/{name}"), "targetCommit": commit})
+        };
+        let branches: Vec<_> = branches.map(describe).collect();
+        json(
+            200,
+            None,
+            &json!({"branches": branches, "tags": [], "converts": []}),
+        )
+    }
+
     pub(crate) fn squash(&mut self) {
         self.first_commit = self.commits.len();
         self.commits.push(self.commits.last().unwrap().clone());
@@ -64,6 +89,8 @@ impl Hub {
     fn find(&self, revision: &str) -> Option<(String, &BTreeMap<String, File>)> {
         let id = if revision == "main" {
             self.head()
+        } else if let Some(index) = self.branches.get(revision) {
+            commit_id(*index)
         } else {
             revision.to_owned()
         };
@@ -143,9 +170,10 @@ impl Service for Hub {
         let names: Vec<_> = request.path.split('/').skip(1).collect();
         let (action, revision, path) = match &names[..] {
             _ if self.is_private && !request.has_token() => return refuse(401, "RepoNotFound"),
+            ["api", "kernels", "acme", "wheels", "refs"] => return self.refs(),
             [
                 "api",
-                "models" | "datasets" | "spaces",
+                "models" | "datasets" | "spaces" | "kernels",
                 "acme",
                 "wheels",
                 action,
@@ -153,7 +181,7 @@ impl Service for Hub {
                 path @ ..,
             ]
             | [
-                "datasets" | "spaces",
+                "datasets" | "spaces" | "kernels",
                 "acme",
                 "wheels",
                 action @ "resolve",
