@@ -69,7 +69,8 @@ def assertions(wheel):
     headers = {}
     for path in wheel.namelist():
         if path.startswith("torch/include/") and not path.endswith("/"):
-            headers[path] = wheel.read(path).decode(errors="replace")
+            # The Windows wheel's line ends would hide the backslashes that continue a macro.
+            headers[path] = wheel.read(path).decode(errors="replace").replace("\r\n", "\n")
     macros = asserting_macros(headers)
     for path, text in headers.items():
         if not any(macro in text for macro in macros):
