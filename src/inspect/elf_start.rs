@@ -5,11 +5,12 @@
 //! moved after linking, as patchelf moves them, are not found.
 
 use object::elf::{self, FileHeader64, Sym64};
-use object::read::elf::{FileHeader, Sym};
+use object::read::elf::{FileHeader, ProgramHeader, Sym};
 use object::{LittleEndian as LE, pod};
 use rustc_hash::FxHashSet;
 
 use super::elf::{add_symbol, add_version};
+use super::excerpt::at_most_usize;
 use super::linkage::{Linkage, Unread};
 
 type Symbol = Sym64<LE>;
@@ -30,8 +31,13 @@ pub(super) fn read(start: &[u8], file_name: &str) -> Result<Linkage, Unread> {
     let not_found = || Unread("its symbol tables are not at its start".into());
     let header = FileHeader64::<LE>::parse(start)?;
     header.endian()?;
-    let (symbols, rest) = find_symbols(start).ok_or_else(not_found)?;
-    let names = find_names(rest, symbols).ok_or_else(not_found)?;
+    // Past the first segment may lie the debugger's symbols, which have the same form.
+    let mut segments = header.program_headers(LE, start)?.iter();
+    let first = segments.find(|segment| segment.p_type(LE) == elf::PT_LOAD);
+    let first_size = at_most_usize(first.map_or(0, |segment| segment.p_filesz(LE)));
+    let (symbols, end) =
+        find_symbols(&start[..start.len().min(first_size)]).ok_or_else(not_found)?;
+    let names = find_names(&start[end..], symbols).ok_or_else(not_found)?;
 
     let mut linkage = Linkage::for_machine(header.e_machine(LE).0);
     for symbol in symbols.iter().filter(|symbol| !symbol.is_local()) {
@@ -40,7 +46,8 @@ pub(super) fn read(start: &[u8], file_name: &str) -> Result<Linkage, Unread> {
         add_symbol(&mut linkage, symbol, LE, &name[..length])?;
     }
 
-    // The names that are no symbol's are those of libraries and of symbol versions.
+    // The names that are no symbol's are those of libraries and of symbol versions. The library's own
+    // is among them, and passes for a needed one if the file was renamed.
     let of_symbols: FxHashSet<_> = symbols.iter().map(name_offset).collect();
     let mut offset = 0;
     for name in names.split(|byte| *byte == 0) {
@@ -65,9 +72,9 @@ fn name_offset(symbol: &Symbol) -> usize {
     symbol.st_name(LE) as usize
 }
 
-/// The longest run of symbols that follows an entry of zeros, as the table does, and the bytes after it.
-fn find_symbols(start: &[u8]) -> Option<(&[Symbol], &[u8])> {
-    let mut longest: Option<(&[Symbol], &[u8])> = None;
+/// The longest run of symbols that follows an entry of zeros, as the table does, and where it ends.
+fn find_symbols(start: &[u8]) -> Option<(&[Symbol], usize)> {
+    let mut longest: Option<(&[Symbol], usize)> = None;
     let mut offset = 0;
     while let Some((first, rest)) = start.get(offset..)?.split_at_checked(SYMBOL_SIZE) {
         offset += SYMBOL_ALIGNMENT;
@@ -77,7 +84,10 @@ fn find_symbols(start: &[u8]) -> Option<(&[Symbol], &[u8])> {
         let (entries, _) = pod::slice_from_bytes::<Symbol>(rest, rest.len() / SYMBOL_SIZE).ok()?;
         let count = entries.iter().take_while(|entry| is_symbol(entry)).count();
         if count > longest.map_or(0, |(symbols, _)| symbols.len()) {
-            longest = Some((&entries[..count], &rest[count * SYMBOL_SIZE..]));
+            longest = Some((
+                &entries[..count],
+                start.len() - rest.len() + count * SYMBOL_SIZE,
+            ));
         }
         offset += count * SYMBOL_SIZE;
     }

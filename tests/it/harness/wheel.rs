@@ -109,7 +109,7 @@ impl Wheel {
     }
 }
 
-/// A real shared library, compiled from C, that needs the named ones.
+/// A real shared library, compiled from C and not stripped, that needs the named ones.
 pub(crate) fn shared_library(source: &str, needed: &[&str]) -> Vec<u8> {
     let folder = Sandbox::new();
     folder
@@ -117,7 +117,7 @@ pub(crate) fn shared_library(source: &str, needed: &[&str]) -> Vec<u8> {
         .write("own.c", source);
     let compile = |source: &str, name: &str, needed: &[&str]| {
         let mut cc = Command::new("cc");
-        cc.args(["-shared", "-fPIC", "-nostdlib", "-s", source, "-o", name]);
+        cc.args(["-shared", "-fPIC", "-nostdlib", source, "-o", name]);
         cc.arg(format!("-Wl,--no-as-needed,-soname,{name}"))
             .args(needed);
         Run::of(cc.current_dir(folder.path(""))).exits(0);

@@ -221,9 +221,10 @@ fn inspect_samples_a_url() {
         sample["sha256"],
         sample["sass"],
         sample["gpus"],
-        sample["torch"]["minor"]
+        sample["torch"]["minor"],
+        sample["members"][0]["needed"][1]
     ]);
-    assert_eq!(facts, json!([null, ["80"], null, "2.9"]));
+    assert_eq!(facts, json!([null, ["80"], null, "2.9", "libcudart.so.12"]));
     let text = world
         .run(&["inspect", "--sample", url.trim()])
         .exits(0)
