@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::output;
 use crate::client::pick::{Answer, Question};
 use crate::client::{Probe, Setup};
-use crate::install::{InstallPlan, Installer, Invocation, TorchStep, quote};
+use crate::install::{InstallPlan, Installer, Invocation, TorchLine, TorchStep, quote};
 use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Dotted, Os, Platform, ProjectName, Python, Version};
 use crate::pytorch::{Gpu, Variant};
@@ -89,22 +89,24 @@ impl Machine {
         } else {
             Installer::Pip
         };
-        let invocation = Invocation {
-            may_find_torch: question.replaces_cpu_torch,
-            ..self.invocation(self.installer.unwrap_or(usual), probe)
+        let invocation = self.invocation(self.installer.unwrap_or(usual), probe);
+        let torch_line = if question.replaces_cpu_torch {
+            TorchLine::Alone
+        } else {
+            TorchLine::Short
         };
         let mut arguments = plan
             .arguments(|project| probe.is_none_or(|probe| probe.installed.contains_key(project)));
         for path in &question.files.paths {
             arguments.add_requirements_file(&path.to_string_lossy());
         }
-        match plan.torch_step(&invocation) {
-            Some(torch_step) if arguments.libraries.is_empty() => torch_step,
-            Some(torch_step) => format!(
-                "{torch_step} && {}",
-                arguments.install_and_replace(&invocation)
-            ),
-            None => arguments.install_and_replace(&invocation),
+        let libraries = arguments.install_and_replace(&invocation);
+        match plan.torch_step(torch_line) {
+            Some(torch) if arguments.libraries.is_empty() => torch.install(&invocation),
+            Some(torch) => invocation
+                .shell
+                .chain(&torch.install(&invocation), &libraries),
+            None => libraries,
         }
     }
 

@@ -1,6 +1,7 @@
 //! The only judge of compatibility. Indexes, constraints, pages, `pick` and `doctor` all ask it.
 
 use smallvec::SmallVec;
+use strum::VariantArray;
 
 use super::{Doubt, Environment, Mismatch, Need, Needs};
 use crate::python::{Os, WheelTags};
@@ -33,7 +34,31 @@ impl Fit<'_> {
     }
 }
 
+/// One thing about an environment that can rule a build out. Each is judged apart from the others.
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, strum::VariantArray,
+)]
+#[serde(rename_all = "lowercase")]
+pub(crate) enum Axis {
+    Python,
+    Platform,
+    Abi,
+    Torch,
+    Accel,
+    Gpu,
+    Variant,
+}
+
 pub(crate) fn fit<'a>(tags: &'a WheelTags, needs: &'a Needs, environment: &Environment) -> Fit<'a> {
+    fit_on(Axis::VARIANTS, tags, needs, environment)
+}
+
+pub(super) fn fit_on<'a>(
+    axes: &[Axis],
+    tags: &'a WheelTags,
+    needs: &'a Needs,
+    environment: &Environment,
+) -> Fit<'a> {
     let mut judge = Judge {
         tags,
         needs,
@@ -41,13 +66,17 @@ pub(crate) fn fit<'a>(tags: &'a WheelTags, needs: &'a Needs, environment: &Envir
         mismatches: SmallVec::new(),
         doubts: SmallVec::new(),
     };
-    judge.python();
-    judge.platform();
-    judge.cxx11abi();
-    judge.torch();
-    judge.accel();
-    judge.gpu();
-    judge.variant();
+    for axis in axes {
+        match axis {
+            Axis::Python => judge.python(),
+            Axis::Platform => judge.platform(),
+            Axis::Abi => judge.cxx11abi(),
+            Axis::Torch => judge.torch(),
+            Axis::Accel => judge.accel(),
+            Axis::Gpu => judge.gpu(),
+            Axis::Variant => judge.variant(),
+        }
+    }
     if !judge.mismatches.is_empty() {
         Fit::Fails(judge.mismatches)
     } else if !judge.doubts.is_empty() {

@@ -7,7 +7,7 @@ mod rank;
 mod reason;
 
 pub(crate) use environment::Environment;
-pub(crate) use fit::{Fit, fit, open_questions};
+pub(crate) use fit::{Axis, Fit, fit, open_questions};
 pub(crate) use needs::{Accels, Evidence, Need, Needs};
-pub(crate) use rank::{Candidate, Certainty, Rank, Seniority, best};
+pub(crate) use rank::{AxisVerdict, Candidate, Certainty, Rank, Seniority, best};
 pub(crate) use reason::{Doubt, Mismatch};

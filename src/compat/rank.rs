@@ -2,11 +2,13 @@
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Doubt, Environment, Fit, Needs, fit};
+use super::fit::fit_on;
+use super::{Axis, Doubt, Environment, Fit, Mismatch, Needs, fit};
 use crate::model::SourceId;
-use crate::python::{Baseline, LocalVersion, Python, Version, WheelName};
+use crate::python::{Baseline, LocalVersion, Python, Version, WheelName, WheelTags};
 use crate::pytorch::{Coverage, Gpu};
 
 /// A build whose GPU code is unknown probably runs on more GPUs than one for a single generation,
@@ -59,7 +61,7 @@ pub(crate) struct Rank<'a> {
 }
 
 /// How sure it is that a build loads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Certainty {
     /// It fails, or is a variant that nothing asks for.
     NeverChosen,
@@ -96,8 +98,27 @@ impl<'a> Rank<'a> {
         Self::with_certainty(
             candidate,
             environment,
-            Certainty::of(candidate, environment),
+            Certainty::of(
+                &candidate.fit(environment),
+                &candidate.name.tags,
+                environment,
+            ),
         )
+    }
+
+    /// Its rank with all that depends on the machine left aside. The finder gets that from
+    /// [`AxisVerdict`]s.
+    pub(crate) fn anywhere(candidate: Candidate<'a>) -> Self {
+        let tags = &candidate.name.tags;
+        let own_machine = Environment {
+            system: tags.system(),
+            python: tags.pythons().next().map(|(python, _)| python),
+            ..Environment::default()
+        };
+        Self {
+            python_row: PythonRow::Unstated,
+            ..Self::with_certainty(candidate, &own_machine, Certainty::Proven)
+        }
     }
 
     fn with_certainty(
@@ -106,8 +127,6 @@ impl<'a> Rank<'a> {
         certainty: Certainty,
     ) -> Self {
         let Candidate { name, needs, .. } = candidate;
-        let built_against = needs.known_torch().map(|torch| torch.version);
-        let installed = environment.torch.map(|torch| torch.version);
         let accel_version = needs.only_accel().map(|accel| accel.version);
         Self {
             is_not_yanked: !candidate.is_yanked,
@@ -116,9 +135,8 @@ impl<'a> Rank<'a> {
             is_final_release: !name.public.any_prerelease(),
             version: &name.public,
             source: Reverse(candidate.source),
-            python_row: PythonRow::of(candidate, environment),
-            matches_torch_patch: installed
-                .is_some_and(|has| has.patch().is_some() && built_against == installed),
+            python_row: PythonRow::of(&name.tags, candidate.listed_for, environment),
+            matches_torch_patch: matches_torch_patch(needs, environment),
             is_compiled: !name.tags.is_pure(),
             gpus_covered: gpus_covered(needs),
             floor: environment
@@ -148,7 +166,11 @@ pub(crate) fn best<'a, B: Copy>(
     let mut best: Option<(B, Rank<'a>)> = None;
     for build in builds {
         let candidate = as_candidate(build);
-        let certainty = Certainty::of(candidate, environment);
+        let certainty = Certainty::of(
+            &candidate.fit(environment),
+            &candidate.name.tags,
+            environment,
+        );
         if certainty == Certainty::NeverChosen {
             continue;
         }
@@ -161,7 +183,7 @@ pub(crate) fn best<'a, B: Copy>(
 }
 
 impl Certainty {
-    fn of(candidate: Candidate<'_>, environment: &Environment) -> Self {
+    fn of(fit: &Fit<'_>, tags: &WheelTags, environment: &Environment) -> Self {
         let of_doubt = |doubt: &Doubt<'_>| match doubt {
             Doubt::Variant(_) => Self::NeverChosen,
             Doubt::GpuNotInSample(_) => Self::Unlikely,
@@ -170,11 +192,9 @@ impl Certainty {
             }
             _ => Self::Doubtful,
         };
-        match candidate.fit(environment) {
+        match fit {
             // A pure wheel may compile its kernels when it first runs, so it proves nothing of the GPU.
-            Fit::Fits if environment.gpu.is_some() && candidate.name.tags.is_pure() => {
-                Self::AllButGpu
-            }
+            Fit::Fits if environment.gpu.is_some() && tags.is_pure() => Self::AllButGpu,
             Fit::Fits => Self::Proven,
             Fit::Unproven(doubts) => doubts.iter().map(of_doubt).fold(Self::Proven, Ord::min),
             Fit::Fails(_) => Self::NeverChosen,
@@ -183,13 +203,60 @@ impl Certainty {
 }
 
 impl PythonRow {
-    fn of(candidate: Candidate<'_>, environment: &Environment) -> Self {
-        match candidate.listed_for {
+    fn of(tags: &WheelTags, listed_for: Option<Python>, environment: &Environment) -> Self {
+        match listed_for {
             _ if environment.python.is_none() => Self::Unstated,
             Some(listed) if environment.python == Some(listed) => Self::This,
             Some(_) => Self::Another,
-            None if candidate.name.tags.has_open_python() => Self::Unstated,
+            None if tags.has_open_python() => Self::Unstated,
             None => Self::This,
+        }
+    }
+}
+
+fn matches_torch_patch(needs: &Needs, environment: &Environment) -> bool {
+    let built_against = needs.known_torch().map(|torch| torch.version);
+    let installed = environment.torch.map(|torch| torch.version);
+    installed.is_some_and(|has| has.patch().is_some() && built_against == installed)
+}
+
+/// What one axis of a machine adds to a build's fit and to its [`Rank`]. There are too many machines
+/// to list, so the finder is given these, and puts those of one machine together.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub(crate) struct AxisVerdict {
+    pub is_wanted_variant: bool,
+    /// A build's certainty is the lowest of its axes'.
+    pub certainty: Certainty,
+    /// The sum over its axes decides among one source's builds of one version.
+    pub preference: u8,
+    /// What the build needs, unless it is proven to fit.
+    pub reason: String,
+}
+
+impl AxisVerdict {
+    pub(crate) fn of(
+        axis: Axis,
+        tags: &WheelTags,
+        needs: &Needs,
+        listed_for: Option<Python>,
+        environment: &Environment,
+    ) -> Self {
+        let fit = fit_on(&[axis], tags, needs, environment);
+        let reason = match &fit {
+            Fit::Fits => String::new(),
+            Fit::Unproven(doubts) => doubts.iter().map(Doubt::need).join("; "),
+            Fit::Fails(mismatches) => mismatches.iter().map(Mismatch::need).join("; "),
+        };
+        let preference = match axis {
+            Axis::Python => 2 * PythonRow::of(tags, listed_for, environment) as u8,
+            Axis::Torch => matches_torch_patch(needs, environment).into(),
+            _ => 0,
+        };
+        Self {
+            is_wanted_variant: environment.variant.as_ref() == Some(&needs.variant),
+            certainty: Certainty::of(&fit, tags, environment),
+            preference,
+            reason,
         }
     }
 }

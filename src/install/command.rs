@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use serde::Serialize;
 
-use super::{InstallPlan, Supplier, TorchPin, TorchSource, TorchStep};
+use super::{InstallPlan, Shell, Supplier, TorchPin, TorchSource, TorchStep, quote};
 use crate::python::ProjectName;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -20,8 +20,18 @@ pub(crate) struct Invocation<'a> {
     pub program: Cow<'a, str>,
     /// What ends every step, with its leading space.
     pub ending: String,
-    /// Another build of torch may be installed, which a torch line must then replace.
-    pub may_find_torch: bool,
+    pub shell: Shell,
+}
+
+/// The forms of the command that installs a torch.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum TorchLine {
+    /// For an environment that has no torch.
+    Short,
+    /// It also replaces another build of the same release.
+    Alone,
+    /// The same, with its torchvision and torchaudio.
+    WithCompanions,
 }
 
 impl Invocation<'_> {
@@ -35,7 +45,16 @@ impl Invocation<'_> {
             installer,
             program: program.into(),
             ending: String::new(),
-            may_find_torch: false,
+            shell: Shell::Posix,
+        }
+    }
+
+    /// For pip in a portable Python, which is never on the `PATH`.
+    pub(crate) fn portable(shell: Shell) -> Self {
+        Self {
+            program: format!("{} -m pip", shell.portable_python()).into(),
+            shell,
+            ..Self::plain(Installer::Pip)
         }
     }
 
@@ -43,47 +62,6 @@ impl Invocation<'_> {
         let mut step = format!("{} install", self.program);
         step.extend(pieces.into_iter().map(String::as_str));
         step + &self.ending
-    }
-
-    /// The command that installs a torch, and with `companions` its torchvision and torchaudio.
-    pub(crate) fn torch_line(
-        &self,
-        torch: &TorchPin<'_>,
-        source: &TorchSource,
-        with_companions: bool,
-    ) -> String {
-        let mut pieces = vec![piece(&[torch.requirement(!self.may_find_torch)])];
-        if with_companions {
-            pieces.extend(
-                torch
-                    .companions()
-                    .map(|(name, version)| piece(&[&format!("{name}=={version}")])),
-            );
-        }
-        if let TorchSource::Index(url) = source {
-            pieces.push(piece(&["--index-url", url]));
-        }
-        self.step(&pieces)
-    }
-}
-
-/// One argument, quoted so that bash, zsh and PowerShell all pass it on unchanged.
-///
-/// Names, versions and links need no more than double quotes. A path that holds `$` or the like
-/// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
-pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:%".contains(c);
-    // Shells look for `!` in their history, but not for `!=`.
-    let has_event = argument
-        .split('!')
-        .skip(1)
-        .any(|after| !after.starts_with('='));
-    if !argument.is_empty() && argument.chars().all(is_plain) {
-        argument.into()
-    } else if !has_event && !argument.contains(['"', '$', '`', '\\']) {
-        ["\"", argument, "\""].concat().into()
-    } else {
-        format!("'{}'", argument.replace('\'', r"'\''")).into()
     }
 }
 
@@ -98,11 +76,11 @@ fn piece(arguments: &[&str]) -> String {
 
 /// The pieces of a plan's command. The finder's script joins those of several plans, leaving out
 /// the pieces that repeat.
+#[serde_with::apply(Vec => #[serde(skip_serializing_if = "Vec::is_empty")])]
 #[derive(Clone, Default, PartialEq, Eq, Hash, Serialize)]
 pub(crate) struct Arguments {
     pub libraries: Vec<String>,
     /// The pin, and the option that keeps installers from fetching another torch.
-    #[serde(skip)]
     pub torch: Vec<String>,
     pub options: Vec<String>,
     pub uv_options: Vec<String>,
@@ -111,6 +89,35 @@ pub(crate) struct Arguments {
 }
 
 impl Arguments {
+    pub(crate) fn of_torch(torch: &TorchPin<'_>, source: &TorchSource, line: TorchLine) -> Self {
+        let mut arguments = Self::default();
+        arguments
+            .libraries
+            .push(piece(&[torch.requirement(line == TorchLine::Short)]));
+        if line == TorchLine::WithCompanions {
+            for (name, version) in torch.companions() {
+                arguments
+                    .libraries
+                    .push(piece(&[&format!("{name}=={version}")]));
+            }
+        }
+        if let TorchSource::Index(url) = source {
+            arguments.options.push(piece(&["--index-url", url]));
+        }
+        arguments
+    }
+
+    /// Those that keep the installed torch, which must meet `requirement`.
+    pub(crate) fn keeping_torch(requirement: Option<&str>) -> Self {
+        let mut torch = Vec::from_iter(requirement.map(|requirement| piece(&[requirement])));
+        // Torch has no sdist, so with no wheel allowed an installer keeps the one that it finds, or fails.
+        torch.push(piece(&["--no-binary", "torch"]));
+        Self {
+            torch,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn add_requirements_file(&mut self, path: &str) {
         self.libraries.push(piece(&["-r", path]));
     }
@@ -143,19 +150,20 @@ impl Arguments {
             return install;
         }
         let force = piece(&["--force-reinstall", "--no-deps"]);
-        format!(
-            "{install} && {}",
-            invocation.step(self.replaced.iter().chain([&force]))
-        )
+        let replace = invocation.step(self.replaced.iter().chain([&force]));
+        invocation.shell.chain(&install, &replace)
     }
 }
 
 impl InstallPlan<'_> {
     /// `may_be_installed` tells of each project whether some build of it could be there already.
     pub(crate) fn arguments(&self, may_be_installed: impl Fn(&ProjectName) -> bool) -> Arguments {
-        let mut arguments = Arguments {
-            torch: self.torch_arguments(),
-            ..Arguments::default()
+        let mut arguments = match self.torch {
+            TorchStep::FromSite(_) | TorchStep::Absent => Arguments::default(),
+            TorchStep::Keep(_) | TorchStep::Install(..) => {
+                let pin = self.torch.pin();
+                Arguments::keeping_torch(pin.map(|pin| pin.requirement(self.is_through_index)))
+            }
         };
         for (item, offer) in self.files() {
             let library = if self.is_through_index {
@@ -194,20 +202,6 @@ impl InstallPlan<'_> {
         arguments
     }
 
-    fn torch_arguments(&self) -> Vec<String> {
-        if matches!(self.torch, TorchStep::FromSite(_) | TorchStep::Absent) {
-            return Vec::new();
-        }
-        let pin = self
-            .torch
-            .pin()
-            .map(|pin| piece(&[pin.requirement(self.is_through_index)]));
-        // Torch has no sdist, so with no wheel allowed an installer keeps the one that it finds, or fails.
-        pin.into_iter()
-            .chain([piece(&["--no-binary", "torch"])])
-            .collect()
-    }
-
     fn add_outside_suppliers(&self, arguments: &mut Arguments, has_index: bool) {
         // By default uv stays with the first index that lists a name, even when no file there will do.
         let look_further = ["--index-strategy", "unsafe-first-match"];
@@ -240,10 +234,10 @@ impl InstallPlan<'_> {
     }
 
     /// The step that comes first when the plan brings a torch from PyTorch.
-    pub(crate) fn torch_step(&self, invocation: &Invocation<'_>) -> Option<String> {
+    pub(crate) fn torch_step(&self, line: TorchLine) -> Option<Arguments> {
         let TorchStep::Install(torch, source) = &self.torch else {
             return None;
         };
-        Some(invocation.torch_line(torch, source, false))
+        Some(Arguments::of_torch(torch, source, line))
     }
 }

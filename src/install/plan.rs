@@ -137,18 +137,33 @@ impl<'a> InstallPlan<'a> {
 /// What installers cannot check of a build, and a command's reader therefore must.
 pub(crate) fn cautions(needs: &Needs) -> Vec<String> {
     let mut cautions = Vec::new();
-    let pieces = needs.gpu_pieces();
-    if needs.has_only_sampled_gpus() {
+    if is_for_some_gpus(needs) {
         let archs = needs.archs().iter().join(", ");
-        cautions.push(format!(
-            "probably for some GPUs only (a sample of it has {archs})"
-        ));
-    } else if !pieces.is_empty() && Gpu::named().any(|gpu| gpu.coverage(&pieces) != Coverage::All) {
-        cautions.push(format!(
-            "for some GPUs only ({})",
-            needs.archs().iter().format(", ")
-        ));
+        let mut caution = if needs.has_only_sampled_gpus() {
+            format!("probably for some GPUs only (a sample of it has {archs})")
+        } else {
+            format!("for some GPUs only ({archs})")
+        };
+        let cards = cards_that_run(needs);
+        if !cards.is_empty() {
+            caution.extend([", such as ", &cards.join(", ")]);
+        }
+        cautions.push(caution);
     }
     cautions.extend(open_questions(needs).iter().map(ToString::to_string));
     cautions
+}
+
+/// Whether some of its GPU code is known, and not every GPU is sure to run it.
+pub(crate) fn is_for_some_gpus(needs: &Needs) -> bool {
+    let pieces = needs.gpu_pieces();
+    let misses_some = Gpu::named().any(|gpu| gpu.coverage(&pieces) != Coverage::All);
+    needs.has_only_sampled_gpus() || !pieces.is_empty() && misses_some
+}
+
+/// One well-known card of each kind that runs it.
+fn cards_that_run(needs: &Needs) -> Vec<&'static str> {
+    let pieces = needs.gpu_pieces();
+    let running = Gpu::with_names().filter(|(gpu, _)| gpu.coverage(&pieces) == Coverage::All);
+    running.map(|(_, names)| names[0]).collect()
 }

@@ -11,7 +11,7 @@ use itertools::Itertools;
 use super::markers::{self, Machines};
 use super::{InstallPlan, Supplier, TorchSource, TorchStep};
 use crate::matrix::Tag;
-use crate::python::Requirement;
+use crate::python::{ProjectName, Requirement};
 use crate::pytorch::projects;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -65,10 +65,20 @@ impl MachinePlans<'_> {
             machines: &machines,
         };
         match format {
-            FileFormat::Requirements => file.requirements(),
+            FileFormat::Requirements => file.requirements(self.first_library()),
             FileFormat::Uv => UvProject { file }.to_string(),
             FileFormat::Poetry => PoetryProject { file }.to_string(),
         }
+    }
+
+    fn first_library(&self) -> Option<&ProjectName> {
+        let mut files = self
+            .plans
+            .first()?
+            .1
+            .files()
+            .map(|(item, _)| item.project());
+        files.find(|project| !projects::is_torch(project))
     }
 
     /// PDM locks one file of a project for all machines, so it is given the index and no URLs.
@@ -297,7 +307,8 @@ impl<'f> ProjectFile<'f> {
         }
     }
 
-    fn requirements(&self) -> String {
+    /// `library` is the one that fails on a machine that the file is not for.
+    fn requirements(&self, library: Option<&ProjectName>) -> String {
         let mut lines = Vec::new();
         lines.extend(
             self.torch_index()
@@ -305,22 +316,14 @@ impl<'f> ProjectFile<'f> {
         );
         lines.extend(self.dependencies.iter().map(Dependency::line));
         lines.extend(self.others.iter().map(Requirement::to_string));
-        let from_site = self
-            .dependencies
-            .iter()
-            .find(|line| matches!(line.wanted, Wanted::Url(_)));
         let elsewhere: Option<Vec<_>> = self
             .machines
             .iter()
             .map(Machines::opposite_marker)
             .collect();
-        if let (Some(library), Some(elsewhere)) = (from_site, elsewhere) {
+        if let (Some(library), Some(elsewhere)) = (library, elsewhere) {
             lines.push("# On a machine that has no build, this line stops the install.".to_owned());
-            lines.push(format!(
-                "{}<0 ; {}",
-                library.project,
-                markers::all_of(elsewhere)
-            ));
+            lines.push(format!("{library}<0 ; {}", markers::all_of(elsewhere)));
         }
         lines.join("\n")
     }

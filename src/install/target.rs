@@ -6,8 +6,8 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 
 use super::{
-    Address, InstallPlan, Inventory, Invocation, Item, Offer, Planner, Request, Stock, Supplier,
-    TorchPin, TorchStep,
+    Address, Arguments, InstallPlan, Inventory, Item, Offer, Pinned, Planner, Request, Stock,
+    Supplier, TorchLine, TorchPin, TorchStep,
 };
 use crate::compat::Environment;
 use crate::matrix::{Build, Index, IndexedLibrary, Matrix, Tag};
@@ -103,7 +103,10 @@ impl<'a> TargetPlanner<'a> {
     }
 
     /// The plan that installs this very file, beside the patch release that built it if that is known.
-    pub(crate) fn plan_for_file(&'a self, build: &'a Build<'a>) -> Option<InstallPlan<'a>> {
+    pub(crate) fn plan_for_file(
+        &'a self,
+        build: &'a Build<'a>,
+    ) -> Option<(InstallPlan<'a>, RowPlanner<'a>)> {
         let tags = &build.name().tags;
         let lowest_python = tags
             .pythons()
@@ -128,12 +131,13 @@ impl<'a> TargetPlanner<'a> {
             if build.candidate().fit(&any_libc).fails() {
                 return None;
             }
-            match row.torch {
+            let plan = match row.torch {
                 Some(torch) if projects::is_torch(&build.name().project) => {
                     row.solve(TorchStep::FromSite(torch), &request)
                 }
                 _ => row.plan_by_urls(&request),
-            }
+            };
+            Some((plan?, row))
         })
     }
 }
@@ -176,30 +180,36 @@ fn torches<'a>(
             releases.insert(0, None);
         }
     }
-    let pin = |release| {
-        let on_site = site_torches(matrix, index).find(|build| {
-            let is_release = build.needs.known_torch().and_then(Torch::patch_release) == release;
-            is_release && system.is_none_or(|system| build.name().tags.runs_on(system))
-        });
-        TorchPin::of_target(
-            target,
-            release,
-            system,
-            on_site.map(Build::served_version).as_ref(),
-            builds,
-        )
-    };
+    let pin = |release| torch_pin(matrix, index, release, system);
     releases.into_iter().filter_map(pin).collect()
+}
+
+/// How commands name one release of a target's torch. The site's own file of it comes first.
+pub(crate) fn torch_pin<'a>(
+    matrix: &'a Matrix<'a>,
+    index: &'a Index<'a>,
+    release: Option<Dotted>,
+    system: Option<System>,
+) -> Option<TorchPin<'a>> {
+    let on_site = site_torches(matrix, index).find(|build| {
+        let is_release = build.needs.known_torch().and_then(Torch::patch_release) == release;
+        is_release && system.is_none_or(|system| build.name().tags.runs_on(system))
+    });
+    let version = on_site.map(Build::served_version);
+    TorchPin::of_target(
+        &index.target,
+        release,
+        system,
+        version.as_ref(),
+        &matrix.settings.builds,
+    )
 }
 
 fn site_torches<'a>(
     matrix: &'a Matrix<'a>,
     index: &'a Index<'a>,
 ) -> impl Iterator<Item = &'a Build<'a>> {
-    let torch = index
-        .libraries
-        .iter()
-        .find(|library| projects::is_torch(matrix[library.id].name));
+    let torch = matrix.torch.and_then(|torch| index.library(torch));
     let builds = torch
         .into_iter()
         .flat_map(|torch| matrix.builds_at(&torch.builds));
@@ -250,23 +260,24 @@ impl<'a> RowPlanner<'a> {
         self.solve(TorchStep::Install(torch, source), requests)
     }
 
-    /// The command that gives an empty environment this row's torch. None when there is none to give.
-    pub(crate) fn torch_line(
-        &self,
-        invocation: &Invocation<'_>,
-        with_companions: bool,
-    ) -> Option<String> {
+    /// Whether it names a torch that neither PyTorch nor the site has for this machine.
+    pub(crate) fn has_unpublished_torch(&self) -> bool {
+        self.torch
+            .is_some_and(|torch| torch.source(self.tag.python, None).is_none())
+            && self.plan_for_empty_environment(&[]).is_none()
+    }
+
+    /// What gives this row's torch to someone who lacks it. None when there is nothing to give.
+    pub(crate) fn torch_line(&self, line: TorchLine) -> Option<Arguments> {
         let plan = self.plan_for_empty_environment(&[])?;
-        match &plan.torch {
-            TorchStep::Install(torch, source)
-                if !with_companions || torch.companions().next().is_some() =>
-            {
-                Some(invocation.torch_line(torch, source, with_companions))
+        let has_companions = self.torch?.companions().next().is_some();
+        match (&plan.torch, line) {
+            (TorchStep::Install(..), TorchLine::WithCompanions) if !has_companions => None,
+            (TorchStep::Install(torch, source), _) => {
+                Some(Arguments::of_torch(torch, source, line))
             }
-            TorchStep::FromSite(_) if !with_companions => {
-                Some(plan.arguments(|_| false).install(invocation))
-            }
-            _ => None,
+            (TorchStep::FromSite(_), TorchLine::WithCompanions) => None,
+            _ => Some(plan.arguments(|_| false)),
         }
     }
 
@@ -297,38 +308,16 @@ impl<'a> RowPlanner<'a> {
         !self.tag.needs_direct_urls() && plan.items.iter().all(is_pinned)
     }
 
-    /// The library of a project in the index, and the build that the constraints hold it to.
-    fn pinned(&self, project: &ProjectName) -> Option<(&'a IndexedLibrary<'a>, &'a Build<'a>)> {
+    fn pinned(&self, project: &ProjectName) -> Option<Pinned<'a>> {
         let TargetPlanner { matrix, index, .. } = self.target;
-        let library = index.library(matrix.library_named(project)?.id)?;
-        if !matrix.is_constrained(library) {
-            return None;
-        }
-        Some((library, matrix.pinned(index, library, self.tag)?))
+        Pinned::of(matrix, index, matrix.library_named(project)?.id, self.tag)
     }
 
     fn constraints_give(&self, offer: &Offer<'_>) -> bool {
-        let matrix = self.target.matrix;
-        let Some((library, pinned)) = self.pinned(&offer.candidate.name.project) else {
-            return false;
-        };
-        if !std::ptr::eq(pinned.name(), offer.candidate.name) {
-            return false;
-        }
-        if Address::constraint(pinned, matrix.settings).is_some() {
-            return true;
-        }
-        // The constraint can name only a version. Unless that has a label, older pip takes PyPI's
-        // wheel of the same version.
-        let version = pinned.served_version();
-        let is_rival = |other: &Build<'_>| {
-            other.id != pinned.id
-                && self.tag.shows(&other.name().tags)
-                && other.served_version() == version
-        };
-        version.is_local()
-            && library.listed.contains(&pinned.id)
-            && !matrix.builds_at(&library.listed).any(is_rival)
+        let pinned = self.pinned(&offer.candidate.name.project);
+        pinned.is_some_and(|pinned| {
+            pinned.is_sure && std::ptr::eq(pinned.build.name(), offer.candidate.name)
+        })
     }
 }
 
@@ -337,10 +326,10 @@ impl<'a> Inventory<'a> for RowPlanner<'a> {
         let TargetPlanner { matrix, index, .. } = self.target;
         let library = matrix.library_named(project)?;
         let builds = match index.library(library.id) {
-            Some(here) => &here.builds[..],
+            Some(here) if !here.builds.is_empty() => &here.builds[..],
             // It serves too few of the target's machines to join the index, and may serve this one.
-            None if library.is_plain_dependency => &library.builds,
-            None => &[],
+            _ if library.is_plain_dependency => &library.builds,
+            _ => &[],
         };
         let builds = matrix
             .builds_at(builds)

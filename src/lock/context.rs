@@ -26,7 +26,7 @@ pub(crate) struct LockedContext {
 impl LockedContext {
     /// None when nothing around the listing says anything.
     pub(crate) fn of(context: Context) -> Option<Box<Self>> {
-        let Audit { log, reference } = context.audit.map(|audit| *audit).unwrap_or_default();
+        let Audit { log, reference, .. } = context.audit.map(|audit| *audit).unwrap_or_default();
         let locked = Self {
             tag: context.tag.filter(|tag| !could_hold_secret(tag)),
             row_text: context.row.as_ref().map(Excerpt::redacted),
@@ -53,6 +53,7 @@ impl LockedContext {
         context.heading = locked.heading_text.or(locked.heading.map(quoted));
         if locked.log.is_some() || locked.reference.is_some() {
             context.audit = Some(Box::new(Audit {
+                log_path: None,
                 log: locked.log,
                 reference: locked.reference,
             }));

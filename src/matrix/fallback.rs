@@ -66,8 +66,12 @@ impl Fallback {
 
     /// What it comes to on one kind of machine.
     pub(crate) fn on(self, machine: &Environment, builds: &TorchBuilds) -> Self {
+        self.beside(machine.has_pypi_torch(builds))
+    }
+
+    pub(crate) fn beside(self, has_pypi_torch: bool) -> Self {
         match self {
-            Self::WheelForPypiTorch if machine.has_pypi_torch(builds) => Self::Wheel,
+            Self::WheelForPypiTorch if has_pypi_torch => Self::Wheel,
             Self::WheelForPypiTorch => Self::Nothing,
             other => other,
         }

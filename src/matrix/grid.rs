@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::{Build, BuildId, EmptyCell, Index, IndexedLibrary, KernelBuild, Matrix, Tag};
 use crate::compat::{Environment, best};
+use crate::model::Status;
 use crate::python::Python;
 use crate::pytorch::{Target, Torch, projects};
 
@@ -17,8 +18,18 @@ type Rows<'m> = BTreeMap<Tag, BTreeSet<&'m str>>;
 pub(crate) struct Cell<'m> {
     /// The best build of each version, newest first. Yanked ones come last.
     pub builds: Vec<&'m Build<'m>>,
+    pub withheld: Vec<&'m Build<'m>>,
     pub empty_cells: Vec<&'m EmptyCell<'m>>,
     pub kernels: Vec<&'m KernelBuild<'m>>,
+}
+
+impl Cell<'_> {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.builds.is_empty()
+            && self.withheld.is_empty()
+            && self.empty_cells.is_empty()
+            && self.kernels.is_empty()
+    }
 }
 
 impl<'a> Matrix<'a> {
@@ -106,7 +117,8 @@ impl<'a> Matrix<'a> {
             Some(version) => builds
                 .iter()
                 .any(|build| build.name().public_version() == version),
-            None => !builds.is_empty(),
+            // A failure that names no version may be that of a newer one than was built.
+            None => cell.gap.status != Status::Failed && !builds.is_empty(),
         };
         let empty_cells = library
             .empty_cells
@@ -124,6 +136,10 @@ impl<'a> Matrix<'a> {
         };
         Cell {
             builds,
+            withheld: self
+                .builds_at(&library.withheld)
+                .filter(|build| tag.shows(&build.name().tags))
+                .collect(),
             empty_cells,
             kernels: library.kernels.iter().filter(loads).collect(),
         }
@@ -131,10 +147,14 @@ impl<'a> Matrix<'a> {
 
     /// The rows of a target.
     pub(crate) fn tags<'m>(&'m self, index: &'m Index<'_>) -> Rows<'m> {
-        let builds = index
-            .shown_libraries()
-            .flat_map(|library| self.builds_at(&library.builds))
-            .collect_vec();
+        let mut builds = Vec::new();
+        for library in index.shown_libraries() {
+            // A variant also has its base's builds, and those have their rows in the base.
+            if index.target.variant.is_none() || library.has_own_build {
+                builds.extend(self.builds_at(&library.builds));
+            }
+            builds.extend(self.builds_at(&library.withheld));
+        }
         let mut rows = self.tags_of_builds(&index.target, &builds);
         for cell in index
             .libraries

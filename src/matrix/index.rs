@@ -28,11 +28,25 @@ pub(crate) struct IndexedLibrary<'a> {
     pub has_own_build: bool,
     /// It is here only so that the index is complete, as numpy is. The pages leave it out.
     pub is_only_a_dependency: bool,
+    /// The builds that would be here if they were not withheld.
+    pub withheld: Vec<BuildId>,
     pub empty_cells: Vec<EmptyCell<'a>>,
     pub kernels: Vec<KernelBuild<'a>>,
 }
 
 impl<'a> Index<'a> {
+    /// With nothing in it yet.
+    pub(crate) fn new(id: IndexId, target: Target, name: String) -> Self {
+        Self {
+            id,
+            target,
+            name,
+            libraries: Vec::new(),
+            torch_release: None,
+            tags_to_serve: Vec::new(),
+        }
+    }
+
     pub(crate) fn libraries_with_wheels(&self) -> impl Iterator<Item = &IndexedLibrary<'a>> {
         self.libraries
             .iter()
@@ -76,6 +90,7 @@ impl IndexedLibrary<'_> {
             listed: Vec::new(),
             has_own_build: false,
             is_only_a_dependency: false,
+            withheld: Vec::new(),
             empty_cells: Vec::new(),
             kernels: Vec::new(),
         }

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Build, BuildId, Fallback, LibraryId, Tag};
-use crate::compat::{Environment, Needs, Rank};
+use crate::compat::{Needs, Rank};
 use crate::config::{MatchedRules, Settings};
 use crate::model::{Catalog, Gap, Kernel};
 use crate::python::{ProjectName, WheelTags};
@@ -26,6 +26,8 @@ pub(crate) struct Library<'a> {
     pub is_plain_dependency: bool,
     /// A rule holds it to the site's own files in every target.
     pub is_pinned: bool,
+    /// It has wheels, and each of them is for any platform, torch and accelerator.
+    pub is_pure: bool,
     pub fallback: Fallback,
     /// Its universal wheels that were listed for the sake of others: they lie in a local folder,
     /// or a wheel of their source requires them.
@@ -121,6 +123,7 @@ pub(super) fn gather<'a>(
         library.is_plain_dependency = library.has_only_plain_wheels(builds);
         let pin = library.accepted(builds).find_map(|build| build.rules.pin());
         library.is_pinned = pin == Some(true);
+        library.is_pure = library.has_only_pure_wheels(builds);
     });
     for library in &libraries {
         for (place, id) in library.builds.iter().enumerate() {
@@ -164,6 +167,7 @@ impl<'a> Library<'a> {
             kernels: Vec::new(),
             is_plain_dependency: false,
             is_pinned: false,
+            is_pure: false,
             fallback: Fallback::Nothing,
             supporting: FxHashSet::default(),
         })
@@ -178,6 +182,13 @@ impl<'a> Library<'a> {
             .iter()
             .map(|id| &builds[id.0])
             .filter(|build| !build.is_disowned())
+    }
+
+    /// Only a kernel's variant tells its platform. Without one it is not known to fit anywhere.
+    pub(super) fn placed_kernels(&self) -> impl Iterator<Item = &KernelBuild<'a>> {
+        self.kernels
+            .iter()
+            .filter(|build| build.kernel.context.tag.is_some())
     }
 
     fn find_cpu_builds(&self, builds: &mut [Build<'a>]) {
@@ -197,16 +208,24 @@ impl<'a> Library<'a> {
     }
 
     fn sort_builds(&mut self, builds: &[Build<'a>]) {
-        let anywhere = Environment::default();
         self.builds.par_sort_by_cached_key(|id| {
             let build = &builds[id.0];
             let version = &build.name().public;
             (
                 version.any_prerelease(),
                 Reverse(version),
-                Reverse(Rank::of(build.candidate(), &anywhere)),
+                Reverse(Rank::anywhere(build.candidate())),
             )
         });
+    }
+
+    fn has_only_pure_wheels(&self, builds: &[Build<'a>]) -> bool {
+        let mut published = self
+            .accepted(builds)
+            .filter(|build| build.is_published())
+            .peekable();
+        published.peek().is_some()
+            && published.all(|build| build.name().tags.is_pure() && build.needs.is_universal())
     }
 
     fn has_only_plain_wheels(&self, builds: &[Build<'a>]) -> bool {

@@ -30,6 +30,7 @@ pub(crate) use tag::Tag;
 use crate::config::Settings;
 use crate::model::{Catalog, SourceId};
 use crate::python::ProjectName;
+use crate::pytorch::projects;
 use crate::report::Report;
 
 pub(crate) struct Matrix<'a> {
@@ -39,6 +40,8 @@ pub(crate) struct Matrix<'a> {
     pub builds: Vec<Build<'a>>,
     /// Sorted by name.
     pub libraries: Vec<Library<'a>>,
+    /// The library of torch itself, if the site has that.
+    pub torch: Option<LibraryId>,
     /// Sorted by target.
     pub indexes: Vec<Index<'a>>,
 }
@@ -51,7 +54,11 @@ impl<'a> Matrix<'a> {
             .collect();
         build::serve_under_true_names(&mut builds, settings.host);
         let libraries = library::gather(catalog, &mut builds, settings);
+        let torch = libraries
+            .iter()
+            .find(|library| projects::is_torch(library.name));
         let mut matrix = Self {
+            torch: torch.map(|library| library.id),
             settings,
             catalog,
             builds,

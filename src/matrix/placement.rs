@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::admission::{fit_to_target, may_join};
 use super::{
@@ -15,7 +15,7 @@ use super::{
 use crate::compat::{Environment, Needs, Rank};
 use crate::model::SourceId;
 use crate::python::{System, WheelTags};
-use crate::pytorch::{Target, projects};
+use crate::pytorch::Target;
 
 /// All that decides which targets a build proposes and fits. Many builds share one, so each is
 /// judged once.
@@ -41,6 +41,7 @@ impl<'m> Profile<'m> {
 struct Fitting {
     own: Vec<(LibraryId, BuildId)>,
     others: Vec<(LibraryId, BuildId)>,
+    withheld: Vec<(LibraryId, BuildId)>,
 }
 
 pub(super) fn place_all(matrix: &mut Matrix<'_>) {
@@ -71,12 +72,9 @@ pub(super) fn place_all(matrix: &mut Matrix<'_>) {
 
 /// Every proposed target, sorted, and the builds that fit each.
 fn propose_and_judge(matrix: &Matrix<'_>) -> (Vec<Target>, Vec<Fitting>) {
-    let published = || {
+    let all_builds = || {
         matrix.libraries.iter().flat_map(|library| {
-            let builds = matrix
-                .builds_at(&library.builds)
-                .filter(|build| build.is_published());
-            builds.map(move |build| {
+            matrix.builds_at(&library.builds).map(move |build| {
                 (
                     library,
                     build,
@@ -86,24 +84,29 @@ fn propose_and_judge(matrix: &Matrix<'_>) -> (Vec<Target>, Vec<Fitting>) {
         })
     };
     let mut profiles = FxHashMap::default();
-    for (_, build, profile) in published() {
+    // A build that the maintainer excluded or does not trust makes no target.
+    let mut proposing = FxHashSet::default();
+    for (_, build, profile) in all_builds() {
         profiles.entry(profile).or_insert_with(|| {
             (
                 &build.name().tags,
                 proposed(matrix, profile.needs, profile.system),
             )
         });
+        if !build.is_disowned() {
+            proposing.insert(profile);
+        }
     }
-    let mut targets: BTreeSet<_> = profiles
-        .values()
-        .flat_map(|(_, proposed)| proposed)
+    let mut targets: BTreeSet<_> = proposing
+        .iter()
+        .flat_map(|profile| &profiles[profile].1)
         .cloned()
         .collect();
     for library in &matrix.libraries {
         for cell in &library.empty_cells {
             targets.extend(proposed(matrix, &cell.needs, cell.tag.system));
         }
-        for kernel in &library.kernels {
+        for kernel in library.placed_kernels() {
             targets.extend(proposed(matrix, &kernel.needs, kernel.tags.system()));
         }
     }
@@ -131,9 +134,13 @@ fn propose_and_judge(matrix: &Matrix<'_>) -> (Vec<Target>, Vec<Fitting>) {
         .map(|entry| (entry.0, judge(entry)))
         .collect();
     let mut fitting = vec![Fitting::default(); targets.len()];
-    for (library, build, profile) in published() {
+    for (library, build, profile) in all_builds() {
         for &(position, membership) in &fitted[&profile] {
             match membership {
+                Membership::Own if !build.is_published() => {
+                    fitting[position].withheld.push((library.id, build.id));
+                }
+                Membership::Joined if !build.is_published() => {}
                 Membership::Own => fitting[position].own.push((library.id, build.id)),
                 // A universal wheel fits every target, and a remote source can list very many
                 // that `may_join` would refuse one by one.
@@ -157,14 +164,7 @@ fn filled_index<'a>(
     name: String,
     fitting: &Fitting,
 ) -> Index<'a> {
-    let mut index = Index {
-        id,
-        target,
-        name,
-        libraries: Vec::new(),
-        torch_release: None,
-        tags_to_serve: Vec::new(),
-    };
+    let mut index = Index::new(id, target, name);
     for &(library, build) in &fitting.own {
         let entry = entry_for(&mut index.libraries, library);
         entry.builds.push(build);
@@ -186,6 +186,11 @@ fn filled_index<'a>(
             .builds
             .sort_by_key(|build| matrix[*build].place_in_library);
         entry.is_only_a_dependency = library.is_plain_dependency && !entry.has_own_build;
+    }
+    for &(library, build) in &fitting.withheld {
+        entry_for(&mut index.libraries, library)
+            .withheld
+            .push(build);
     }
     for library in &matrix.libraries {
         add_cells_and_kernels(matrix, library, &mut index);
@@ -213,10 +218,7 @@ fn entry_for<'e, 'a>(
 /// The rows of the target's own wheels. Where the site has the target's torch, it is meant for the
 /// machines that can install that torch.
 fn tags_to_serve(matrix: &Matrix<'_>, index: &Index<'_>) -> Vec<Tag> {
-    let torch = index
-        .libraries
-        .iter()
-        .find(|library| projects::is_torch(matrix[library.id].name));
+    let torch = matrix.torch.and_then(|torch| index.library(torch));
     let builds = match torch {
         Some(torch) => matrix.builds_at(&torch.builds).collect_vec(),
         None => index
@@ -244,7 +246,7 @@ fn add_cells_and_kernels<'a>(matrix: &Matrix<'a>, library: &Library<'a>, index: 
                 .push(cell);
         }
     }
-    for kernel in &library.kernels {
+    for kernel in library.placed_kernels() {
         let is_own = proposed(matrix, &kernel.needs, kernel.tags.system()).contains(&index.target);
         // A kernel is loaded into a torch, so it joins only targets that name one.
         let fits = index.target.torch.is_some()

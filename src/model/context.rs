@@ -75,6 +75,8 @@ impl Context {
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Audit {
     pub log: Option<Link>,
+    /// A relative path to its log, until the catalog's own URL has made a link of that.
+    pub log_path: Option<Box<str>>,
     /// A file that names the commit or tag that was built.
     pub reference: Option<Link>,
 }

@@ -185,6 +185,10 @@ pub(crate) struct Gap {
 }
 
 impl Gap {
+    pub(crate) fn log(&self) -> Option<&Link> {
+        self.context.audit.as_ref()?.log.as_ref()
+    }
+
     pub(crate) fn new(
         context: Context,
         status: Status,

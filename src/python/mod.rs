@@ -1,5 +1,6 @@
 //! Python packaging's own vocabulary: names, versions, wheel file names, tags and METADATA.
 
+mod about;
 mod dotted;
 mod interpreter;
 mod metadata;
@@ -11,6 +12,7 @@ mod tags;
 mod version;
 mod wheel_name;
 
+pub(crate) use about::About;
 pub(crate) use dotted::Dotted;
 pub(crate) use interpreter::Python;
 pub(crate) use metadata::Metadata;

@@ -88,17 +88,21 @@ impl Gpu {
         GPUS.iter().map(|(capability, _)| Self::Nvidia(*capability))
     }
 
-    /// Every card that has a name, with its GPU.
-    pub(crate) fn cards() -> impl Iterator<Item = (&'static str, Self)> {
+    /// Each kind of GPU that has a name, NVIDIA's and then AMD's, with its cards. The best known is first.
+    pub(crate) fn with_names() -> impl Iterator<Item = (Self, &'static [&'static str])> {
         let nvidia = GPUS
             .iter()
-            .map(|(capability, names)| (names, Self::Nvidia(*capability)));
+            .map(|(capability, names)| (Self::Nvidia(*capability), *names));
         let amd = AMD_GPUS
             .iter()
-            .map(|(number, names)| (names, Self::Amd((*number).into())));
-        nvidia
-            .chain(amd)
-            .flat_map(|(names, gpu)| names.iter().map(move |name| (*name, gpu.clone())))
+            .map(|(number, names)| (Self::Amd((*number).into()), *names));
+        nvidia.chain(amd)
+    }
+
+    /// Every card that has a name, with its GPU.
+    pub(crate) fn cards() -> impl Iterator<Item = (&'static str, Self)> {
+        Self::with_names()
+            .flat_map(|(gpu, names)| names.iter().map(move |name| (*name, gpu.clone())))
     }
 
     /// The first known GPU that `text` names, as in "NVIDIA GeForce RTX 4090".

@@ -5,7 +5,7 @@
 #[rustfmt::skip]
 pub(crate) const GPUS: &[(u16, &[&str])] = &[
     (60, &["P100", "Quadro GP100"]),
-    (61, &["GTX 1050", "GTX 1060", "GTX 1070", "GTX 1080", "TITAN Xp", "P4", "P40", "Quadro P2000",
+    (61, &["GTX 1080", "GTX 1050", "GTX 1060", "GTX 1070", "TITAN Xp", "P4", "P40", "Quadro P2000",
         "Quadro P4000", "Quadro P5000", "Quadro P6000"]),
     (70, &["V100", "V100S", "TITAN V", "Quadro GV100"]),
     (72, &["Jetson Xavier", "AGX Xavier", "Xavier NX"]),
@@ -13,22 +13,21 @@ pub(crate) const GPUS: &[(u16, &[&str])] = &[
         "RTX 2080", "TITAN RTX", "Quadro RTX 3000", "Quadro RTX 4000", "Quadro RTX 5000",
         "Quadro RTX 6000", "Quadro RTX 8000"]),
     (80, &["A100", "A800", "A30"]),
-    (86, &["A2", "A10", "A10G", "A16", "A40", "RTX 3050", "RTX 3060", "RTX 3070", "RTX 3080",
-        "RTX 3090", "RTX A400", "RTX A500", "RTX A1000", "RTX A2000", "RTX A3000", "RTX A4000",
+    (86, &["RTX 3090", "A2", "A10", "A10G", "A16", "A40", "RTX 3050", "RTX 3060", "RTX 3070", "RTX 3080",
+        "RTX A400", "RTX A500", "RTX A1000", "RTX A2000", "RTX A3000", "RTX A4000",
         "RTX A4500", "RTX A5000", "RTX A5500", "RTX A6000"]),
     (87, &["Jetson Orin", "AGX Orin", "Orin NX", "Orin Nano"]),
-    (89, &["L4", "L20", "L40", "L40S", "RTX 4050", "RTX 4060", "RTX 4070", "RTX 4080", "RTX 4090",
-        "RTX 500 Ada", "RTX 1000 Ada", "RTX 2000 Ada", "RTX 3000 Ada", "RTX 3500 Ada",
+    (89, &["RTX 4090", "L4", "L20", "L40", "L40S", "RTX 4050", "RTX 4060", "RTX 4070", "RTX 4080", "RTX 500 Ada", "RTX 1000 Ada", "RTX 2000 Ada", "RTX 3000 Ada", "RTX 3500 Ada",
         "RTX 4000 Ada", "RTX 4000 SFF Ada", "RTX 4500 Ada", "RTX 5000 Ada", "RTX 5880 Ada",
         "RTX 6000 Ada"]),
     (90, &["H100", "H200", "H800", "H20", "GH200"]),
-    (100, &["B100", "B200", "GB200"]),
+    (100, &["B200", "B100", "GB200"]),
     (103, &["B300", "GB300"]),
     (110, &["Jetson Thor", "AGX Thor", "Jetson T5000"]),
-    (120, &["RTX 5050", "RTX 5060", "RTX 5070", "RTX 5080", "RTX 5090", "RTX PRO 1000",
+    (120, &["RTX 5090", "RTX 5050", "RTX 5060", "RTX 5070", "RTX 5080", "RTX PRO 1000",
         "RTX PRO 2000", "RTX PRO 3000", "RTX PRO 4000", "RTX PRO 4500", "RTX PRO 5000",
         "RTX PRO 6000"]),
-    (121, &["GB10", "DGX Spark"]),
+    (121, &["DGX Spark", "GB10"]),
 ];
 
 /// AMD's GPUs by the number after `gfx`.
@@ -36,8 +35,8 @@ pub(crate) const GPUS: &[(u16, &[&str])] = &[
 pub(super) const AMD_GPUS: &[(&str, &[&str])] = &[
     ("906", &["MI50", "MI60", "Radeon VII"]),
     ("908", &["MI100"]),
-    ("90a", &["MI210", "MI250", "MI250X"]),
-    ("942", &["MI300A", "MI300X", "MI308X", "MI325X"]),
+    ("90a", &["MI250X", "MI210", "MI250"]),
+    ("942", &["MI300X", "MI300A", "MI308X", "MI325X"]),
     ("950", &["MI350X", "MI355X"]),
     ("1030", &["RX 6800", "RX 6900", "RX 6950", "PRO W6800"]),
     ("1100", &["RX 7900", "PRO W7800", "PRO W7900"]),

@@ -14,7 +14,7 @@ pub(crate) use accel::{Accel, Backend};
 pub(crate) use arch::{Arch, Suffix};
 pub(crate) use builds::{Release, Rows, TorchBuilds};
 pub(crate) use gpu::{Coverage, Gpu};
-pub(crate) use gpu_names::{GPU_WORDS, GPUS};
+pub(crate) use gpu_names::GPU_WORDS;
 pub(crate) use table::{Companions, Pythons, TorchBuild};
 pub(crate) use target::{Target, Variant};
 pub(crate) use torch::{Reach, Torch};

@@ -4,8 +4,8 @@ use std::cmp::Reverse;
 
 use itertools::Itertools;
 
-use crate::install::{Installer, Invocation, Request, TargetPlanner};
-use crate::matrix::{Index, Matrix};
+use crate::install::{Installer, Invocation, Request, TargetPlanner, TorchLine};
+use crate::matrix::{Index, IndexedLibrary, Matrix, Tag};
 use crate::python::System;
 
 pub(crate) struct Example {
@@ -60,8 +60,23 @@ fn example_for(matrix: &Matrix<'_>, index: &Index<'_>, site: &str) -> Option<Exa
     let planner = TargetPlanner::new(matrix, index, site);
     let tags = matrix.tags(index).into_keys();
     let pip = Invocation::plain(Installer::Pip);
-    for tag in tags.sorted_by_key(|tag| (tag.needs_direct_urls(), tag.system, Reverse(tag.python)))
-    {
+    let libraries_in = |tag: Tag| {
+        let has_build = |library: &&IndexedLibrary<'_>| {
+            matrix
+                .builds_at(&library.builds)
+                .any(|build| tag.shows(&build.name().tags))
+        };
+        index.libraries.iter().filter(has_build).count()
+    };
+    // A folder that was downloaded for one Python also has wheels that any other could take.
+    let fullest_first = tags.sorted_by_cached_key(|tag| {
+        (
+            tag.needs_direct_urls(),
+            tag.system,
+            Reverse((libraries_in(*tag), tag.python)),
+        )
+    });
+    for tag in fullest_first {
         for (library, torch) in planner
             .libraries()
             .collect_vec()
@@ -72,7 +87,9 @@ fn example_for(matrix: &Matrix<'_>, index: &Index<'_>, site: &str) -> Option<Exa
             if let Some(plan) = row.plan(&[Request::named(matrix[library.id].name.clone())]) {
                 return Some(Example {
                     machine: tag.title(),
-                    torch_line: row.torch_line(&pip, false),
+                    torch_line: row
+                        .torch_line(TorchLine::Short)
+                        .map(|line| line.install(&pip)),
                     command: plan.arguments(|_| false).install(&pip),
                 });
             }

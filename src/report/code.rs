@@ -51,6 +51,7 @@ codes! {
     // Reading catalogs
     LinesRestored "lines-restored" Note "save the file from its raw view, which keeps line breaks",
     SdistLeftOut "sdist-left-out" Note "build a wheel from it; an sdist compiles on the user's machine",
+    LogWithoutUrl "log-without-url" Note "give the log's whole URL in the catalog",
     MentionOnly "mention-only" Note "to publish it, put it in a table or list, or give its whole URL",
     InvalidName "invalid-name" Warning "rename the file to name-version[+label]-python-abi-platform.whl",
     InvalidUrl "invalid-url" Warning "give a public http or https URL that ends in the wheel's file name",

@@ -93,7 +93,6 @@ pub(crate) struct Unless {
 }
 
 /// The signs and the names of GPUs, as `readPaste` in `templates/scripts/paste.js` takes them.
-#[cfg_attr(not(test), expect(dead_code, reason = "no page loads it yet"))]
 pub(crate) fn signs_json() -> String {
     let mut signs = json!(*SIGNS);
     signs["cards"] = Gpu::cards()

@@ -62,15 +62,12 @@ fn metadata_copied_from_a_web_page_gets_a_page_and_no_index() {
     );
     sandbox.run(&["build", "copied.json", "--strict"]).exits(0);
     let page = sandbox.read("site/libraries/fast-gelu/index.html");
-    for part in [
-        "Zlib",
-        "apache-tvm-ffi",
-        "1234567abc",
-        "get_kernel",
-        "not checked",
-    ] {
+    for part in ["Zlib", "apache-tvm-ffi", "1234567abc", "not checked"] {
         assert!(page.contains(part), "the page lacks {part}");
     }
+    // It names no repository to load it from, and no platform that a matrix could claim it for.
+    assert!(!page.contains("get_kernel"));
+    assert!(!sandbox.read("site/matrix.csv").contains("kernel"));
     assert!(
         sandbox
             .files("site")
@@ -186,10 +183,11 @@ fn a_hub_repository_is_locked_once_and_outlasts_an_outage() {
         format!("https://huggingface.co/acme/wheels/tree/main/build/{VARIANT}")
     );
     sandbox.run(&["build"]).exits(0);
+    // The `kernels` client loads nothing from a model's repository.
     assert!(
-        sandbox
+        !sandbox
             .read("site/libraries/fast-gelu/index.html")
-            .contains("acme/wheels&#34;, version=2")
+            .contains("get_kernel")
     );
 
     hub.edit().upload_plain("README.md", "");

@@ -9,7 +9,7 @@ use rustc_hash::FxHashSet;
 
 use self::gaps::Aliases;
 use super::collector::{Collector, MentionKind};
-use crate::model::{Catalog, Listing};
+use crate::model::{Catalog, Context, Link, Listing};
 use crate::report::{Code, Report};
 
 pub(super) fn join(collector: Collector<'_>, text: &str) -> Catalog {
@@ -26,6 +26,7 @@ pub(super) fn join(collector: Collector<'_>, text: &str) -> Catalog {
     } else {
         Aliases::of(&mentions)
     };
+    let own_url = base.clone();
     // Bare names lie beside a document on the web only when no template says where they are.
     if base.is_some() && (document.wheel_url.is_some() || location::has_template(text)) {
         base = None;
@@ -43,7 +44,11 @@ pub(super) fn join(collector: Collector<'_>, text: &str) -> Catalog {
         Some(template) => location::apply_template(template, &mut wheels),
         None => location::infer_urls(&mut wheels, first_example, text, &document.origin, report),
     }
-    let gaps = gaps::of_cells(status_cells, &wheels, &aliases, report);
+    let mut gaps = gaps::of_cells(status_cells, &wheels, &aliases, report);
+    let of_wheels = wheels.iter_mut().map(|listing| &mut listing.context);
+    for context in of_wheels.chain(gaps.iter_mut().map(|gap| &mut gap.context)) {
+        link_log(context, own_url.as_ref(), report);
+    }
     let mut catalog = Catalog {
         wheels,
         gaps,
@@ -51,6 +56,21 @@ pub(super) fn join(collector: Collector<'_>, text: &str) -> Catalog {
     };
     catalog.join_same_files(report);
     catalog
+}
+
+/// A relative path to a log starts from the catalog, so only one on the web can link to it.
+fn link_log(context: &mut Context, own_url: Option<&Link>, report: &mut Report) {
+    let Some(audit) = &mut context.audit else {
+        return;
+    };
+    let Some(path) = audit.log_path.take() else {
+        return;
+    };
+    audit.log = own_url.and_then(|url| url.join(&path).ok());
+    if audit.log.is_none() {
+        let message = format!("the pages cannot link to the log at {path}");
+        report.push(Code::LogWithoutUrl, &context.origin, message);
+    }
 }
 
 /// In a document that lists its wheels, a bare name in prose or code is only an example.

@@ -217,12 +217,21 @@ impl<'t> Row<'t> {
     }
 }
 
-/// None unless `log` is a URL that can be published.
+/// None unless `log` is a URL that can be published, or looks like a relative path.
 pub(super) fn audit(log: &str) -> Option<Box<Audit>> {
-    Some(Box::new(Audit {
-        log: Some(log.parse().ok()?),
-        reference: None,
-    }))
+    let mut audit = Audit::default();
+    let is_file = log
+        .rsplit('/')
+        .next()
+        .is_some_and(|name| name.trim_matches('.').contains('.'));
+    if let Ok(link) = log.parse() {
+        audit.log = Some(link);
+    } else if is_file && !log.contains([':', '?', ' ']) {
+        audit.log_path = Some(log.into());
+    } else {
+        return None;
+    }
+    Some(Box::new(audit))
 }
 
 /// The status of a cell that names a file which was never built, as in "❌ a-1-….whl". A link or a

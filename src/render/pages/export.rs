@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Site;
 use super::grid::{Grid, Row};
-use crate::matrix::{Cell, EmptyCell};
+use crate::matrix::{Build, Cell, EmptyCell};
 use crate::model::Status;
 use crate::python::Python;
 
@@ -15,11 +15,24 @@ fn rows<'s>(
 ) -> impl Iterator<Item = (&'s Grid<'s>, &'s Row<'s>, impl Iterator<Item = String>)> {
     site.grids.iter().rev().flat_map(move |grid| {
         let cells = move |row| {
-            grid.cells(row, site.matrix.libraries.iter().map(|library| library.id))
-                .map(move |cell| cell.map(text).unwrap_or_default())
+            let libraries = &site.matrix.libraries;
+            let cells = grid.cells(row, libraries.iter().map(|library| library.id));
+            cells.zip(libraries).map(move |(cell, library)| match cell {
+                Some(cell) if !cell.is_empty() => text(cell),
+                _ if library.is_pure => "pure Python".to_owned(),
+                _ => String::new(),
+            })
         };
         grid.rows.iter().map(move |row| (grid, row, cells(row)))
     })
+}
+
+fn withheld_text(build: &Build<'_>) -> String {
+    format!(
+        "{} (withheld: {})",
+        build.name().public_version(),
+        build.withheld.iter().format("")
+    )
 }
 
 fn tag_fields(row: &Row<'_>) -> [String; 2] {
@@ -51,8 +64,13 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
                     format!("v{version} ({status})")
                 })
         });
+        let withheld = cell
+            .withheld
+            .iter()
+            .map(|build| format!("v{}", withheld_text(build).trim_start_matches('v')));
         built
             .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
+            .chain(withheld)
             .chain(gaps)
             .join(", ")
     };
@@ -106,6 +124,7 @@ pub(super) fn markdown(site: &Site<'_>) -> String {
         });
         built
             .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
+            .chain(cell.withheld.iter().map(|build| withheld_text(build)))
             .chain(gaps)
             .join(", ")
     };

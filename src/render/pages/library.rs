@@ -1,22 +1,20 @@
-//! A library's pages: every build, with all that is known of it.
+//! A library's pages: what it is, where it has builds, and then every build.
 
 use askama::Template;
 use itertools::Itertools;
 
-use super::grid::Grid;
-use super::paths::LibraryPath;
-
+use super::coverage::Coverage;
+use super::entry::{BuildDetails, EmptyCellDetails, ROOT};
+use super::paths::{Entry, LibraryPath};
 use super::{Frame, Site};
 use crate::compat::Need;
 use crate::config::Publisher;
-use crate::install::{Address, Installer, Invocation, cautions};
-use crate::matrix::{Build, BuildId, EmptyCell, Library, LibraryId};
-use crate::model::Kernel;
-use crate::python::{Baseline, Os, ProjectName};
-use crate::pytorch::Accel;
-use crate::render::links::Href;
+use crate::matrix::{BuildId, Library};
+use crate::model::{Kernel, Link};
+use crate::python::{About, ProjectName};
 
-const ROOT: &str = "../../";
+/// A page of entries links to this many on each side of it. The overview links to all.
+const NEIGHBOURS: usize = 3;
 
 #[derive(Template)]
 #[template(path = "pages/library.html")]
@@ -24,122 +22,125 @@ struct LibraryPage<'s> {
     frame: Frame<'s>,
     site: &'s Site<'s>,
     library: &'s Library<'s>,
-    number: usize,
-    /// Other pages, each with the versions on it. Only the first page lists them all.
-    pages: Vec<(LibraryPath<'s>, String)>,
-    entries: Vec<BuildDetails<'s>>,
+    /// None for the overview.
+    page: Option<usize>,
+    overview: Option<Overview<'s>>,
+    /// Pages of entries, each with the versions on it.
+    links: Vec<(LibraryPath<'s>, String)>,
+    entries: &'s [Entry],
 }
 
-struct BuildDetails<'s> {
-    site: &'s Site<'s>,
-    library: LibraryId,
-    build: &'s Build<'s>,
+struct Overview<'s> {
+    about: About,
+    home_page: Option<Link>,
+    /// The name of each source that has a wheel of it, and who is behind a remote one.
+    publishers: Vec<(&'s str, Option<&'s Publisher>)>,
+    coverage: Option<Coverage<'s>>,
+}
+
+/// Its overview, and the pages of its entries unless the overview has room for them.
+pub(super) fn paths<'a>(site: &Site<'_>, library: &Library<'a>) -> Vec<LibraryPath<'a>> {
+    let mut paths = vec![LibraryPath::overview(library.name)];
+    let count = site.pagination.pages(library.id).len();
+    if count > 1 {
+        paths.extend((0..count).map(|page| LibraryPath {
+            project: library.name,
+            page: Some(page),
+        }));
+    }
+    paths
 }
 
 pub(super) fn render<'s>(
     site: &'s Site<'s>,
-    position: usize,
-    number: usize,
+    library: &'s Library<'s>,
+    page: Option<usize>,
 ) -> askama::Result<String> {
-    let (library, all_pages) = (
-        &site.matrix.libraries[position],
-        site.pagination.pages(position),
-    );
-    let version = |build: &BuildId| site.matrix[*build].name().public_version();
-    let linked = all_pages.iter().enumerate().filter(|(other, _)| {
-        all_pages.len() > 1 && (number == 0 || *other == 0 || other.abs_diff(number) <= 3)
-    });
-    let pages = linked.map(|(number, builds)| {
-        (
-            LibraryPath {
-                project: library.name,
-                number,
-            },
-            builds
-                .first()
-                .into_iter()
-                .chain(builds.last())
-                .map(version)
-                .dedup()
-                .join(" – "),
-        )
-    });
-    let entries = site
-        .matrix
-        .builds_at(&all_pages[number])
-        .map(|build| BuildDetails {
-            site,
-            library: library.id,
-            build,
-        });
-    let mut page = String::with_capacity(4096 + 900 * all_pages[number].len());
+    let pages = site.pagination.pages(library.id);
+    let entries = match (page, pages) {
+        (Some(page), _) => &pages[page][..],
+        (None, [only]) => only,
+        (None, _) => &[],
+    };
+    let mut links = Vec::new();
+    for path in paths(site, library) {
+        if let Some(other) = path.page
+            && page.is_none_or(|own| own.abs_diff(other) <= NEIGHBOURS)
+        {
+            links.push((path, versions_on(site, &pages[other])));
+        }
+    }
+    let mut text = String::with_capacity(8192 + 1200 * entries.len());
     LibraryPage {
         frame: site.frame(ROOT),
         site,
         library,
-        number,
-        pages: pages.collect(),
-        entries: entries.collect(),
+        page,
+        overview: page.is_none().then(|| Overview::new(site, library)),
+        links,
+        entries,
     }
-    .render_into(&mut page)?;
-    Ok(page)
+    .render_into(&mut text)?;
+    Ok(text)
 }
 
-impl<'s> BuildDetails<'s> {
-    fn download(&self) -> Option<Href<'s>> {
-        Address::direct(self.build, ROOT).map(|address| Href(address.with_hash(self.build)))
-    }
-
-    fn source(&self) -> &'s str {
-        self.site
-            .matrix
-            .source_name(self.build.listing.context.source)
-    }
-
-    fn publisher(&self) -> Option<&'s Publisher> {
-        self.site.publishers[self.build.listing.context.source.0].as_ref()
-    }
-
-    fn gpus(&self) -> Option<String> {
-        let archs = self.build.needs.archs();
-        (!archs.is_empty()).then(|| archs.iter().join(" "))
-    }
-
-    fn floor(&self) -> Option<Baseline> {
-        let tags = &self.build.name().tags;
-        self.build.needs.lowest_floor(tags, tags.system()?)
-    }
-
-    fn is_for_linux(&self) -> bool {
-        self.build.listing.name.tags.is_for(Os::Linux)
-    }
-
-    fn size(&self) -> Option<indicatif::DecimalBytes> {
-        self.build.listing.file.size.map(indicatif::DecimalBytes)
-    }
-
-    fn cautions(&self) -> Vec<String> {
-        cautions(&self.build.needs)
-    }
-
-    /// For each of its targets, the command that installs this very file. There is none when one of
-    /// its dependencies has no one build that goes with it.
-    fn commands(&self) -> Vec<(&'s Grid<'s>, Option<String>)> {
-        let pip = Invocation::plain(Installer::Pip);
-        let mut commands = Vec::new();
-        for index in &self.build.indexes {
-            let grid = &self.site.grids[index.0];
-            let here = grid.index.library(self.library);
-            // A plain dependency is the same file in every target, and needs one command.
-            if here.is_some_and(|here| !here.is_only_a_dependency) {
-                let plan = grid.planner.plan_for_file(self.build);
-                commands.push((
-                    grid,
-                    plan.map(|plan| plan.arguments(|_| false).install(&pip)),
-                ));
-            }
+impl<'s> LibraryPage<'s> {
+    fn details(&self, build: BuildId) -> BuildDetails<'s> {
+        BuildDetails {
+            site: self.site,
+            library: self.library.id,
+            build: &self.site.matrix[build],
         }
-        commands
+    }
+
+    fn cell_details(&self, position: usize) -> EmptyCellDetails<'s> {
+        EmptyCellDetails {
+            site: self.site,
+            cell: &self.library.empty_cells[position],
+        }
+    }
+}
+
+/// `2.8.3 – 2.7.4`.
+fn versions_on(site: &Site<'_>, entries: &[Entry]) -> String {
+    let version = |entry: &Entry| match entry {
+        Entry::Build(id) => site.matrix[*id].name().public_version(),
+        Entry::EmptyCell(_) => "not built",
+    };
+    let ends = entries.first().into_iter().chain(entries.last());
+    ends.map(version).dedup().join(" – ")
+}
+
+impl<'s> Overview<'s> {
+    fn new(site: &'s Site<'s>, library: &'s Library<'s>) -> Self {
+        let builds = site
+            .matrix
+            .builds_at(&library.builds)
+            .filter(|build| build.is_published());
+        let newest = builds
+            .clone()
+            .find_map(|build| build.listing.file.metadata.as_ref());
+        let about = newest
+            .map(|metadata| About::parse(&metadata.bytes))
+            .unwrap_or_default();
+        let sources = builds
+            .map(|build| build.listing.context.source)
+            .dedup()
+            .sorted()
+            .dedup();
+        Self {
+            home_page: about.home_page.as_ref().and_then(|text| text.parse().ok()),
+            about,
+            publishers: sources
+                .map(|source| {
+                    (
+                        site.publisher_name(source),
+                        site.publishers[source.0].as_ref(),
+                    )
+                })
+                .collect(),
+            coverage: Coverage::of_library(site, library, ROOT),
+        }
     }
 }
 
@@ -152,34 +153,4 @@ fn kernel_install(kernel: &Kernel) -> String {
         "pip install kernels{}",
         projects.map(|project| format!(" {project}")).join("")
     )
-}
-
-fn kernel_loading(kernel: &Kernel) -> String {
-    let version = kernel
-        .version
-        .map(|version| format!(", version={version}"))
-        .unwrap_or_default();
-    // A JSON string is also a Python one.
-    let repo = serde_json::Value::from(
-        kernel
-            .repo
-            .clone()
-            .unwrap_or_else(|| format!("OWNER/{}", kernel.name)),
-    );
-    format!("from kernels import get_kernel\nkernel = get_kernel({repo}{version})")
-}
-
-/// The source's own name for an empty cell's row, or else what the row says.
-fn describe(cell: &EmptyCell<'_>) -> String {
-    if let Some(tag) = &cell.gap.context.tag {
-        return tag.to_string();
-    }
-    let said = [
-        cell.needs
-            .known_torch()
-            .map(|torch| format!("torch {torch}")),
-        cell.needs.only_accel().map(Accel::title),
-        cell.tag.python.map(|python| format!("Python {python}")),
-    ];
-    said.into_iter().flatten().join(", ")
 }

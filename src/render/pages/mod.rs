@@ -1,13 +1,15 @@
 //! The pages that people read. Templates loop and print; every judgement is made here or above.
 
+mod coverage;
+mod entry;
 mod export;
 mod finder;
 mod front;
 mod grid;
 mod library;
-mod offers;
 mod paths;
 mod snippets;
+mod table;
 mod target;
 
 use std::sync::Arc;
@@ -20,9 +22,30 @@ use super::{File, Stage};
 use crate::config::{Publisher, Source};
 use crate::matrix::Matrix;
 use crate::model::{Link, SourceId};
+use crate::pytorch::Target;
 
 /// Stands for the site's address when the config gives none. The script puts the real one in its place.
 const UNKNOWN_SITE: &str = "https://this-site.invalid/";
+
+macro_rules! assets {
+    ($($path:literal),+) => { [$(($path, include_str!(concat!("../../../templates/", $path)))),+] };
+}
+
+/// Each is served under its path in `templates/`.
+const ASSETS: &[(&str, &str)] = &assets![
+    "wheelgrid.css",
+    "scripts/common.js",
+    "scripts/builds.js",
+    "scripts/library.js",
+    "scripts/plan.js",
+    "scripts/remedies.js",
+    "scripts/answer.js",
+    "scripts/paste.js",
+    "scripts/finder.js"
+];
+
+/// The 404 page cannot link to a script, since it does not know where it is.
+const FIND_HOME: &str = include_str!("../../../templates/scripts/home.js");
 
 /// What all pages share, worked out once.
 struct Site<'a> {
@@ -30,6 +53,7 @@ struct Site<'a> {
     /// One for each of the matrix's indexes.
     grids: Vec<Grid<'a>>,
     pagination: paths::Pagination,
+    axes: finder::Axes,
     /// One for each source. A local source has none but the maintainer.
     publishers: Vec<Option<Publisher>>,
     /// The day of the newest upload.
@@ -54,6 +78,14 @@ impl Site<'_> {
             newest: self.newest.as_deref(),
             knows_address: settings.site_url.is_some(),
         }
+    }
+
+    fn grid_of(&self, target: &Target) -> Option<&Grid<'_>> {
+        let position = self
+            .grids
+            .binary_search_by_key(&target, |grid| &grid.index.target)
+            .ok()?;
+        Some(&self.grids[position])
     }
 
     fn address(&self) -> &str {
@@ -98,6 +130,7 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
             .map(|index| Grid::new(matrix, index, address(matrix)))
             .collect(),
         pagination: paths::Pagination::new(matrix),
+        axes: finder::Axes::new(matrix),
         publishers: matrix
             .settings
             .sources
@@ -111,16 +144,6 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
     });
     let settings = matrix.settings;
     let mut files = vec![
-        File::fixed(
-            "wheelgrid.css",
-            Stage::Wheels,
-            include_str!("../../../templates/wheelgrid.css"),
-        ),
-        File::fixed(
-            "wheelgrid.js",
-            Stage::Wheels,
-            include_str!("../../../templates/wheelgrid.js"),
-        ),
         File::html("404.html".to_owned(), Stage::Wheels, || NotFound {
             title: &settings.title,
             home: settings.site_url.as_ref().map(Link::as_str),
@@ -133,23 +156,26 @@ pub(super) fn files<'a>(matrix: &'a Matrix<'a>) -> Vec<File<'a>> {
             Ok(export::markdown(site))
         }),
     ];
+    for (path, text) in ASSETS {
+        files.push(File::fixed(*path, Stage::Wheels, text));
+    }
     for (position, grid) in site.grids.iter().enumerate() {
         files.push(page(&site, grid.page(), Stage::Roots, move |site| {
             target::render(site, &site.grids[position])
         }));
     }
-    for (position, library) in matrix.libraries.iter().enumerate() {
-        for number in 0..site.pagination.pages(position).len() {
-            let path = paths::LibraryPath {
-                project: library.name,
-                number,
-            }
-            .to_string();
-            files.push(page(&site, path, Stage::Projects, move |site| {
-                library::render(site, position, number)
-            }));
+    for library in &matrix.libraries {
+        for path in library::paths(&site, library) {
+            let (id, number) = (library.id, path.page);
+            files.push(page(
+                &site,
+                path.to_string(),
+                Stage::Projects,
+                move |site| library::render(site, &site.matrix[id], number),
+            ));
         }
     }
+    files.extend(finder::files(&site));
     files
 }
 

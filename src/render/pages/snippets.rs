@@ -3,7 +3,7 @@
 use askama::Template;
 use serde::Serialize;
 
-use crate::install::{Arguments, Installer, Invocation, RowPlanner};
+use crate::install::{Arguments, Installer, Invocation, RowPlanner, TorchLine};
 
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Template)]
 #[template(path = "pages/snippet.html")]
@@ -23,7 +23,7 @@ impl Snippet {
         }
     }
 
-    fn open(title: &str, text: String) -> Self {
+    pub(super) fn open(title: &str, text: String) -> Self {
         Self {
             open: true,
             ..Self::closed(title, text)
@@ -31,49 +31,49 @@ impl Snippet {
     }
 }
 
+pub(super) const TORCH_ALONE: &str = "First, if you do not have this torch";
+pub(super) const TORCH_WITH_COMPANIONS: &str = "The same with torchvision and torchaudio";
+
 /// The ways to get a row's torch. There are none for a torch that nobody publishes for it.
 pub(super) fn torch_lines(row: &RowPlanner<'_>) -> Vec<Snippet> {
     let [pip, uv] = [Installer::Pip, Installer::Uv].map(Invocation::plain);
-    let alone = row
-        .torch_line(&pip, false)
-        .map(|line| Snippet::open("First, if you do not have this torch", line));
-    let others = [
-        (
-            "The same with torchvision and torchaudio",
-            row.torch_line(&pip, true),
-        ),
-        ("The same with uv", row.torch_line(&uv, false)),
-    ];
-    let others = others
-        .into_iter()
-        .filter_map(|(title, line)| Some(Snippet::closed(title, line?)));
-    alone.into_iter().chain(others).collect()
+    let Some(alone) = row.torch_line(TorchLine::Alone) else {
+        return Vec::new();
+    };
+    let mut snippets = vec![Snippet::open(TORCH_ALONE, alone.install(&pip))];
+    if let Some(line) = row.torch_line(TorchLine::WithCompanions) {
+        snippets.push(Snippet::closed(TORCH_WITH_COMPANIONS, line.install(&pip)));
+    }
+    snippets.push(Snippet::closed("The same with uv", alone.install(&uv)));
+    snippets
 }
 
 /// The commands that install libraries beside the torch that is there.
-pub(super) fn commands(arguments: &Arguments) -> Vec<Snippet> {
-    let [pip, uv] = [Installer::Pip, Installer::Uv].map(Invocation::plain);
-    vec![
-        Snippet::open("pip", arguments.install(&pip)),
-        Snippet::closed("uv", arguments.install(&uv)),
-        Snippet::closed(
-            "pip, over another build of the same version",
-            arguments.install_and_replace(&pip),
-        ),
-    ]
+pub(super) fn commands(arguments: &Arguments, invocation: &Invocation<'_>) -> Vec<Snippet> {
+    let install = arguments.install(invocation);
+    match invocation.installer {
+        Installer::Uv => vec![Snippet::open("uv", install)],
+        Installer::Pip => vec![
+            Snippet::open("pip", install),
+            Snippet::closed(
+                "pip, over another build of the same version",
+                arguments.install_and_replace(invocation),
+            ),
+        ],
+    }
 }
+
+pub(super) const NO_TORCH: &str =
+    "These commands never install or change torch. If a library needs torch, install that first.";
+pub(super) const UNPUBLISHED_TORCH: &str = "PyTorch is not known to publish this torch for this Python and platform. Go on only if you already have that very build.";
 
 /// What must be said of a row's torch beside its commands.
 pub(super) fn torch_caution(row: &RowPlanner<'_>) -> Option<&'static str> {
     if row.torch.is_none() {
-        return Some(
-            "These commands never install or change torch. If a library needs torch, install that first.",
-        );
+        Some(NO_TORCH)
+    } else if row.has_unpublished_torch() {
+        Some(UNPUBLISHED_TORCH)
+    } else {
+        None
     }
-    if row.plan_for_empty_environment(&[]).is_some() {
-        return None;
-    }
-    Some(
-        "These are for a torch that PyTorch is not known to publish for this Python and platform. Use them only if you already have that very build.",
-    )
 }

@@ -5,8 +5,9 @@ use std::cmp::Reverse;
 use askama::Template;
 use itertools::Itertools;
 
-use super::grid::{Grid, MatrixTable};
+use super::grid::Grid;
 use super::snippets::{self, Snippet};
+use super::table::MatrixTables;
 use super::{Frame, Site};
 use crate::install::{
     FileFormat, InstallPlan, Installer, Invocation, MachinePlans, Request, RowPlanner,
@@ -15,7 +16,7 @@ use crate::matrix::Tag;
 use crate::python::{ProjectName, System};
 use crate::pytorch::Torch;
 
-/// A command for more libraries than this is of use to nobody.
+/// A command for more libraries than this is of use to nobody. The page lists the rest.
 const MAX_NAMED: usize = 8;
 
 #[derive(Template)]
@@ -23,14 +24,13 @@ const MAX_NAMED: usize = 8;
 struct TargetPage<'s> {
     frame: Frame<'s>,
     grid: &'s Grid<'s>,
-    table: MatrixTable<'s>,
+    table: MatrixTables<'s>,
     /// The projects that are in the index only because others need them.
     dependencies: Vec<&'s ProjectName>,
     groups: Vec<Group>,
     /// The position of the group that names the most libraries.
     fullest: Option<usize>,
-    /// It has more libraries than the commands name.
-    has_more_libraries: bool,
+
     files: Vec<Snippet>,
 }
 
@@ -44,6 +44,8 @@ struct Group {
 struct Commands {
     /// What gets installed, and who publishes it.
     offered: Vec<String>,
+    /// The libraries that the row also has.
+    unnamed: Vec<String>,
     cautions: Vec<String>,
     snippets: Vec<Snippet>,
 }
@@ -52,6 +54,8 @@ struct Commands {
 struct Selection<'s> {
     row: RowPlanner<'s>,
     requests: Vec<Request<'s>>,
+    /// What else it has, beyond the most that one command names.
+    others: Vec<Request<'s>>,
     plan: InstallPlan<'s>,
 }
 
@@ -97,7 +101,7 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
     TargetPage {
         frame: site.frame(root),
         grid,
-        table: MatrixTable::new(site, &[grid], root, false),
+        table: MatrixTables::new(site, &[grid], root, false),
         dependencies: dependencies
             .map(|library| site.matrix[library.id].name)
             .collect(),
@@ -105,7 +109,7 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
             .iter()
             .position_min_by_key(|group| Reverse(group.commands.offered.len())),
         groups,
-        has_more_libraries: grid.planner.libraries().count() > MAX_NAMED,
+
         files: files(&MachinePlans {
             plans: for_files,
             others: Vec::new(),
@@ -149,16 +153,17 @@ fn select<'s>(
         .libraries()
         .map(|library| Request::named(site.matrix[library.id].name.clone()));
     let available = all.filter(|request| row.plan_by_urls(std::slice::from_ref(request)).is_some());
-    let mut requests = available.take(MAX_NAMED).collect_vec();
-    while !requests.is_empty() {
-        if let Some(plan) = row.plan(&requests) {
+    let mut requests = available.collect_vec();
+    for count in (1..=requests.len().min(MAX_NAMED)).rev() {
+        if let Some(plan) = row.plan(&requests[..count]) {
+            let others = requests.split_off(count);
             return Some(Selection {
                 row,
                 requests,
+                others,
                 plan,
             });
         }
-        requests.pop();
     }
     None
 }
@@ -167,31 +172,23 @@ fn commands(site: &Site<'_>, usual: &Selection<'_>, others: &[Selection<'_>]) ->
     let mut cautions = usual.plan.cautions();
     cautions.extend(snippets::torch_caution(&usual.row).map(str::to_owned));
     let mut snippets = snippets::torch_lines(&usual.row);
-    snippets.extend(snippets::commands(&usual.plan.arguments(|_| true)));
+    let [pip, uv] = [Installer::Pip, Installer::Uv].map(Invocation::plain);
+    let arguments = usual.plan.arguments(|_| true);
+    snippets.extend(snippets::commands(&arguments, &pip));
+    snippets.push(Snippet::closed("uv", arguments.install(&uv)));
     for other in others {
         let Some(release) = other.row.torch.and_then(|torch| torch.release) else {
             continue;
         };
         let arguments = other.plan.arguments(|_| true);
-        for (name, installer) in [("pip", Installer::Pip), ("uv", Installer::Uv)] {
+        for (name, invocation) in [("pip", &pip), ("uv", &uv)] {
             let title = format!("{name}, if your torch is {release}");
-            snippets.push(Snippet::closed(
-                title,
-                arguments.install(&Invocation::plain(installer)),
-            ));
+            snippets.push(Snippet::closed(title, arguments.install(invocation)));
         }
-        let is_left_out = |request: &&Request<'_>| {
-            usual
-                .plan
-                .items
-                .iter()
-                .all(|item| *item.project() != request.requirement.project)
-        };
-        if usual.requests.len() < MAX_NAMED {
-            for request in other.requests.iter().filter(is_left_out) {
+        for project in other.projects() {
+            if !usual.projects().contains(project) {
                 cautions.push(format!(
-                    "{} is only for torch {release}, so the first commands leave it out.",
-                    request.requirement.project
+                    "{project} is only for torch {release}, so the first commands leave it out."
                 ));
             }
         }
@@ -205,6 +202,11 @@ fn commands(site: &Site<'_>, usual: &Selection<'_>, others: &[Selection<'_>]) ->
     });
     Commands {
         offered: offered.collect(),
+        unnamed: usual
+            .others
+            .iter()
+            .map(|request| request.requirement.project.to_string())
+            .collect(),
         cautions,
         snippets,
     }
@@ -224,6 +226,27 @@ fn files(plans: &MachinePlans<'_>) -> Vec<Snippet> {
         .pdm_sources()
         .map(|text| Snippet::closed("To add to a PDM project", text));
     whole.into_iter().chain(pdm).collect()
+}
+
+impl Selection<'_> {
+    fn projects(&self) -> impl Iterator<Item = &ProjectName> {
+        self.requests
+            .iter()
+            .chain(&self.others)
+            .map(|request| &request.requirement.project)
+    }
+}
+
+impl TargetPage<'_> {
+    /// The query that opens the finder on this target.
+    fn finder_query(&self) -> String {
+        let target = &self.grid.index.target;
+        let torch = target.torch.map(|torch| format!("torch={torch}"));
+        let accel = target
+            .accel
+            .map(|accel| format!("accel={}", accel.local_version()));
+        torch.into_iter().chain(accel).join("&")
+    }
 }
 
 impl Group {

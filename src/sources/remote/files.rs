@@ -115,7 +115,11 @@ impl<'a> Folder<'a> {
     fn context_with(&self, log: Option<Link>, reference: Option<Link>) -> Context {
         let mut context = self.context.clone();
         if log.is_some() || reference.is_some() {
-            context.audit = Some(Box::new(Audit { log, reference }));
+            context.audit = Some(Box::new(Audit {
+                log,
+                reference,
+                log_path: None,
+            }));
         }
         context
     }
