@@ -201,6 +201,9 @@ impl Needs {
         if let Some(pieces) = self.gpu_code.value() {
             return Cow::Borrowed(pieces);
         }
+        if self.variant.is_empty() {
+            return Cow::Borrowed(&[]);
+        }
         let implied = self.variant.archs();
         if implied.is_empty() {
             Cow::Borrowed(&[])

@@ -121,6 +121,13 @@ impl<'a> Rank<'a> {
         }
     }
 
+    /// Whether it is the best that can be in all that outranks the version.
+    pub(crate) fn beats_older_versions(&self, environment: &Environment) -> bool {
+        self.is_not_yanked
+            && self.certainty == Certainty::Proven
+            && (self.is_wanted_variant || environment.variant.is_none())
+    }
+
     fn with_certainty(
         candidate: Candidate<'a>,
         environment: &Environment,

@@ -58,16 +58,18 @@ impl Invocation<'_> {
         }
     }
 
-    fn step<'p>(&self, pieces: impl IntoIterator<Item = &'p String>) -> String {
-        let mut step = format!("{} install", self.program);
-        step.extend(pieces.into_iter().map(String::as_str));
-        step + &self.ending
+    fn step<'p>(&'p self, pieces: impl IntoIterator<Item = &'p String>) -> String {
+        let mut parts = vec![&*self.program, " install"];
+        parts.extend(pieces.into_iter().map(String::as_str));
+        parts.push(&self.ending);
+        parts.concat()
     }
 }
 
 /// Arguments that belong together, each quoted and with a space in front.
 fn piece(arguments: &[&str]) -> String {
-    let mut piece = String::new();
+    let length: usize = arguments.iter().map(|argument| argument.len() + 3).sum();
+    let mut piece = String::with_capacity(length);
     for argument in arguments {
         piece.extend([" ", &quote(argument)]);
     }

@@ -36,17 +36,22 @@ impl Shell {
 /// Names, versions and links need no more than double quotes. A path that holds `$` or the like
 /// gets POSIX single quotes, which PowerShell reads alike unless the path holds one itself.
 pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./:%".contains(c);
-    // Shells look for `!` in their history, but not for `!=`.
-    let has_event = argument
-        .split('!')
-        .skip(1)
-        .any(|after| !after.starts_with('='));
-    if !argument.is_empty() && argument.chars().all(is_plain) {
-        argument.into()
-    } else if !has_event && !argument.contains(['"', '$', '`', '\\']) {
-        ["\"", argument, "\""].concat().into()
-    } else {
+    let is_plain = |byte: u8| {
+        byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_' | b'.' | b'/' | b':' | b'%')
+    };
+    let bytes = argument.as_bytes();
+    if !bytes.is_empty() && bytes.iter().copied().all(is_plain) {
+        return argument.into();
+    }
+    let is_live_in_quotes = |at: usize| match bytes[at] {
+        b'"' | b'$' | b'`' | b'\\' => true,
+        // Shells look for `!` in their history, but not for `!=`.
+        b'!' => bytes.get(at + 1) != Some(&b'='),
+        _ => false,
+    };
+    if (0..bytes.len()).any(is_live_in_quotes) {
         format!("'{}'", argument.replace('\'', r"'\''")).into()
+    } else {
+        ["\"", argument, "\""].concat().into()
     }
 }

@@ -1,7 +1,9 @@
 //! One wheel with its needs, and whether and under which name it can be published.
 
 use std::cmp::Reverse;
+use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use super::{BuildId, IndexId};
@@ -19,7 +21,8 @@ pub(crate) struct Build<'a> {
     pub place_in_library: usize,
     pub listing: &'a Listing,
     pub rules: MatchedRules<'a>,
-    pub needs: Needs,
+    /// Many builds have the same, and share them.
+    pub needs: Arc<Needs>,
     /// The Python of the row that lists it.
     pub listed_for: Option<Python>,
     /// Its own name, METADATA or binary names a torch or hardware; a folder or row does not count.
@@ -63,7 +66,13 @@ pub(crate) enum Withheld {
 }
 
 impl<'a> Build<'a> {
-    pub(super) fn new(id: BuildId, listing: &'a Listing, settings: &'a Settings) -> Self {
+    /// `seen` has the needs of some earlier builds.
+    pub(super) fn new(
+        id: BuildId,
+        listing: &'a Listing,
+        settings: &'a Settings,
+        seen: &mut FxHashSet<Arc<Needs>>,
+    ) -> Self {
         let rules = settings.rules.for_wheel(listing);
         let claims = Claims::of_wheel(listing, &rules, settings);
         let Resolved {
@@ -72,6 +81,11 @@ impl<'a> Build<'a> {
             has_wrong_torch,
             remarks,
         } = resolve(&claims);
+        let needs = seen.get(&needs).cloned().unwrap_or_else(|| {
+            let first = Arc::new(needs);
+            seen.insert(Arc::clone(&first));
+            first
+        });
         let in_metadata = listing
             .file
             .metadata

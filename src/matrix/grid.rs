@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use itertools::Itertools;
 
 use super::{Build, BuildId, EmptyCell, Index, IndexedLibrary, KernelBuild, Matrix, Tag};
-use crate::compat::{Environment, best};
+use crate::compat::{Environment, Rank, best};
 use crate::model::Status;
 use crate::python::Python;
 use crate::pytorch::{Target, Torch, projects};
@@ -83,16 +83,29 @@ impl<'a> Matrix<'a> {
             .filter(|build| build.yanked.is_none())
     }
 
+    /// `builds` are in their library's order.
     fn best<'m>(
         &'m self,
         builds: &'m [BuildId],
         tag: Tag,
         environment: &Environment,
     ) -> Option<&'m Build<'a>> {
-        let in_row = self
-            .builds_at(builds)
-            .filter(|build| tag.shows(&build.name().tags));
-        best(in_row, Build::candidate, environment).map(|(build, _)| build)
+        let mut found: Option<(&Build<'_>, Rank<'_>)> = None;
+        for of_version in self.versions(builds) {
+            let in_row = self
+                .builds_at(of_version)
+                .filter(|build| tag.shows(&build.name().tags));
+            let Some((build, rank)) = best(in_row, Build::candidate, environment) else {
+                continue;
+            };
+            if rank.beats_older_versions(environment) {
+                return Some(build);
+            }
+            if found.as_ref().is_none_or(|(_, newer)| rank > *newer) {
+                found = Some((build, rank));
+            }
+        }
+        found.map(|(build, _)| build)
     }
 
     pub(crate) fn cell<'m>(

@@ -201,8 +201,10 @@ impl<'a> Library<'a> {
         }
         for id in &self.builds {
             let build = &mut builds[id.0];
-            if build.has_compiled_code() {
-                resolve::as_cpu_build(&mut build.needs);
+            if build.has_compiled_code()
+                && let Some(needs) = resolve::as_cpu_build(&build.needs)
+            {
+                build.needs = needs.into();
             }
         }
     }

@@ -17,6 +17,7 @@ mod targets;
 use std::ops;
 
 use rayon::prelude::*;
+use rustc_hash::FxHashSet;
 
 pub(crate) use admission::{Membership, admission};
 pub(crate) use build::Build;
@@ -50,7 +51,9 @@ impl<'a> Matrix<'a> {
     pub(crate) fn new(catalog: &'a Catalog, settings: &'a Settings, report: &mut Report) -> Self {
         let listings = catalog.wheels.par_iter().enumerate();
         let mut builds: Vec<_> = listings
-            .map(|(position, listing)| Build::new(BuildId(position), listing, settings))
+            .map_init(FxHashSet::default, |seen, (position, listing)| {
+                Build::new(BuildId(position), listing, settings, seen)
+            })
             .collect();
         build::serve_under_true_names(&mut builds, settings.host);
         let libraries = library::gather(catalog, &mut builds, settings);

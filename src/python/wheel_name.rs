@@ -2,6 +2,7 @@
 //! parsed version prints differently.
 
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use serde_with::{DeserializeFromStr, SerializeDisplay};
@@ -16,6 +17,9 @@ const MAX_LENGTH: usize = 246;
 #[derive(Clone, Debug, PartialEq, Eq, SerializeDisplay, DeserializeFromStr)]
 pub(crate) struct WheelName {
     spelled: Box<str>,
+    /// Where its version stands in `spelled`, and where the public part of that ends.
+    version_at: Range<u8>,
+    public_end: u8,
     pub project: ProjectName,
     /// Its version without the local part, which is only a label.
     pub public: Version,
@@ -62,23 +66,23 @@ impl WheelName {
     }
 
     pub(crate) fn spelled_version(&self) -> &str {
-        self.spelled.split('-').nth(1).unwrap_or_default()
+        &self.spelled[self.version_at.start.into()..self.version_at.end.into()]
     }
 
     /// The version as spelled, up to its `+`.
     pub(crate) fn public_version(&self) -> &str {
-        self.spelled_version().split('+').next().unwrap_or_default()
+        &self.spelled[self.version_at.start.into()..self.public_end.into()]
     }
 
     /// The text after the `+`, where most builds carry their label.
     pub(crate) fn local_version(&self) -> &str {
-        self.spelled_version().split('+').nth(1).unwrap_or_default()
+        self.spelled[self.public_end.into()..self.version_at.end.into()].trim_start_matches('+')
     }
 
     /// The leading number of the build tag, which installers use to break ties.
     pub(crate) fn build_number(&self) -> Option<u64> {
         // Without a build tag this is the Python tag, which starts with a letter.
-        let third_part = self.spelled.split('-').nth(2)?;
+        let third_part = &self.spelled[usize::from(self.version_at.end) + 1..];
         third_part
             .split(|c: char| !c.is_ascii_digit())
             .next()?
@@ -139,7 +143,12 @@ impl FromStr for WheelName {
             return Err(NameError::Project(project.into()));
         }
         let public = public_version(version).ok_or_else(|| NameError::Version(version.into()))?;
+        let position = |within_version: usize| {
+            u8::try_from(project.len() + 1 + within_version).map_err(|_| NameError::Length)
+        };
         Ok(Self {
+            version_at: position(0)?..position(version.len())?,
+            public_end: position(version.find('+').unwrap_or(version.len()))?,
             project: name,
             public,
             tags: WheelTags::parse(tags[0], tags[1], tags[2]),

@@ -80,10 +80,11 @@ fn cxx11abi(claims: &Claims<'_>, remarks: &mut Vec<Remark>) -> Need<bool> {
 
 /// A compiled build that uses no accelerator goes with any build of its torch, unless its project
 /// also has builds for a GPU. Then it is the CPU build, and of no use beside a GPU's torch.
-pub(crate) fn as_cpu_build(needs: &mut Needs) {
-    if needs.torch.is_known() && needs.accel.is_free() {
-        needs.accel = Need::Known(Accel::CPU.into(), Evidence::Binary);
-    }
+pub(crate) fn as_cpu_build(needs: &Needs) -> Option<Needs> {
+    (needs.torch.is_known() && needs.accel.is_free()).then(|| Needs {
+        accel: Need::Known(Accel::CPU.into(), Evidence::Binary),
+        ..needs.clone()
+    })
 }
 
 /// The name of a kernel's folder has one fixed form, so there is nothing to weigh.

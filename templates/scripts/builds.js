@@ -19,7 +19,7 @@
  * @typedef {{name: string, axes: Record<Axis, string[]>, platforms: string[],
  *   pages: [number, string][], entries: Entry[], versions: string[], scales: Scale[],
  *   targets: Record<string, Target>, pieces: Pieces, is_plain_dependency: boolean,
- *   comes_with_torch: boolean}} Library
+ *   comes_with_torch: boolean, urls: ?{stamp: string, urls: string[]}}} Library
  * @typedef {{library: Library, number: number, version: string, tags: Profile, needs: Profile,
  *   targets: string[], publisher: string, state: string, why: string, requires: Requirement[],
  *   release: number, order: number}} Entry A build, or a cell that has no file.
@@ -88,7 +88,8 @@ function linkTo(entry) {
 async function urlOf(entry) {
   const { page, position } = placeOf(entry);
   const stamp = entry.library.pages[page - 1][1];
-  const data = await load(`libraries/${entry.library.name}/urls-${page}.js?${stamp}`);
+  const data =
+    entry.library.urls ?? (await load(`libraries/${entry.library.name}/urls-${page}.js?${stamp}`));
   if (data.stamp !== stamp) throw new Error(SITE_CHANGED);
   return withAddress(data.urls[position]);
 }

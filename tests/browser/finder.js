@@ -200,10 +200,10 @@ await run({
 
   async staleData() {
     const page = await open("index.html");
-    await page.route("**/urls-1.js*", (route) =>
+    await page.route("**/urls-*", (route) =>
       route.fulfill({ contentType: "text/javascript", body: 'receive({"stamp":"0","urls":[]})' }),
     );
-    await page.goto(`${site}${MACHINE}&library=stable`);
+    await page.goto(`${site}${MACHINE}&library=a==1.18`);
     await settled(page);
     assert.match(await answer(page), /The site has changed since this page was loaded/);
   },

@@ -1,6 +1,6 @@
 //! The finder, as visitors use it.
 
-use super::{from_disk, over_http, small_site};
+use super::{from_disk, large_site, over_http, small_site};
 
 #[test]
 fn there_is_no_command_until_all_that_it_depends_on_is_known() {
@@ -44,5 +44,5 @@ fn it_works_by_keyboard_from_a_file_url() {
 
 #[test]
 fn data_from_a_newer_site_gives_no_command() {
-    over_http(&small_site(), "finder", "staleData");
+    over_http(&large_site(), "finder", "staleData");
 }

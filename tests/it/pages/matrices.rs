@@ -1,18 +1,10 @@
 //! The matrices, their exports, and the libraries' pages.
 
-use itertools::{Itertools, iproduct};
+use itertools::Itertools;
 
-use super::{from_disk, over_http, site_of, small_site};
+use super::{from_disk, large_site, over_http, site_of, small_site};
 use crate::harness::world::unescape;
 use crate::harness::{Sandbox, Server, Wheel};
-
-/// 2,160 builds of one library.
-fn large_site() -> Sandbox {
-    let mut urls = iproduct!(0..20, 4..13, [118, 126, 128], 10..14).map(|(version, torch, cuda, python)| {
-        format!("https://h.example/a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl")
-    });
-    site_of("a.txt", &urls.join("\n"))
-}
 
 /// The text of each row of a page's tables, with `|` before each cell.
 fn rows_of(sandbox: &Sandbox, page: &str) -> Vec<String> {

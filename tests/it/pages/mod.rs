@@ -6,6 +6,8 @@ mod matrices;
 
 use std::process::Command;
 
+use itertools::{Itertools, iproduct};
+
 use crate::harness::{REPOSITORY, Run, Sandbox, Server};
 
 const CATALOG: &str = "tag,lib,status,gpu,url,log,uploaded,sha256
@@ -52,4 +54,12 @@ fn from_disk(sandbox: &Sandbox, file: &str, scenario: &str) {
             &format!("file://{}/", sandbox.path("base/path").display()),
         ],
     );
+}
+
+/// 2,160 builds of one library.
+fn large_site() -> Sandbox {
+    let mut urls = iproduct!(0..20, 4..13, [118, 126, 128], 10..14).map(|(version, torch, cuda, python)| {
+        format!("https://h.example/a-1.{version}+cu{cuda}torch2.{torch}-cp3{python}-cp3{python}-linux_x86_64.whl")
+    });
+    site_of("a.txt", &urls.join("\n"))
 }

@@ -12,7 +12,7 @@ use super::Table;
 use super::axes::{Scale, Subject};
 use super::pieces::Pieces;
 use super::requirement::RequirementData;
-use super::urls::stamp;
+use super::urls::{Urls, stamp};
 use crate::compat::{Axis, Needs};
 use crate::install::{Pinned, cautions, is_for_some_gpus};
 use crate::matrix::{Build, BuildId, EmptyCell, IndexId, Library, Tag};
@@ -43,6 +43,8 @@ pub(super) struct LibraryData<'s> {
     platforms: Vec<&'s str>,
     /// Each page's number of entries, and its stamp.
     pages: Vec<(usize, String)>,
+    /// Those of a library that has one page. A larger one has a file of them for each page.
+    urls: Option<Urls>,
     /// In the order of the pages.
     entries: Vec<EntryData>,
     #[serde(flatten)]
@@ -140,6 +142,7 @@ impl<'s> LibraryData<'s> {
                 .iter()
                 .map(|page| (page.len(), stamp(site, page)))
                 .collect(),
+            urls: (pages.len() == 1).then(|| Urls::new(site, library.id, 0)),
             entries,
             shared,
             targets,

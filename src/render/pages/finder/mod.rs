@@ -43,7 +43,11 @@ pub(super) fn files<'a>(site: &Arc<Site<'a>>) -> Vec<File<'a>> {
             Stage::Projects,
             move |site| script(&library::LibraryData::new(site, &site.matrix[id])),
         ));
-        for number in 0..site.pagination.pages(id).len() {
+        let pages = site.pagination.pages(id).len();
+        if pages == 1 {
+            continue;
+        }
+        for number in 0..pages {
             files.push(page(
                 site,
                 format!("{folder}/urls-{}.js", number + 1),
