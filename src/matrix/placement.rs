@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::admission::{fit_to_target, may_join};
 use super::{
@@ -33,6 +33,33 @@ impl<'m> Profile<'m> {
             system: tags.system(),
             is_pure: tags.is_pure(),
         }
+    }
+}
+
+/// The builds that have one profile.
+struct Alike<'m> {
+    needs: &'m Needs,
+    tags: &'m WheelTags,
+    proposed: Vec<Target>,
+    /// Not if the maintainer excluded them all, or does not trust them.
+    makes_targets: bool,
+}
+
+impl Alike<'_> {
+    /// The position of each target that they fit.
+    fn fitted(&self, targets: &[Target]) -> Vec<(usize, Membership)> {
+        let mut fitted = Vec::new();
+        for (position, target) in targets.iter().enumerate() {
+            if !fit_to_target(self.tags, self.needs, target).is_proven() {
+                continue;
+            }
+            if self.proposed.contains(target) {
+                fitted.push((position, Membership::Own));
+            } else {
+                fitted.push((position, Membership::Joined));
+            }
+        }
+        fitted
     }
 }
 
@@ -72,34 +99,31 @@ pub(super) fn place_all(matrix: &mut Matrix<'_>) {
 
 /// Every proposed target, sorted, and the builds that fit each.
 fn propose_and_judge(matrix: &Matrix<'_>) -> (Vec<Target>, Vec<Fitting>) {
-    let all_builds = || {
-        matrix.libraries.iter().flat_map(|library| {
-            matrix.builds_at(&library.builds).map(move |build| {
-                (
-                    library,
-                    build,
-                    Profile::of(&build.needs, &build.name().tags),
-                )
-            })
-        })
-    };
-    let mut profiles = FxHashMap::default();
-    // A build that the maintainer excluded or does not trust makes no target.
-    let mut proposing = FxHashSet::default();
-    for (_, build, profile) in all_builds() {
-        profiles.entry(profile).or_insert_with(|| {
-            (
-                &build.name().tags,
-                proposed(matrix, profile.needs, profile.system),
-            )
-        });
-        if !build.is_disowned() {
-            proposing.insert(profile);
+    let mut groups: Vec<Alike<'_>> = Vec::new();
+    let mut positions = FxHashMap::default();
+    let mut members = Vec::with_capacity(matrix.builds.len());
+    for library in &matrix.libraries {
+        for build in matrix.builds_at(&library.builds) {
+            let (needs, tags) = (&*build.needs, &build.name().tags);
+            let position = *positions
+                .entry(Profile::of(needs, tags))
+                .or_insert_with(|| {
+                    let proposed = proposed(matrix, needs, tags.system());
+                    groups.push(Alike {
+                        needs,
+                        tags,
+                        proposed,
+                        makes_targets: false,
+                    });
+                    groups.len() - 1
+                });
+            groups[position].makes_targets |= !build.is_disowned();
+            members.push((library, build, position));
         }
     }
+    let proposing = groups.iter().filter(|group| group.makes_targets);
     let mut targets: BTreeSet<_> = proposing
-        .iter()
-        .flat_map(|profile| &profiles[profile].1)
+        .flat_map(|group| &group.proposed)
         .cloned()
         .collect();
     for library in &matrix.libraries {
@@ -112,30 +136,13 @@ fn propose_and_judge(matrix: &Matrix<'_>) -> (Vec<Target>, Vec<Fitting>) {
     }
     let targets = Vec::from_iter(targets);
 
-    let judge = |(profile, (tags, proposed)): (Profile<'_>, (&WheelTags, Vec<Target>))| {
-        let mut fitted = Vec::new();
-        for (position, target) in targets.iter().enumerate() {
-            if fit_to_target(tags, profile.needs, target).is_proven() {
-                let is_own = proposed.contains(target);
-                fitted.push((
-                    position,
-                    if is_own {
-                        Membership::Own
-                    } else {
-                        Membership::Joined
-                    },
-                ));
-            }
-        }
-        fitted
-    };
-    let fitted: FxHashMap<_, _> = profiles
-        .into_par_iter()
-        .map(|entry| (entry.0, judge(entry)))
+    let fitted: Vec<_> = groups
+        .par_iter()
+        .map(|group| group.fitted(&targets))
         .collect();
     let mut fitting = vec![Fitting::default(); targets.len()];
-    for (library, build, profile) in all_builds() {
-        for &(position, membership) in &fitted[&profile] {
+    for (library, build, group) in members {
+        for &(position, membership) in &fitted[group] {
             match membership {
                 Membership::Own if !build.is_published() => {
                     fitting[position].withheld.push((library.id, build.id));

@@ -54,6 +54,22 @@ impl<'a> Grid<'a> {
         }
     }
 
+    /// The query that sets the finder, or a library's filters, to this target and to one of its rows.
+    pub(super) fn query(&self, tag: Option<Tag>) -> String {
+        let target = &self.index.target;
+        let fields = [
+            target.torch.map(|torch| format!("torch={torch}")),
+            target
+                .accel
+                .map(|accel| format!("accel={}", accel.local_version())),
+            tag.and_then(|tag| tag.system)
+                .map(|system| format!("platform={system}")),
+            tag.and_then(|tag| tag.python)
+                .map(|python| format!("python={python}")),
+        ];
+        fields.into_iter().flatten().join("&")
+    }
+
     /// The cell of each of `libraries` in `row`; none where the library has nothing in this target.
     pub(super) fn cells<'g>(
         &'g self,

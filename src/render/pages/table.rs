@@ -8,10 +8,13 @@ use itertools::Itertools;
 use super::Site;
 use super::grid::{Grid, Row};
 use super::paths::{EntryLink, LibraryPath};
-use crate::matrix::{Build, Cell, EmptyCell, Library, LibraryId};
+use crate::matrix::{Build, Cell, EmptyCell, Library, LibraryId, Tag};
 
 /// How many versions a cell shows before it folds the rest away.
 const VERSIONS_SHOWN: usize = 3;
+/// A page with more versions than this would pass 500 kB. It links to the older ones, on their
+/// libraries' pages.
+const MAX_VERSIONS: usize = 3000;
 
 #[derive(Template)]
 #[template(path = "pages/matrix.html")]
@@ -19,6 +22,7 @@ pub(super) struct MatrixTables<'s> {
     site: &'s Site<'s>,
     root: &'s str,
     tables: Vec<Table<'s>>,
+    has_room_for_older: bool,
 }
 
 struct Table<'s> {
@@ -41,7 +45,7 @@ enum Header<'s> {
 
 /// What a table shows of one library in one row.
 enum Shown<'s> {
-    Cell(&'s Library<'s>, &'s Cell<'s>),
+    Cell(&'s Library<'s>, &'s Cell<'s>, &'s Grid<'s>, Tag),
     /// It has a pure wheel, which is in another index.
     Pure(&'s Library<'s>),
     NeverBuilt,
@@ -83,7 +87,17 @@ impl<'s> MatrixTables<'s> {
                 groups: grids.iter().map(group).collect(),
             });
         }
-        Self { site, root, tables }
+        let cells = grids
+            .iter()
+            .flat_map(|grid| &grid.rows)
+            .flat_map(|row| &row.cells);
+        let versions: usize = cells.map(|cell| cell.builds.len()).sum();
+        Self {
+            site,
+            root,
+            tables,
+            has_room_for_older: versions <= MAX_VERSIONS,
+        }
     }
 
     fn link(&self, build: &Build<'s>) -> EntryLink<'s> {
@@ -147,7 +161,7 @@ fn shown_in<'s>(
     for (cell, id) in grid.cells(row, libraries.iter().copied()).zip(libraries) {
         let library = &site.matrix[*id];
         shown.push(match cell {
-            Some(cell) if !cell.is_empty() => Shown::Cell(library, cell),
+            Some(cell) if !cell.is_empty() => Shown::Cell(library, cell, grid, row.tag),
             _ if library.is_pure => Shown::Pure(library),
             _ if row.tag.system.is_none() || row.tag.python.is_none() => Shown::Blank,
             _ => Shown::NeverBuilt,

@@ -1,6 +1,7 @@
 //! A target's page: its grid, its URLs, its commands and its project files.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use askama::Template;
 use itertools::Itertools;
@@ -148,12 +149,21 @@ fn select<'s>(
     grid: &'s Grid<'s>,
     row: RowPlanner<'s>,
 ) -> Option<Selection<'s>> {
-    let all = grid
-        .planner
-        .libraries()
-        .map(|library| Request::named(site.matrix[library.id].name.clone()));
-    let available = all.filter(|request| row.plan_by_urls(std::slice::from_ref(request)).is_some());
-    let mut requests = available.collect_vec();
+    let mut requests = Vec::new();
+    for library in grid.planner.libraries() {
+        let request = Request::named(site.matrix[library.id].name.clone());
+        // Those that the command will not name need no whole plan.
+        let is_available = if requests.len() < MAX_NAMED {
+            row.plan_by_urls(std::slice::from_ref(&request)).is_some()
+        } else {
+            site.matrix
+                .best_unyanked(&library.builds, row.tag, &row.environment)
+                .is_some()
+        };
+        if is_available {
+            requests.push(request);
+        }
+    }
     for count in (1..=requests.len().min(MAX_NAMED)).rev() {
         if let Some(plan) = row.plan(&requests[..count]) {
             let others = requests.split_off(count);
@@ -185,8 +195,9 @@ fn commands(site: &Site<'_>, usual: &Selection<'_>, others: &[Selection<'_>]) ->
             let title = format!("{name}, if your torch is {release}");
             snippets.push(Snippet::closed(title, arguments.install(invocation)));
         }
+        let in_usual: BTreeSet<_> = usual.projects().collect();
         for project in other.projects() {
-            if !usual.projects().contains(project) {
+            if !in_usual.contains(project) {
                 cautions.push(format!(
                     "{project} is only for torch {release}, so the first commands leave it out."
                 ));
@@ -234,18 +245,6 @@ impl Selection<'_> {
             .iter()
             .chain(&self.others)
             .map(|request| &request.requirement.project)
-    }
-}
-
-impl TargetPage<'_> {
-    /// The query that opens the finder on this target.
-    fn finder_query(&self) -> String {
-        let target = &self.grid.index.target;
-        let torch = target.torch.map(|torch| format!("torch={torch}"));
-        let accel = target
-            .accel
-            .map(|accel| format!("accel={}", accel.local_version()));
-        torch.into_iter().chain(accel).join("&")
     }
 }
 

@@ -89,6 +89,17 @@ fn a_large_site_keeps_its_pages_small_and_loses_no_build() {
 }
 
 #[test]
+fn a_target_with_very_many_versions_links_to_the_older_ones() {
+    let mut urls = (0..3100).map(|version| {
+        format!("https://h.example/a-{version}+cu126torch2.8-cp312-cp312-linux_x86_64.whl")
+    });
+    let page = site_of("a.txt", &urls.join("\n")).read("base/path/cu126-torch2.8/index.html");
+    let link =
+        "a/index.html?torch=2.8&accel=cu126&platform=linux_x86_64&python=3.12#builds\">3097 more";
+    assert!(page.replace("&#38;", "&").contains(link), "{page}");
+}
+
+#[test]
 fn the_matrix_is_also_csv_and_markdown_and_dated_by_its_data() {
     let sandbox = small_site();
     assert!(

@@ -148,6 +148,7 @@ fn platforms_and_pythons(matrix: &Matrix<'_>) -> [Vec<Value>; 2] {
         .builds
         .iter()
         .map(|build| &build.name().tags)
+        .dedup()
         .unique()
     {
         systems.extend(tags.platforms().iter().map(|platform| platform.system));
