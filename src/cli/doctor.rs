@@ -114,30 +114,24 @@ fn prescribe(
     probe: Option<&Probe>,
 ) -> Result<(Vec<String>, Option<String>)> {
     let has = |cause| findings.iter().any(|finding| finding.cause == cause);
-    let unknown = [
-        ("--python-version", setup.python.is_none()),
-        // A log that names no torch does not show that there is none.
-        (
-            "--torch",
-            setup.torch.is_none() && probe.is_none() && !has(Cause::CpuTorch),
-        ),
-        ("--gpu", setup.gpu.is_none() && has(Cause::GpuArchMissing)),
-    ];
-    let flags: Vec<_> = unknown
-        .iter()
-        .filter(|(_, is_unknown)| *is_unknown)
-        .map(|(flag, _)| *flag)
-        .collect();
     if findings.is_empty() {
         return Ok(Default::default());
-    } else if !flags.is_empty() {
-        return Ok((
-            vec![format!(
-                "The log shows too little to choose a build: add {}, or --python.",
-                flags.join(" and ")
-            )],
-            None,
-        ));
+    }
+    let mut lacking = Vec::new();
+    if setup.python.is_none() {
+        lacking.push("--python-version");
+    }
+    // A log that names no torch does not show that there is none.
+    if setup.torch.is_none() && probe.is_none() && !has(Cause::CpuTorch) {
+        lacking.push("--torch");
+    }
+    if setup.gpu.is_none() && has(Cause::GpuArchMissing) {
+        lacking.push("--gpu");
+    }
+    if !lacking.is_empty() {
+        let flags = lacking.join(" and ");
+        let note = format!("The log shows too little to choose a build: add {flags}, or --python.");
+        return Ok((vec![note], None));
     }
     let mut question = Machine::question(setup, probe);
     let Some(libraries) = doctor::remedy(site, findings, &mut question)? else {

@@ -24,22 +24,18 @@ impl<'a> Address<'a> {
             Some(link) if build.true_name.is_none() => return Some(Self::Remote(link)),
             // Named after the URL, so that it does not move when the file's own hash arrives.
             Some(link) => Sha256::of(link.as_str().as_bytes()),
-            None => listing
-                .file
-                .sha256
-                .filter(|_| listing.local.is_some() && build.withheld.is_none())?,
+            None if listing.local.is_some() && build.is_published() => listing.file.sha256?,
+            None => return None,
         };
         Some(Self::OnSite(root, folder, build.served_name()))
     }
 
     /// What to give an installer directly. A wheel's own URL does not depend on our host's rules.
     pub(crate) fn direct(build: &'a Build<'_>, root: &'a str) -> Option<Self> {
-        let own = build
-            .listing
-            .link
-            .as_ref()
-            .filter(|_| build.installs_by_url());
-        own.map(Self::Remote).or_else(|| Self::indexed(build, root))
+        match &build.listing.link {
+            Some(link) if build.installs_by_url() => Some(Self::Remote(link)),
+            _ => Self::indexed(build, root),
+        }
     }
 
     /// What a constraints file can name. Installers refuse a relative URL there, so a file on a site

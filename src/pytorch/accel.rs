@@ -104,7 +104,11 @@ impl Accel {
 
     /// As a target names it. Only CUDA's and ROCm's versions split PyTorch's builds.
     pub(crate) fn to_minor(self) -> Self {
-        let version = self.version.filter(|_| self.backend != Backend::Xpu);
+        let version = if self.backend == Backend::Xpu {
+            None
+        } else {
+            self.version
+        };
         Self {
             version: version.map(Dotted::to_minor),
             ..self

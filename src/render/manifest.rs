@@ -80,7 +80,10 @@ impl Manifest {
 impl<'a> BuildEntry<'a> {
     fn new(matrix: &'a Matrix<'_>, build: &'a Build<'_>) -> Option<Self> {
         let listing = build.listing;
-        let url = match Address::direct(build, "").filter(|_| build.withheld.is_none())? {
+        if !build.is_published() {
+            return None;
+        }
+        let url = match Address::direct(build, "")? {
             Address::Remote(link) => link.as_str().into(),
             on_site @ (Address::OnSite(..) | Address::Resolved(_)) => on_site.to_string().into(),
         };

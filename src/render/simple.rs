@@ -172,13 +172,12 @@ impl<'a> FileLink<'a> {
                 sha256: file.sha256,
             },
             requires_python: build.needs.requires_python.as_ref(),
-            core_metadata: file
-                .metadata
-                .as_ref()
-                .filter(|_| has_sidecar)
-                .map(|metadata| Hashes {
+            core_metadata: match &file.metadata {
+                Some(metadata) if has_sidecar => Some(Hashes {
                     sha256: Some(metadata.sha256),
                 }),
+                _ => None,
+            },
             size: file.size,
             upload_time: file.uploaded.map(|time| format!("{time:.0}")),
             yanked: build.yanked.map(Yanked),

@@ -63,7 +63,7 @@ pub(super) fn need<'a>(claims: &Claims<'a>, remarks: &mut Vec<Remark>) -> TorchN
         need = Need::Unknown;
     }
     TorchNeed {
-        traces: traces.filter(|_| need == Need::Unknown),
+        traces: if need == Need::Unknown { traces } else { None },
         need,
         is_refuted,
     }

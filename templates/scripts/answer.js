@@ -1,53 +1,9 @@
-// The finder's answer: a question, the commands, or what is missing and what would help.
-/* global element, required, load, linkTo, urlOf, loadWithDependencies, machineOf, solve,
-   planArguments, fillIn, nearest, otherTorches, otherValues */
-/* exported answer, FORM, NAMES, titleOf, idsOf, OTHER_GPU, PYPI */
+// The finder's answer: a question, or the commands.
+/* global element, load, loadWithDependencies, machineOf, solve, planArguments, fillIn, otherValues,
+   FORM, NAMES, PYPI, OTHER_GPU, idsOf, titleOf, inWords, requestsOf, openAxes, caution, suggestions,
+   torchTitle, torchesThatHelp, offerItem, withoutBuild */
+/* exported answer */
 "use strict";
-
-/**
- * @typedef {{title: string, text: string, open: boolean}} Snippet
- * @typedef {{torch: Snippet, torch_with_companions: Snippet, libraries: Snippet[]}} Commands
- * @typedef {{values: Record<Axis, [string, string][]>, cards: Record<string, string[]>,
- *   has_other_abis: boolean, libraries: string[],
- *   commands: Record<string, Record<string, Commands>>}} Form
- * @typedef {Record<Axis | "local" | "installer" | "shell", string> &
- *   {libraries: Map<string, string>}} Choice An empty text is no choice yet. Each library has the
- *   version that is wanted.
- * @typedef {{choice: Choice, choose: (change: Partial<Choice>) => void, machine: Machine,
- *   libraries: Libraries, requests: Ask[]}} Question
- * @typedef {{heading: string, body: (Node | string)[]}} Answer
- */
-
-/** @type {Form} */
-const FORM = JSON.parse(required("#form", HTMLScriptElement).text);
-const NAMES = {
-  platform: "platform",
-  python: "Python",
-  torch: "torch",
-  accel: "accelerator",
-  gpu: "GPU",
-  abi: "C++ ABI",
-  variant: "variant",
-};
-/** The choice of those who know only that they ran `pip install torch`. */
-const PYPI = "pypi";
-const OTHER_GPU = "other";
-const MAX_REMEDIES = 4;
-
-/** @param {Axis} axis */
-function idsOf(axis) {
-  return FORM.values[axis].map(([id]) => id);
-}
-
-/** @param {Axis} axis @param {string} id */
-function titleOf(axis, id) {
-  return FORM.values[axis]?.find(([other]) => other === id)?.[1] ?? id;
-}
-
-/** @param {string[]} words */
-function inWords(words) {
-  return new Intl.ListFormat("en-GB").format(words);
-}
 
 /** @param {Choice} choice @param {Question["choose"]} choose @returns {Promise<Answer>} */
 async function answer(choice, choose) {
@@ -90,51 +46,6 @@ function saidIn({ platform, python, torch, accel, gpu, abi, variant, local }, to
     variant,
     local,
   };
-}
-
-/** @param {Map<string, string>} wanted @returns {Ask[]} */
-function requestsOf(wanted) {
-  return [...wanted].map(([project, version]) => ({
-    project,
-    text: `${project} ${version}`.trim(),
-    allows: (entry) => !version || entry.version === version,
-  }));
-}
-
-/** What the command depends on, and is not yet known. @param {Item[]} items @param {Question} question */
-function openAxes(items, { machine: { said }, choice }) {
-  const needed = new Set(["platform", "python", ...items.flatMap((item) => item.dependsOn)]);
-  // A command names the whole torch, or none of it.
-  if (choice.torch || needed.has("torch")) needed.add("torch").add("accel");
-  const axes = /** @type {const} */ (["platform", "python", "torch", "accel"]);
-  return axes.filter((axis) => needed.has(axis) && !said[axis]);
-}
-
-/** @param {string} text */
-function caution(text) {
-  return element("p", { className: "caution" }, text);
-}
-
-/** @param {string} lead @param {[string, Partial<Choice>][]} changes @param {Question} question */
-function suggestions(lead, changes, { choose }) {
-  if (!changes.length) return [];
-  const buttons = changes.map(([text, change]) =>
-    element("li", {}, element("button", { type: "button", onclick: () => choose(change) }, text)),
-  );
-  return [element("p", {}, lead), element("ul", { className: "choices" }, ...buttons)];
-}
-
-/** @param {Said} said */
-function torchTitle({ torch, accel, local }) {
-  const accelerator = accel ? titleOf("accel", accel) : "";
-  if (!torch) return accelerator;
-  return `torch ${titleOf("torch", torch)}${local ? `+${local}` : ""} (${accelerator})`;
-}
-
-/** @param {Question} question */
-function torchesThatHelp({ requests, machine, libraries }) {
-  const order = { torch: idsOf("torch"), accel: idsOf("accel") };
-  return otherTorches(requests, machine, libraries, order, MAX_REMEDIES);
 }
 
 /** @param {string} [target] @returns {Answer} */
@@ -212,53 +123,6 @@ function askForGpu(gpus, question) {
   return { heading: "Which GPU do you have?", body };
 }
 
-/** @param {Ask} request @param {Question} question */
-function versionSelect({ project }, { choice, choose, libraries }) {
-  const built = libraries.get(project)?.entries.filter((entry) => entry.state === "built") ?? [];
-  const wanted = choice.libraries.get(project) ?? "";
-  const versions = new Set(["", ...built.map((entry) => entry.version), wanted]);
-  if (versions.size < 3 && !wanted) return "";
-  const options = [...versions].map((value) =>
-    element("option", { value, selected: value === wanted }, value || "Best version"),
-  );
-  const select = element(
-    "select",
-    { id: `version-${project}`, ariaLabel: `Version of ${project}` },
-    ...options,
-  );
-  select.onchange = () =>
-    choose({ libraries: new Map(choice.libraries).set(project, select.value) });
-  return select;
-}
-
-/** @param {"fits" | "unproven" | "none"} verdict @param {Node} name @param {Ask} request
- * @param {(Node | string)[][]} lines @param {Question} question */
-function verdictItem(verdict, name, request, lines, question) {
-  const mark = element("span", { className: verdict }, verdict === "none" ? "no build" : verdict);
-  const title = element("div", {}, mark, name, request.by ? "" : versionSelect(request, question));
-  return element("li", {}, title, ...lines.map((line) => element("p", {}, ...line)));
-}
-
-/** @param {Ask} request @param {Offer} offer @param {Question} question */
-async function offerItem(request, { entry, judgement }, question) {
-  const doubts = judgement.reasons.map((reason) => reason.text);
-  const { is_for_some_gpus, cautions = [], floor } = entry.needs;
-  if (is_for_some_gpus && !question.machine.said.gpu) doubts.push(cautions[0]);
-  const facts = [
-    `From ${entry.publisher}`,
-    request.by && `required by ${request.by}`,
-    floor && `needs ${floor} or newer`,
-    !question.machine.said.gpu &&
-      judgement.dependsOn.includes("gpu") &&
-      "not checked against a GPU",
-  ];
-  const file = element("a", { className: "file", href: await urlOf(entry) }, "the file");
-  const lines = [[`${facts.filter(Boolean).join(" · ")} · `, file]];
-  if (doubts.length) lines.push([`It may not load: ${doubts.join("; ")}.`]);
-  const name = element("a", { href: linkTo(entry) }, `${request.project} ${entry.version}`);
-  return verdictItem(doubts.length ? "unproven" : "fits", name, request, lines, question);
-}
-
 /** @param {Snippet} snippet @param {Arguments[]} pieces */
 function command({ title, text, open }, pieces) {
   return element(
@@ -320,107 +184,4 @@ async function withCommands(items, question) {
     titleOf("platform", said.platform ?? ""),
   ];
   return { heading: heading.filter(Boolean).join(" · "), body };
-}
-
-/** @param {Ask} request @param {Ask} unmet Itself, or what it requires. @param {Question} question */
-async function missingItem(request, unmet, question) {
-  const { choice, machine, libraries } = question;
-  /** @type {(Node | string)[][]} */
-  const lines = unmet.by
-    ? [[`${unmet.by} requires ${unmet.text}, which has no build that goes with it.`]]
-    : [];
-  const library = libraries.get(unmet.project);
-  const withOwn = (/** @type {Reason} */ { axis, text }) => {
-    const own = axis === "gpu" ? choice.gpu : axis === "abi" ? "" : machine.said[axis];
-    return own ? `${text}; you have ${titleOf(axis, own)}` : text;
-  };
-  for (const { entry, misses } of library ? nearest(library, unmet, machine) : []) {
-    const name = element("a", { href: linkTo(entry) }, entry.version || "A build");
-    if (entry.state !== "built") {
-      lines.push([
-        name,
-        ` for this machine: ${[entry.state, entry.why].filter(Boolean).join(", ")}.`,
-      ]);
-    } else if (misses.length) {
-      const file = element("a", { className: "near", href: await urlOf(entry) }, "the file");
-      lines.push([name, `: ${misses.map(withOwn).join(", and ")} · `, file]);
-    }
-  }
-  if (!lines.length) lines.push(["The site has no wheel of it that can be installed."]);
-  const name = element("a", { href: `libraries/${request.project}/index.html` }, request.text);
-  return verdictItem("none", name, request, lines, question);
-}
-
-/** @param {Question} question @returns {Promise<Answer>} */
-async function withoutBuild(question) {
-  const { requests, machine, libraries } = question;
-  const isKnown = (/** @type {Item[]} */ items) => !openAxes(items, question).length;
-  const verdicts = [];
-  for (const request of requests) {
-    const { items, unmet } = solve([request], machine, libraries);
-    if (unmet) verdicts.push(await missingItem(request, unmet, question));
-    else if (items?.[0].offer && isKnown(items))
-      verdicts.push(await offerItem(request, items[0].offer, question));
-  }
-  /** @type {Answer["body"]} */
-  const body = [element("ul", { className: "verdicts" }, ...verdicts)];
-  if (!verdicts.some((verdict) => verdict.querySelector(".none"))) {
-    body.push(
-      caution(
-        `These do not go together: they disagree about ${solve(requests, machine, libraries).unmet?.project}.`,
-      ),
-    );
-  }
-  body.push(
-    ...suggestions("Any one of these changes would give a command:", remedies(question), question),
-  );
-  return { heading: "No command for this machine", body };
-}
-
-/** @param {Question} question */
-function remedies(question) {
-  const { choice, requests, machine, libraries } = question;
-  const helping = (/** @type {Axis} */ axis, ids = idsOf(axis)) =>
-    otherValues(axis, ids, requests, machine, libraries).slice(0, 2);
-  /** @type {[string, Partial<Choice>][]} */
-  const changes = [];
-  for (const [project, version] of choice.libraries) {
-    const anyVersion = new Map(choice.libraries).set(project, "");
-    if (version && solve(requestsOf(anyVersion), machine, libraries).items) {
-      changes.push([`Take another version of ${project}`, { libraries: anyVersion }]);
-    }
-  }
-  for (const variant of machine.said.gpu
-    ? helping("variant")
-    : helping("variant").filter((id) => !(id in FORM.cards))) {
-    changes.push([`Take the ${variant} variant`, { variant }]);
-  }
-  if (machine.said.torch && machine.said.accel) {
-    for (const torch of torchesThatHelp(question)) {
-      changes.push([
-        `Replace ${torchTitle(machine.said)} with ${torchTitle(torch)}`,
-        { ...torch, local: "", abi: "" },
-      ]);
-    }
-  } else if (machine.said.accel) {
-    for (const accel of helping("accel")) {
-      changes.push([
-        `Replace ${titleOf("accel", machine.said.accel)} with ${titleOf("accel", accel)}`,
-        { accel },
-      ]);
-    }
-  }
-  for (const python of choice.python ? helping("python") : []) {
-    changes.push([
-      `Replace Python ${choice.python} with ${python}, in a new environment`,
-      { python },
-    ]);
-  }
-  const has = (/** @type {Ask} */ request) => solve([request], machine, libraries).items;
-  const rest = new Map([...choice.libraries].filter((_, at) => has(requests[at])));
-  if (rest.size && rest.size < requests.length) {
-    const dropped = [...choice.libraries.keys()].filter((project) => !rest.has(project));
-    changes.push([`Do without ${inWords(dropped)}`, { libraries: rest }]);
-  }
-  return changes;
 }

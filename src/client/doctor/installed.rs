@@ -81,9 +81,9 @@ fn examine_package(
     let mut environment = setup.environment(&TorchBuilds::default());
     // An installer or a tool such as conda judged the tags, and only the Python can have changed since.
     environment.system = environment.system.filter(|system| tags.runs_on(*system));
-    environment.python = environment
-        .python
-        .filter(|_| tags.pythons().next().is_some());
+    if tags.pythons().next().is_none() {
+        environment.python = None;
+    }
     let mismatches = match fit(&tags, &needs, &environment) {
         Fit::Fails(mismatches) => mismatches.into_vec(),
         _ => Vec::new(),

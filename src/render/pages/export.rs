@@ -4,35 +4,78 @@ use itertools::Itertools;
 
 use super::Site;
 use super::grid::{Grid, Row};
-use crate::matrix::{Build, Cell, EmptyCell};
-use crate::model::Status;
+use crate::matrix::{Build, Cell};
+use crate::model::{Gap, Status};
 use crate::python::Python;
 
-/// Every row of the matrix, with a text for each library.
-fn rows<'s>(
-    site: &'s Site<'s>,
-    text: fn(&Cell<'_>) -> String,
-) -> impl Iterator<Item = (&'s Grid<'s>, &'s Row<'s>, impl Iterator<Item = String>)> {
-    site.grids.iter().rev().flat_map(move |grid| {
-        let cells = move |row| {
-            let libraries = &site.matrix.libraries;
-            let cells = grid.cells(row, libraries.iter().map(|library| library.id));
-            cells.zip(libraries).map(move |(cell, library)| match cell {
-                Some(cell) if !cell.is_empty() => text(cell),
-                _ if library.is_pure => "pure Python".to_owned(),
-                _ => String::new(),
-            })
-        };
-        grid.rows.iter().map(move |row| (grid, row, cells(row)))
-    })
+#[derive(Clone, Copy)]
+enum Format {
+    Csv,
+    Markdown,
 }
 
-fn withheld_text(build: &Build<'_>) -> String {
-    format!(
-        "{} (withheld: {})",
-        build.name().public_version(),
-        build.withheld.iter().format("")
-    )
+impl Format {
+    /// In a spreadsheet, a bare `2.10` would become a number.
+    fn version(self, version: &str) -> String {
+        match self {
+            Self::Csv => format!("v{}", version.trim_start_matches('v')),
+            Self::Markdown => version.to_owned(),
+        }
+    }
+
+    fn build(self, build: &Build<'_>) -> String {
+        let version = self.version(build.name().public_version());
+        match (build.withheld, build.yanked, self) {
+            (Some(reason), ..) => format!("{version} (withheld: {reason})"),
+            (None, Some(_), Self::Csv) => format!("{version} (yanked)"),
+            (None, Some(_), Self::Markdown) => format!("~~{version}~~"),
+            (None, None, _) => version,
+        }
+    }
+
+    fn gap(self, gap: &Gap) -> String {
+        let status = match self {
+            Self::Csv => gap.status.name(),
+            Self::Markdown if gap.status == Status::Failed => "❌",
+            Self::Markdown => "—",
+        };
+        match (&gap.version, self) {
+            (None, _) => status.to_owned(),
+            (Some(version), Self::Csv) => format!("{} ({status})", self.version(version)),
+            (Some(version), Self::Markdown) => format!("{status} {version}"),
+        }
+    }
+
+    fn cell(self, cell: &Cell<'_>) -> String {
+        let builds = cell.builds.iter().chain(&cell.withheld);
+        let mut parts = builds.map(|build| self.build(build)).collect_vec();
+        if !cell.kernels.is_empty() {
+            parts.push("kernel".to_owned());
+        }
+        parts.extend(cell.empty_cells.iter().map(|empty| self.gap(empty.gap)));
+        parts.join(", ")
+    }
+
+    /// A text for each library of the site.
+    fn cells(self, site: &Site<'_>, grid: &Grid<'_>, row: &Row<'_>) -> Vec<String> {
+        let libraries = &site.matrix.libraries;
+        let cells = grid.cells(row, libraries.iter().map(|library| library.id));
+        let mut texts = Vec::new();
+        for (cell, library) in cells.zip(libraries) {
+            texts.push(match cell {
+                Some(cell) if !cell.is_empty() => self.cell(cell),
+                _ if library.is_pure => "pure Python".to_owned(),
+                _ => String::new(),
+            });
+        }
+        texts
+    }
+}
+
+/// Every row of the matrix, the newest torch first.
+fn rows<'s>(site: &'s Site<'s>) -> impl Iterator<Item = (&'s Grid<'s>, &'s Row<'s>)> {
+    let grids = site.grids.iter().rev();
+    grids.flat_map(|grid| grid.rows.iter().map(move |row| (grid, row)))
 }
 
 fn tag_fields(row: &Row<'_>) -> [String; 2] {
@@ -45,35 +88,6 @@ fn tag_fields(row: &Row<'_>) -> [String; 2] {
 
 /// No field starts with a sign that begins a formula, or is a number that could lose its zeros.
 pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
-    let text = |cell: &Cell<'_>| {
-        let built = cell.builds.iter().map(|build| {
-            format!(
-                "v{}{}",
-                build.listing.name.public_version().trim_start_matches('v'),
-                if build.yanked.is_some() {
-                    " (yanked)"
-                } else {
-                    ""
-                }
-            )
-        });
-        let gaps = cell.empty_cells.iter().map(|EmptyCell { gap, .. }| {
-            gap.version
-                .iter()
-                .fold(gap.status.name().to_owned(), |status, version| {
-                    format!("v{version} ({status})")
-                })
-        });
-        let withheld = cell
-            .withheld
-            .iter()
-            .map(|build| format!("v{}", withheld_text(build).trim_start_matches('v')));
-        built
-            .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
-            .chain(withheld)
-            .chain(gaps)
-            .join(", ")
-    };
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(
         ["target", "python", "platform", "tag"].into_iter().chain(
@@ -83,7 +97,7 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
                 .map(|library| library.name.as_str()),
         ),
     )?;
-    for (grid, row, cells) in rows(site, text) {
+    for (grid, row) in rows(site) {
         let labels = row.labels.iter().join(" ");
         let labels = if labels.starts_with(|c: char| !c.is_ascii_alphabetic()) {
             format!("'{labels}")
@@ -96,7 +110,7 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
             std::iter::once(grid.index.name.clone())
                 .chain(tag_fields(row))
                 .chain([labels])
-                .chain(cells),
+                .chain(Format::Csv.cells(site, grid, row)),
         )?;
     }
     let bytes = writer
@@ -107,30 +121,9 @@ pub(super) fn csv(site: &Site<'_>) -> std::io::Result<String> {
 
 /// It holds only names, versions and tags that were parsed, so nothing in it needs escaping.
 pub(super) fn markdown(site: &Site<'_>) -> String {
-    let text = |cell: &Cell<'_>| {
-        let built = cell.builds.iter().map(|build| {
-            let strike = if build.yanked.is_some() { "~~" } else { "" };
-            format!("{strike}{}{strike}", build.listing.name.public_version())
-        });
-        let gaps = cell.empty_cells.iter().map(|EmptyCell { gap, .. }| {
-            let mark = if gap.status == Status::Failed {
-                "❌"
-            } else {
-                "—"
-            };
-            gap.version
-                .iter()
-                .fold(mark.to_owned(), |mark, version| format!("{mark} {version}"))
-        });
-        built
-            .chain(cell.kernels.first().map(|_| "kernel".to_owned()))
-            .chain(cell.withheld.iter().map(|build| withheld_text(build)))
-            .chain(gaps)
-            .join(", ")
-    };
     let libraries = &site.matrix.libraries;
     let names = libraries.iter().map(|library| library.name).join(" | ");
-    let body = rows(site, text).map(|(grid, row, mut cells)| {
+    let body = rows(site).map(|(grid, row)| {
         let name = &grid.index.name;
         let target = site.matrix.settings.site_url.as_ref().map_or_else(
             || name.clone(),
@@ -139,7 +132,7 @@ pub(super) fn markdown(site: &Site<'_>) -> String {
         format!(
             "| {target} | {} | {} |\n",
             tag_fields(row).join(" | "),
-            cells.join(" | ")
+            Format::Markdown.cells(site, grid, row).join(" | ")
         )
     });
     let rule = "---|".repeat(3 + libraries.len());

@@ -39,6 +39,8 @@ const ASSETS: &[(&str, &str)] = &assets![
     "scripts/library.js",
     "scripts/plan.js",
     "scripts/remedies.js",
+    "scripts/question.js",
+    "scripts/missing.js",
     "scripts/answer.js",
     "scripts/paste.js",
     "scripts/finder.js"

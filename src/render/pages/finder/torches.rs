@@ -153,17 +153,26 @@ impl<'s> Torches<'s> {
             }
         }
 
-        let mut pythons = BTreeMap::<usize, Vec<&str>>::new();
-        for python in site.axes.values(Axis::Python) {
+        // Pythons that get their torch from one place share its lines. The site's own files differ.
+        let mut pythons = BTreeMap::<_, Vec<&Value>>::new();
+        for value in site.axes.values(Axis::Python) {
+            let python = value.environment.python;
+            let published = pin.as_ref().and_then(|pin| pin.source(python, None));
+            let own_file = if matrix.torch.is_some() { python } else { None };
+            pythons
+                .entry((published, own_file))
+                .or_default()
+                .push(value);
+        }
+        let mut sources = Vec::new();
+        for alike in pythons.values() {
             let tag = Tag {
                 system: machine.system,
-                python: python.environment.python,
+                python: alike[0].environment.python,
             };
             if let Some(source) = self.source(planner, tag, pin.as_ref()) {
-                pythons
-                    .entry(self.sources.position(source))
-                    .or_default()
-                    .push(&python.id);
+                let ids = alike.iter().map(|value| &*value.id).collect();
+                sources.push([self.sources.position(source), self.lists.position(ids)]);
             }
         }
         Some(TorchBuild {
@@ -172,10 +181,7 @@ impl<'s> Torches<'s> {
             by_name,
             by_url,
             gpus: self.lists.position(gpus),
-            sources: pythons
-                .into_iter()
-                .map(|(source, pythons)| [source, self.lists.position(pythons)])
-                .collect(),
+            sources,
         })
     }
 

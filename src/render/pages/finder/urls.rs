@@ -24,8 +24,10 @@ impl Urls {
         let url = |entry: &Entry| {
             let Entry::Build(id) = entry else { return None };
             let build = &site.matrix[*id];
-            let address =
-                Address::direct(build, site.address()).filter(|_| build.is_published())?;
+            if !build.is_published() {
+                return None;
+            }
+            let address = Address::direct(build, site.address())?;
             Some(address.with_hash(build).to_string())
         };
         Self {
