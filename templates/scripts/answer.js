@@ -1,5 +1,5 @@
 // The finder's answer: a question, or the commands.
-/* global element, load, loadWithDependencies, machineOf, solve, planArguments, fillIn, otherValues,
+/* global element, load, loadWithDependencies, machineOf, solve, indexFor, planArguments, fillIn, otherValues,
    FORM, NAMES, PYPI, OTHER_GPU, idsOf, titleOf, inWords, requestsOf, openAxes, caution, suggestions,
    torchTitle, torchesThatHelp, offerItem, withoutBuild */
 /* exported answer */
@@ -136,7 +136,8 @@ function command({ title, text, open }, pieces) {
 /** @param {Item[]} items @param {Question} question @returns {Promise<Answer>} */
 async function withCommands(items, question) {
   const { choice, machine, libraries } = question;
-  const { said, source, torches, target } = machine;
+  const { said, source, torches } = machine;
+  const target = indexFor(items, machine) ?? machine.target;
   const files = items.flatMap(({ request, offer, isFromIndex }) =>
     offer && !isFromIndex ? offerItem(request, offer, question) : [],
   );

@@ -1,6 +1,6 @@
 // Reads a library's data, which src/render/pages/finder/ writes, and looks its verdicts up.
 /* global load, withAddress, SITE */
-/* exported loadLibrary, urlOf, linkTo, judge*/
+/* exported loadLibrary, urlOf, linkTo, judge, possible */
 "use strict";
 
 /**
@@ -19,7 +19,8 @@
  * @typedef {{name: string, axes: Record<Axis, string[]>, platforms: string[],
  *   pages: [number, string][], entries: Entry[], versions: string[], scales: Scale[],
  *   targets: Record<string, Target>, pieces: Pieces, is_plain_dependency: boolean,
- *   comes_with_torch: boolean, urls: ?{stamp: string, urls: string[]}}} Library
+ *   byNeeds: Map<Profile, Entry[]>, comes_with_torch: boolean,
+ *   urls: ?{stamp: string, urls: string[]}}} Library
  * @typedef {{library: Library, number: number, version: string, tags: Profile, needs: Profile,
  *   targets: string[], publisher: string, state: string, why: string, requires: Requirement[],
  *   release: number, order: number}} Entry A build, or a cell that has no file.
@@ -47,7 +48,11 @@ async function loadLibrary(name) {
 /** @param {any} data */
 function unpack(data) {
   /** @type {Library} */
-  const library = { ...data, entries: [] };
+  const library = {
+    ...data,
+    entries: [],
+    byNeeds: new Map(data.needs.map((/** @type {Profile} */ it) => [it, []])),
+  };
   for (const [positions, release, order] of data.entries) {
     const [version, tags, needs, targets, publisher, state, requires] = positions;
     library.entries.push({
@@ -65,6 +70,7 @@ function unpack(data) {
       order,
     });
   }
+  for (const entry of library.entries) library.byNeeds.get(entry.needs)?.push(entry);
   return library;
 }
 
@@ -95,13 +101,46 @@ async function urlOf(entry) {
 }
 
 /**
+ * The entries that nothing known of a machine rules out. The search for remedies asks this of
+ * hundreds of machines, so it passes over all entries with the same needs at once.
+ * @param {Library} library
+ * @param {Values} values
+ */
+function possible(library, values) {
+  /** @type {[Axis, number][]} */
+  const known = [];
+  for (const [axis, value] of /** @type {[Axis, string][]} */ (Object.entries(values))) {
+    if (value && library.axes[axis]) known.push([axis, positionOf(library, axis, value)]);
+  }
+  const takes = (/** @type {Profile} */ profile) =>
+    known.every(([axis, position]) => {
+      const own = profile.scales[axis];
+      if (own === undefined) return true;
+      const { verdicts, of_value } = library.scales[own];
+      return verdicts[of_value[position]][0] !== NEVER;
+    });
+  const entries = [];
+  for (const [needs, alike] of library.byNeeds) {
+    if (!takes(needs)) continue;
+    for (const entry of alike) if (takes(entry.tags)) entries.push(entry);
+  }
+  return entries;
+}
+
+/** @param {Library} library @param {Axis} axis @param {string} value */
+function positionOf(library, axis, value) {
+  const position = library.axes[axis].indexOf(value);
+  if (position < 0) throw new Error(SITE_CHANGED);
+  return position;
+}
+
+/**
  * Gives the function that judges a library's entries on one machine.
  * @param {Library} library
  * @param {Values} values
- * @returns {(entry: Entry) => Judgement | undefined} Nothing for one that is ruled out, unless
- *   `withFailures`.
+ * @returns {(entry: Entry) => Judgement}
  */
-function judge(library, values, withFailures = false) {
+function judge(library, values) {
   /** @type {Map<Profile, Judgement>} */
   const judged = new Map();
   const ofProfile = (/** @type {Profile} */ profile) => {
@@ -111,10 +150,8 @@ function judge(library, values, withFailures = false) {
   };
   return (entry) => {
     const [tags, needs] = [ofProfile(entry.tags), ofProfile(entry.needs)];
-    const certainty = Math.min(tags.certainty, needs.certainty);
-    if (certainty === NEVER && !withFailures) return undefined;
     return {
-      certainty,
+      certainty: Math.min(tags.certainty, needs.certainty),
       preference: tags.preference + needs.preference,
       isWanted: needs.isWanted,
       reasons: [...tags.reasons, ...needs.reasons],
@@ -140,9 +177,8 @@ function judgeProfile(library, profile, values) {
       if (verdicts.length > 1) judgement.dependsOn.push(axis);
       continue;
     }
-    const verdict = value ? verdicts[of_value[library.axes[axis].indexOf(value)]] : verdicts[0];
-    if (!verdict) throw new Error(SITE_CHANGED);
-    const [certainty, text, preference, isWanted] = verdict;
+    const [certainty, text, preference, isWanted] =
+      verdicts[value ? of_value[positionOf(library, axis, value)] : 0];
     judgement.certainty = Math.min(judgement.certainty, certainty);
     judgement.preference += preference;
     judgement.isWanted ||= isWanted;

@@ -1,5 +1,5 @@
 // A library's pages. The overview's filters work on all its builds, and live in the page's URL.
-/* global element, required, fillSelect, remember, loadLibrary, linkTo, judge */
+/* global element, required, fillSelect, remember, loadLibrary, linkTo, possible */
 "use strict";
 
 (() => {
@@ -38,11 +38,7 @@
   function matching(library, { platform, python, version, torch, accel }) {
     if (platform && !library.axes.platform.includes(platform)) return [];
     if (python && !library.axes.python.includes(python)) return [];
-    const judgementOf = judge(library, { platform, python }, true);
-    const runs = (/** @type {Entry} */ entry) =>
-      !judgementOf(entry)?.reasons.some(
-        ({ axis, fails }) => fails && (axis === "platform" || axis === "python"),
-      );
+    const running = new Set(possible(library, { platform, python }));
     const isWanted = (/** @type {string} */ name) => {
       const place = placeOf(library.targets[name]);
       return (!torch || place.torch === torch) && (!accel || place.accel === accel);
@@ -51,7 +47,7 @@
       (entry) =>
         (!version || entry.version === version) &&
         (!(torch || accel) || entry.targets.some(isWanted)) &&
-        runs(entry),
+        running.has(entry),
     );
   }
 
@@ -64,16 +60,12 @@
     const targets = Object.values(library.targets);
     /** @type {[string, string]} */
     const unstated = [UNSTATED, "any or unknown"];
-    const oneOfEach = {
-      ...library,
-      entries: [...new Map(library.entries.map((entry) => [entry.tags, entry])).values()],
-    };
     return {
       platform: library.axes.platform
         .map((id, at) => [id, library.platforms[at]])
-        .filter(([platform]) => matching(oneOfEach, { platform }).length),
+        .filter(([platform]) => matching(library, { platform }).length),
       python: library.axes.python
-        .filter((python) => matching(oneOfEach, { python }).length)
+        .filter((python) => matching(library, { python }).length)
         .map((id) => [id, id]),
       version: library.versions.filter(Boolean).map((version) => [version, version]),
       torch: distinct(targets.map(({ torch }) => (torch ? [torch, torch] : unstated))),
@@ -115,9 +107,10 @@
       element("span", {}, title),
     );
     const state = [entry.state, entry.state === "withheld" && entry.why].filter(Boolean).join(": ");
+    const notes = [entry.publisher, entry.needs.floor, entry.why].filter(Boolean).join(", ");
     const last =
       entry.state === "built"
-        ? element("small", {}, entry.publisher)
+        ? element("small", {}, notes)
         : element("i", { className: entry.state }, state);
     return element(
       "a",

@@ -1,12 +1,12 @@
 // Chooses a supplier for each library from the verdicts, and joins their pieces into a command.
 // It follows src/install/solve.rs, and a test holds its answers equal to those of `pick`.
-/* global judge, loadLibrary, urlOf */
-/* exported loadWithDependencies, machineOf, solve, planArguments, fillIn */
+/* global judge, possible, loadLibrary, urlOf */
+/* exported loadWithDependencies, machineOf, solve, indexFor, planArguments, fillIn */
 "use strict";
 
 /**
  * @typedef {{alone: number, with_companions?: number, companions: Record<string, number>}} Source
- * @typedef {{target?: string, is_on_pypi: boolean, by_name: number, by_url: number, gpus: number,
+ * @typedef {{target?: string, variants?: string[], is_on_pypi: boolean, by_name: number, by_url: number, gpus: number,
  *   sources: number[][]}} TorchBuild
  * @typedef {{site: string, builds: Record<string, TorchBuild>, other_builds: Record<string, number>,
  *   any_torch: number, abis: Record<string, string[]>, cautions: string[], arguments: Arguments[],
@@ -14,7 +14,7 @@
  * @typedef {Values & {local?: string}} Said What the visitor has said. `local` is the local version of
  *   a vendor's torch.
  * @typedef {{said: Said, values: Values, torches: Torches, build?: TorchBuild, source?: Source,
- *   target?: string, hasCodeForGpu: boolean}} Machine
+ *   target?: string, variants: string[], hasCodeForGpu: boolean}} Machine
  * @typedef {{project: string, text: string, allows: (entry: Entry) => boolean, by?: string,
  *   torches?: string[]}} Ask `by` is the library that requires it.
  * @typedef {{entry: Entry, judgement: Judgement}} Offer
@@ -65,6 +65,7 @@ function machineOf(said, torches) {
     build: said.local ? undefined : build,
     source: source && torches.sources[source[0]],
     target: isStock ? build?.target : undefined,
+    variants: (isStock && build?.variants) || [],
     hasCodeForGpu: !said.gpu || !build || torches.lists[build.gpus].includes(said.gpu),
   };
 }
@@ -75,9 +76,9 @@ function ranked(library, request, machine) {
   const judgementOf = judge(library, machine.values);
   /** @type {Offer[]} */
   const offers = [];
-  for (const entry of library.entries) {
+  for (const entry of possible(library, machine.values)) {
     const judgement = entry.state === "built" && request.allows(entry) && judgementOf(entry);
-    if (judgement) offers.push({ entry, judgement });
+    if (judgement && judgement.certainty) offers.push({ entry, judgement });
   }
   return offers.sort(
     (first, second) =>
@@ -158,25 +159,36 @@ function solve(requests, machine, libraries) {
     unmet ??= request;
     return undefined;
   }
-  // No choice for another library can help one that has no build at all.
-  unmet = requests.find((request) => !suppliers(request, machine, libraries).length);
+  // No choice for another library can help one that has no build at all. The smallest is the
+  // likeliest to have none, and the quickest to ask.
+  const size = (/** @type {Ask} */ { project }) => libraries.get(project)?.entries.length ?? 0;
+  const smallestFirst = [...requests].sort((a, b) => size(a) - size(b));
+  unmet = smallestFirst.find((request) => !suppliers(request, machine, libraries).length);
   const items = unmet ? undefined : extend(requests, []);
   return items ? { items } : { unmet };
 }
 
-/** Whether the machine's constraints are sure to give this item's very file.
- * @param {Item} item @param {Machine} machine */
-function indexGives({ offer, isFromIndex }, { target, said }) {
-  if (!offer || !target) return false;
-  const pinned = offer.entry.library.targets[target]?.pinned[`${said.platform} ${said.python}`];
+/** Whether a target's constraints are sure to give this item's very file.
+ * @param {Item} item @param {string} target @param {Said} said */
+function indexGives({ offer, isFromIndex }, target, said) {
+  if (!offer?.entry.targets.includes(target)) return false;
+  const pinned = offer.entry.library.targets[target].pinned[`${said.platform} ${said.python}`];
   return pinned === offer.entry.number || (pinned === undefined && Boolean(isFromIndex));
 }
 
-/** The pieces of the plan's command: through the index where that is sure, and else by URLs.
+/** The machine's target, or a variant of it, whose index is sure to give the whole plan.
+ * @param {Item[]} items @param {Machine} machine */
+function indexFor(items, { target, variants, said }) {
+  return [target, ...variants].find(
+    (name) => name && items.every((item) => indexGives(item, name, said)),
+  );
+}
+
+/** The pieces of the plan's command: through an index where that is sure, and else by URLs.
  * @param {Item[]} items @param {Machine} machine @param {Libraries} libraries */
 async function planArguments(items, machine, libraries) {
   const { torches, build, said } = machine;
-  const isThroughIndex = items.every((item) => indexGives(item, machine));
+  const index = indexFor(items, machine);
   const hasIndex = items.some((item) => item.isFromIndex);
   const all = [];
   for (const { request, offer, isFromIndex, outside } of items) {
@@ -187,17 +199,19 @@ async function planArguments(items, machine, libraries) {
         all.push(library.pieces.past_index);
     } else if (isFromIndex) {
       all.push(offer.entry.library.pieces.from_index);
-    } else if (isThroughIndex) {
+    } else if (index) {
       all.push(offer.entry.library.pieces.by_name);
     } else {
       all.push(withText(offer.entry.library.pieces.by_url, FILE_URL, await urlOf(offer.entry)));
     }
   }
-  const ofBuild = isThroughIndex ? build?.by_name : build?.by_url;
+  const ofBuild = index ? build?.by_name : build?.by_url;
   const ofTorch =
     torches.arguments[ofBuild ?? torches.other_builds[said.torch ?? ""] ?? torches.any_torch];
   all.push(withText(ofTorch, "«local»", said.local || said.accel || ""));
-  return all.map((pieces) => withText(pieces, TARGET_FOLDER, `${torches.site}${machine.target}/`));
+  return all.map((pieces) =>
+    withText(pieces, TARGET_FOLDER, `${torches.site}${index ?? machine.target}/`),
+  );
 }
 
 /** @param {Arguments} pieces @param {string} blank @param {string} text @returns {Arguments} */

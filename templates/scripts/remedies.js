@@ -13,23 +13,30 @@ const PLATFORM_WEIGHT = 10;
  * @param {Library} library @param {Ask} request @param {Machine} machine
  */
 function nearest(library, request, machine) {
-  const judgementOf = judge(library, machine.values, true);
+  const judgementOf = judge(library, machine.values);
   /** @type {Map<string, {entry: Entry, misses: Reason[], weight: number, distance: number}>} */
   const byReasons = new Map();
+  let leastWeight = Infinity;
+  /** @type {Map<Profile, Set<Profile>>} */
+  const seen = new Map([...library.byNeeds.keys()].map((needs) => [needs, new Set()]));
   for (const entry of library.entries.filter(request.allows)) {
-    const misses = judgementOf(entry)?.reasons.filter((reason) => reason.fails) ?? [];
+    // An older version of the same build misses in the same ways.
+    if (entry.state === "built" && seen.get(entry.needs)?.has(entry.tags)) continue;
+    if (entry.state === "built") seen.get(entry.needs)?.add(entry.tags);
+    const misses = judgementOf(entry).reasons.filter((reason) => reason.fails);
     if (entry.state !== "built" && misses.length) continue;
     const key = entry.state + misses.map((reason) => reason.text).join();
     if (byReasons.has(key)) continue;
     const weight =
       misses.length + (misses.some(({ axis }) => axis === "platform") ? PLATFORM_WEIGHT : 0);
+    if (weight > leastWeight) continue;
+    if (weight) leastWeight = weight;
     const distance = misses.reduce((sum, { axis }) => sum + stepsToFit(entry, axis, machine), 0);
     byReasons.set(key, { entry, misses, weight, distance });
   }
   const sorted = [...byReasons.values()].sort(
     (a, b) => a.weight - b.weight || a.distance - b.distance,
   );
-  const leastWeight = sorted.find(({ weight }) => weight)?.weight ?? 0;
   return sorted.filter(({ weight }) => weight <= leastWeight).slice(0, MAX_NEAR);
 }
 
@@ -71,8 +78,9 @@ function otherTorches(requests, { said, torches }, libraries, order, most) {
   const byMinor = new Map();
   for (const change of candidates) {
     const minor = change.torch.split(".", 2).join();
+    if (byMinor.has(minor)) continue;
     const changed = machineOf({ ...said, ...change, local: "", abi: "" }, torches);
-    if (byMinor.has(minor) || !changed.source || !changed.hasCodeForGpu) continue;
+    if (!changed.source || !changed.hasCodeForGpu) continue;
     if (solve(requests, changed, libraries).items) byMinor.set(minor, change);
     if (byMinor.size === most) break;
   }

@@ -142,6 +142,22 @@ fn the_finders_answer_is_picks_on_seeded_machines() {
 }
 
 #[test]
+fn a_build_for_one_gpu_comes_through_its_variants_index() {
+    let world = World::new();
+    world.publish_folder(&[extension("ext-1+cu126torch2.9.sm89", &[])], "");
+    let query = format!(
+        "platform=linux_{}&python=3.{}&torch=2.9.1&accel=cu126&gpu=L4&library=ext",
+        std::env::consts::ARCH,
+        Venv::python_minor()
+    );
+    let answers = answers(&format!("{}/site/", world.server.url), &[query]);
+    assert_eq!(
+        answers[0]["commands"]["pip"],
+        world.snippet("cu126-torch2.9-sm89", "pip")
+    );
+}
+
+#[test]
 fn the_finders_commands_are_the_targets_and_they_install_with_their_dependencies() {
     let world = World::new();
     let wheels = [

@@ -249,6 +249,7 @@ impl<'s> Shared<'s> {
         let state = match (build.withheld, build.yanked) {
             (Some(reason), _) => ("withheld", reason.to_string()),
             (None, Some(reason)) => ("yanked", reason.to_owned()),
+            (None, None) if build.is_alternative => ("built", "alternative".to_owned()),
             (None, None) => ("built", String::new()),
         };
         let titles = || {

@@ -35,8 +35,10 @@ pub(super) struct Torches<'s> {
 #[serde_with::skip_serializing_none]
 #[derive(Serialize)]
 struct TorchBuild<'s> {
-    /// The name of the site's target for it.
+    /// The name of the site's target for it, and then those of that target's variants.
     target: Option<&'s str>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    variants: Vec<&'s str>,
     is_on_pypi: bool,
     by_name: usize,
     by_url: usize,
@@ -131,6 +133,7 @@ impl<'s> Torches<'s> {
         if !is_published && !has_rows {
             return None;
         }
+        let variants = variants_of(site, &target);
         let (empty_index, of_empty_index);
         let planner = if let Some(grid) = grid {
             &grid.planner
@@ -177,6 +180,7 @@ impl<'s> Torches<'s> {
         }
         Some(TorchBuild {
             target: grid.map(|grid| &*grid.index.name),
+            variants,
             is_on_pypi: machine.has_pypi_torch(builds),
             by_name,
             by_url,
@@ -208,6 +212,25 @@ impl<'s> Torches<'s> {
             companions,
         })
     }
+}
+
+fn variants_of<'s>(site: &'s Site<'s>, target: &Target) -> Vec<&'s str> {
+    let mut names = Vec::new();
+    for index in site
+        .matrix
+        .indexes
+        .iter()
+        .filter(|index| index.target.variant.is_some())
+    {
+        if (Target {
+            variant: None,
+            ..index.target.clone()
+        }) == *target
+        {
+            names.push(&*index.name);
+        }
+    }
+    names
 }
 
 /// The index that a target would have, which is in no matrix.
