@@ -56,6 +56,12 @@ fn a_decided_minor_places_a_wheel_without_a_label_and_its_evidence_is_shown() {
         let text = sandbox.run(arguments).exits(0).stdout;
         assert!(text.contains(finding), "{text}");
     }
+    sandbox.run(&["build"]).exits(0);
+    assert!(
+        sandbox
+            .read("site/libraries/a/index.html")
+            .contains(&finding.replace("it was", "It was"))
+    );
     let torch = sandbox.run(&["inspect", &path, "--json"]).json()[0]["torch"].take();
     assert_eq!(
         (&torch["minor"], &torch["candidates"]),

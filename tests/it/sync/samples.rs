@@ -62,6 +62,15 @@ fn a_sample_places_a_wheel_until_a_download_replaces_it() {
         json!([true, ["cu128-torch2.9"], ["sm80"], null])
     );
 
+    world.run(&["build"]).exits(0);
+    let page = world.read("site/libraries/demo/index.html");
+    for text in [
+        "sm80, from a sample",
+        "Only the start of its libraries was read",
+    ] {
+        assert!(page.contains(text), "{page}");
+    }
+
     let lock = world.read(LOCK);
     assert_eq!(sync(&world, 2000)["downloaded_bytes"], 0);
     assert_eq!(world.read(LOCK), lock);
