@@ -140,10 +140,7 @@ fn prescribe(
     let builds = site.manifest.torch_builds();
     let options = pick::torch_options(&libraries, &question, &builds);
     let answer = pick::pick(&libraries, &question, &options, &builds);
-    let command = answer
-        .plan
-        .as_ref()
-        .map(|plan| machine.command(plan, &question, probe));
+    let command = machine.command(&answer, &question, probe);
     Ok((machine::describe(&answer), command))
 }
 

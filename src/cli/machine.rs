@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use super::output;
 use crate::client::pick::{Answer, Question};
 use crate::client::{Probe, Setup};
-use crate::install::{InstallPlan, Installer, Invocation, TorchLine, TorchStep, quote};
+use crate::install::{Installer, Invocation, TorchLine, TorchStep, quote};
 use crate::label::TorchInstall;
 use crate::python::{Baseline, Cpu, Dotted, Os, Platform, ProjectName, Python, Version};
 use crate::pytorch::{Gpu, Variant};
@@ -80,10 +80,11 @@ impl Machine {
     /// The one command that carries out a plan. With no probe, anything may be installed already.
     pub(crate) fn command(
         &self,
-        plan: &InstallPlan<'_>,
+        answer: &Answer<'_>,
         question: &Question,
         probe: Option<&Probe>,
-    ) -> String {
+    ) -> Option<String> {
+        let plan = answer.plan.as_ref()?;
         let usual = if question.setup.uses_uv {
             Installer::Uv
         } else {
@@ -100,14 +101,18 @@ impl Machine {
         for path in &question.files.paths {
             arguments.add_requirements_file(&path.to_string_lossy());
         }
+        if let Some(folder) = answer.guard {
+            arguments.add_index(&format!("{folder}simple/"));
+            arguments.add_constraints(folder);
+        }
         let libraries = arguments.install_and_replace(&invocation);
-        match plan.torch_step(torch_line) {
+        Some(match plan.torch_step(torch_line) {
             Some(torch) if arguments.libraries.is_empty() => torch.install(&invocation),
             Some(torch) => invocation
                 .shell
                 .chain(&torch.install(&invocation), &libraries),
             None => libraries,
-        }
+        })
     }
 
     fn invocation(&self, installer: Installer, probe: Option<&Probe>) -> Invocation<'static> {

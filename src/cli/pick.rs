@@ -84,11 +84,11 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     let libraries = Libraries::read(&site, question.projects())?;
     let builds = site.manifest.torch_builds();
     let options = pick::torch_options(&libraries, &question, &builds);
-    let answer = pick::pick(&libraries, &question, &options, &builds);
-    let command = answer
-        .plan
-        .as_ref()
-        .map(|plan| machine.command(plan, &question, probe.as_ref()));
+    let mut answer = pick::pick(&libraries, &question, &options, &builds);
+    if arguments.format.is_none() {
+        answer.guard_requirements_files(&site, &question)?;
+    }
+    let command = machine.command(&answer, &question, probe.as_ref());
     let outcome = Outcome::findings_if(command.is_none());
     if arguments.json {
         let new_torch = answer.plan.as_ref().and_then(|plan| match plan.torch {

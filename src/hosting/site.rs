@@ -58,6 +58,15 @@ impl Site {
         )
     }
 
+    /// The file at `url`, which starts with the site's root.
+    pub(crate) fn text(&self, url: &str) -> Result<String, SiteError> {
+        let path = url
+            .strip_prefix(self.root.as_str())
+            .ok_or(SiteError::Address)?;
+        let bytes = read(&self.root, self.folder.as_deref(), path)?;
+        String::from_utf8(bytes).map_err(|error| unreadable(path, error))
+    }
+
     /// The absolute form of a URL in the manifest. It holds nothing that a shell or an installer would act on.
     pub(crate) fn absolute(&self, url: &str) -> Result<String, SiteError> {
         if is_inside(url.trim_end_matches('/')) {

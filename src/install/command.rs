@@ -124,6 +124,23 @@ impl Arguments {
         self.libraries.push(piece(&["-r", path]));
     }
 
+    pub(crate) fn add_index(&mut self, url: &str) {
+        Self::add_option(&mut self.options, &["--extra-index-url", url]);
+        // By default uv stays with the first index that lists a name, even when no file there will do.
+        Self::add_option(
+            &mut self.uv_options,
+            &["--index-strategy", "unsafe-first-match"],
+        );
+    }
+
+    /// `folder` is the URL of a target's folder.
+    pub(crate) fn add_constraints(&mut self, folder: &str) {
+        Self::add_option(
+            &mut self.options,
+            &["-c", &format!("{folder}constraints.txt")],
+        );
+    }
+
     fn add_option(options: &mut Vec<String>, arguments: &[&str]) {
         let piece = piece(arguments);
         if !options.contains(&piece) {
@@ -186,27 +203,20 @@ impl InstallPlan<'_> {
             .items
             .iter()
             .any(|item| matches!(item.supplier, Supplier::Index(_)));
-        let has_index = self.is_through_index || needs_index;
-        if let Some(folder) = self.folder
-            && has_index
-        {
-            arguments
-                .options
-                .push(piece(&["--extra-index-url", &format!("{folder}simple/")]));
+        if let Some(folder) = self.folder {
+            if self.is_through_index || needs_index {
+                arguments.add_index(&format!("{folder}simple/"));
+            }
             if self.is_through_index {
-                arguments
-                    .options
-                    .push(piece(&["-c", &format!("{folder}constraints.txt")]));
+                arguments.add_constraints(folder);
                 arguments.replaced.extend_from_slice(&arguments.options);
             }
         }
-        self.add_outside_suppliers(&mut arguments, has_index);
+        self.add_outside_suppliers(&mut arguments);
         arguments
     }
 
-    fn add_outside_suppliers(&self, arguments: &mut Arguments, has_index: bool) {
-        // By default uv stays with the first index that lists a name, even when no file there will do.
-        let look_further = ["--index-strategy", "unsafe-first-match"];
+    fn add_outside_suppliers(&self, arguments: &mut Arguments) {
         for item in &self.items {
             let project = item.project().as_str();
             match &item.supplier {
@@ -215,22 +225,13 @@ impl InstallPlan<'_> {
                         .libraries
                         .push(piece(&[&format!("{project}=={version}")]));
                     if let TorchSource::Index(url) = source {
-                        Arguments::add_option(&mut arguments.options, &["--extra-index-url", url]);
-                        Arguments::add_option(&mut arguments.uv_options, &look_further);
+                        arguments.add_index(url);
                     }
                 }
-                &Supplier::PyPi {
-                    only_wheels,
-                    is_hidden_by_index,
-                } => {
-                    if only_wheels && !self.is_through_index {
-                        arguments.options.push(piece(&["--only-binary", project]));
-                    }
-                    if is_hidden_by_index && has_index {
-                        Arguments::add_option(&mut arguments.uv_options, &look_further);
-                    }
+                Supplier::PyPi { only_wheels: true } if !self.is_through_index => {
+                    arguments.options.push(piece(&["--only-binary", project]));
                 }
-                Supplier::File(_) | Supplier::Index(_) | Supplier::Installed => {}
+                _ => {}
             }
         }
     }

@@ -31,6 +31,8 @@ pub(crate) struct Offer<'a> {
     pub source: &'a str,
     /// What it requires of the site's other projects, apart from torch.
     pub requires: &'a [Requirement],
+    /// Its METADATA requires torch, although it may load beside any.
+    pub requires_torch: bool,
     /// Whether it is in the index of [`Inventory::folder`].
     pub is_indexed: bool,
 }

@@ -87,6 +87,9 @@ pub(crate) struct BuildEntry<'a> {
     /// What it requires of the site's other projects, and of torchvision and torchaudio.
     #[serde(default, skip_serializing_if = "<[_]>::is_empty")]
     pub requires: Cow<'a, [Requirement]>,
+    /// Its METADATA requires torch, in any version.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depends_on_torch: bool,
     pub listed_for: Option<Python>,
     pub yanked: Option<Cow<'a, str>>,
     pub targets: Vec<Cow<'a, str>>,

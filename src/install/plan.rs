@@ -51,8 +51,6 @@ pub(crate) enum Supplier<'a> {
     PyTorch(Dotted, TorchSource),
     PyPi {
         only_wheels: bool,
-        /// The index lists the name without a file that will do, which would stop uv.
-        is_hidden_by_index: bool,
     },
 }
 

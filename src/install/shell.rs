@@ -44,7 +44,9 @@ pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
         return argument.into();
     }
     let is_live_in_quotes = |at: usize| match bytes[at] {
-        b'"' | b'$' | b'`' | b'\\' => true,
+        b'"' | b'$' | b'`' => true,
+        // Before anything else a backslash stays, as a Windows path needs.
+        b'\\' => matches!(bytes.get(at + 1), None | Some(b'\\' | b'\n')),
         // Shells look for `!` in their history, but not for `!=`.
         b'!' => bytes.get(at + 1) != Some(&b'='),
         _ => false,
@@ -53,5 +55,17 @@ pub(crate) fn quote(argument: &str) -> Cow<'_, str> {
         format!("'{}'", argument.replace('\'', r"'\''")).into()
     } else {
         ["\"", argument, "\""].concat().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::quote;
+
+    #[test]
+    fn a_windows_path_gets_the_quotes_that_every_shell_reads() {
+        assert_eq!(quote(r"sub\r.txt"), r#""sub\r.txt""#);
+        assert_eq!(quote(r"sub\"), r"'sub\'");
+        assert_eq!(quote(r"a\$b"), r"'a\$b'");
     }
 }

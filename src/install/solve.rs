@@ -5,8 +5,11 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{InstallPlan, Inventory, Item, Offer, Stock, Supplier, TorchStep};
 use crate::compat::{Certainty, Environment, Rank};
+use crate::label::Label;
 use crate::matrix::Fallback;
 use crate::python::{ProjectName, Requirement, Version, VersionRange};
 use crate::pytorch::{TorchBuilds, projects};
@@ -72,6 +75,8 @@ pub(crate) struct Planner<'p, 'a> {
     pub torch: TorchStep<'a>,
     /// The version of each project that is known to be installed.
     pub installed: &'p BTreeMap<ProjectName, Version>,
+    /// The versions that the user allows of a project, whoever requires it.
+    pub allowed: &'p dyn Fn(&ProjectName) -> VersionRange,
     pub builds: &'p TorchBuilds,
 }
 
@@ -100,9 +105,14 @@ impl<'a> Planner<'_, 'a> {
             return Ok(());
         };
         let project = &request.requirement.project;
-        if let Some(item) = draft.items.iter().find(|item| item.project() == project) {
+        if let Some(position) = draft
+            .items
+            .iter()
+            .position(|item| item.project() == project)
+        {
+            let item = &draft.items[position];
             if self.meets(item, &request.requirement.versions) {
-                return self.solve(later, draft);
+                return self.solve_with_extras(request, later, position, draft);
             }
             let mut unmet = Unmet::new(request);
             unmet.rival = Some(item.requirement.clone());
@@ -138,6 +148,30 @@ impl<'a> Planner<'_, 'a> {
         Err(unmet)
     }
 
+    /// Goes on from a request that the item at `position` meets. It may ask for more of its extras.
+    fn solve_with_extras(
+        &self,
+        request: &Request<'a>,
+        later: &[Request<'a>],
+        position: usize,
+        draft: &mut Draft<'a>,
+    ) -> Result<(), Box<Unmet<'a>>> {
+        let item = &mut draft.items[position];
+        let had = item.requirement.extras.clone();
+        let mut new_extras = request.requirement.extras.clone();
+        new_extras.retain(|extra| !had.contains(extra));
+        if new_extras.is_empty() {
+            return self.solve(later, draft);
+        }
+        item.requirement.extras.extend(new_extras);
+        let pending = [later, &self.dependencies(request, &item.supplier)].concat();
+        let solved = self.solve(&pending, draft);
+        if solved.is_err() {
+            draft.items[position].requirement.extras = had;
+        }
+        solved
+    }
+
     /// Who could supply a request, the best first.
     fn suppliers(&self, request: &Request<'a>) -> Vec<Supplier<'a>> {
         if let Some(file) = request.file {
@@ -162,12 +196,9 @@ impl<'a> Planner<'_, 'a> {
         let may_stay = request.required_by().is_some()
             || stock.is_plain_dependency
             || offers.is_empty() && stock.fallback != Fallback::Nothing;
-        if may_stay
-            && self
-                .installed
-                .get(project)
-                .is_some_and(|version| versions.allows(version))
-        {
+        let is_usable =
+            |version: &Version| versions.allows(version) && !self.names_another_torch(version);
+        if may_stay && self.installed.get(project).is_some_and(is_usable) {
             suppliers.push(Supplier::Installed);
         }
         for offer in offers {
@@ -179,6 +210,18 @@ impl<'a> Planner<'_, 'a> {
         }
         suppliers.extend(self.outside_supplier(&request.requirement, &stock));
         suppliers
+    }
+
+    /// Whether the label in an installed version shows that it was built for another torch or accelerator.
+    fn names_another_torch(&self, version: &Version) -> bool {
+        let label = Label::of_version(&version.local().iter().join("."));
+        let (torch, accel) = (label.torch.one(), label.accel.one());
+        torch
+            .zip(self.environment.torch)
+            .is_some_and(|(built, has)| !built.accepts(has))
+            || accel
+                .zip(self.environment.accel)
+                .is_some_and(|(built, has)| !built.covers(has))
     }
 
     /// The offers that may be chosen, the best first.
@@ -218,11 +261,11 @@ impl<'a> Planner<'_, 'a> {
             Fallback::Wheel => true,
             Fallback::WheelForPypiTorch | Fallback::Nothing => return None,
         };
-        let is_hidden_by_index = stock.offers.iter().any(|offer| offer.is_indexed);
-        Some(self.companion(requirement).unwrap_or(Supplier::PyPi {
-            only_wheels,
-            is_hidden_by_index,
-        }))
+
+        Some(
+            self.companion(requirement)
+                .unwrap_or(Supplier::PyPi { only_wheels }),
+        )
     }
 
     /// PyPI's torchvision is built for PyPI's torch, and its newest torchaudio pins no torch at all.
@@ -239,7 +282,11 @@ impl<'a> Planner<'_, 'a> {
     }
 
     fn dependencies(&self, request: &Request<'a>, supplier: &Supplier<'a>) -> Vec<Request<'a>> {
-        let Some(offer) = supplier.offer() else {
+        let offer = match supplier {
+            Supplier::Installed => self.offer_of_installed(&request.requirement.project),
+            _ => supplier.offer(),
+        };
+        let Some(offer) = offer else {
             return Vec::new();
         };
         let Environment { python, system, .. } = *self.environment;
@@ -248,13 +295,24 @@ impl<'a> Planner<'_, 'a> {
             .iter()
             .filter(|required| required.applies(python, system, &request.requirement.extras));
         let asker = Asker::Project(&offer.candidate.name.project);
-        required
-            .map(|required| Request {
-                requirement: required.clone(),
+        let mut requests = Vec::new();
+        for required in required {
+            let mut requirement = required.clone();
+            requirement.versions = required.versions.and(&(self.allowed)(&required.project));
+            requests.push(Request {
+                requirement,
                 asker,
                 file: None,
-            })
-            .collect()
+            });
+        }
+        requests
+    }
+
+    /// The site's wheel of the installed version tells what that requires, and may still lack.
+    fn offer_of_installed(&self, project: &ProjectName) -> Option<Offer<'a>> {
+        let installed = self.installed.get(project)?.clone().without_local();
+        let mut offers = self.inventory.stock(project)?.offers.into_iter();
+        offers.find(|offer| offer.candidate.name.public == installed)
     }
 
     /// Whether what was chosen for a project also meets a second requirement on it.

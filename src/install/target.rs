@@ -11,7 +11,7 @@ use super::{
 };
 use crate::compat::Environment;
 use crate::matrix::{Build, Index, IndexedLibrary, Matrix, Tag};
-use crate::python::{Dotted, ProjectName, System};
+use crate::python::{Dotted, ProjectName, System, VersionRange};
 use crate::pytorch::{Torch, projects};
 
 /// What the plans of all rows of a target share.
@@ -98,6 +98,7 @@ impl<'a> TargetPlanner<'a> {
             size: build.listing.file.size,
             source: self.matrix.source_name(build.listing.context.source),
             requires: &build.requires,
+            requires_torch: build.requires_torch(),
             is_indexed: build.indexes.contains(&self.index.id),
         })
     }
@@ -287,6 +288,7 @@ impl<'a> RowPlanner<'a> {
             environment: &self.environment,
             torch,
             installed: &BTreeMap::new(),
+            allowed: &|_| VersionRange::default(),
             builds: &self.target.matrix.settings.builds,
         };
         planner.plan(requests).ok()

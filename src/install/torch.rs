@@ -57,7 +57,7 @@ impl<'a> TorchPin<'a> {
             (Some(release), Some(build), None) if build.on_pypi.has(None) => release.to_string(),
             (_, Some(build), None) => build.index_version(),
             (Some(release), None, None) => match target.accel {
-                Some(accel) if target.names_a_build() => {
+                Some(accel) if target.names_a_build() && target.cxx11abi.is_none() => {
                     format!("{release}+{}", accel.local_version())
                 }
                 _ => release.to_string(),
@@ -68,6 +68,20 @@ impl<'a> TorchPin<'a> {
             // `==2.13.*` would also take the release that these nightlies lead up to.
             pin.requirement = format!("torch>={minor}.0.dev0,<{minor}.0rc1");
             pin.strict_requirement.clone_from(&pin.requirement);
+        }
+        if target.cxx11abi.is_some() && on_site.is_none() {
+            // PyTorch's own build for this accelerator has the other ABI, and the constraints allow it.
+            let stock = Target {
+                cxx11abi: None,
+                ..target.clone()
+            };
+            let of_release = builds.of_target(&stock).filter(|build| {
+                build.has_local_version && release.is_none_or(|release| build.release == release)
+            });
+            for version in of_release.map(TorchBuild::index_version).dedup() {
+                pin.requirement.extend([",!=", &version]);
+                pin.strict_requirement.extend([",!=", &version]);
+            }
         }
         pin.published = published;
         pin.takes_any_build =

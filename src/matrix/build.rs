@@ -221,7 +221,7 @@ impl<'a> Build<'a> {
         contents.is_some_and(|contents| contents.links_torch == Some(true))
     }
 
-    pub(super) fn requires_torch(&self) -> bool {
+    pub(crate) fn requires_torch(&self) -> bool {
         self.metadata()
             .is_some_and(|metadata| metadata.required_torch().is_some())
     }

@@ -95,6 +95,7 @@ impl<'a> BuildEntry<'a> {
             installs_as: build.other_version.map(ToString::to_string),
             needs: PublishedNeeds::of(&build.needs),
             requires: Cow::Borrowed(&build.requires),
+            depends_on_torch: build.requires_torch(),
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),
             targets: matrix

@@ -135,7 +135,7 @@ function command({ title, text, open }, pieces) {
 
 /** @param {Item[]} items @param {Question} question @returns {Promise<Answer>} */
 async function withCommands(items, question) {
-  const { choice, machine, libraries } = question;
+  const { choice, machine } = question;
   const { said, source, torches } = machine;
   const target = indexFor(items, machine) ?? machine.target;
   const files = items.flatMap(({ request, offer, isFromIndex }) =>
@@ -164,7 +164,7 @@ async function withCommands(items, question) {
       );
     }
   }
-  const pieces = await planArguments(items, machine, libraries);
+  const pieces = await planArguments(items, machine);
   body.push(...commands.libraries.map((snippet) => command(snippet, pieces)));
   if (target) {
     body.push(

@@ -15,7 +15,7 @@
  *   torches: string[], machines?: string[]}} Requirement
  * @typedef {{torch: ?string, accel: ?[string, string], pinned: Record<string, number>}} Target
  * @typedef {{by_name: Arguments, by_url: Arguments, from_index: Arguments,
- *   from_pypi: (Arguments | null)[], past_index: Arguments}} Pieces
+ *   from_pypi: (Arguments | null)[]}} Pieces
  * @typedef {{name: string, axes: Record<Axis, string[]>, platforms: string[],
  *   pages: [number, string][], entries: Entry[], versions: string[], scales: Scale[],
  *   targets: Record<string, Target>, pieces: Pieces, is_plain_dependency: boolean,

@@ -143,7 +143,7 @@
     const note = ticked.length ? `Ticked: ${ticked.join(", ")}` : "";
     required("#ticked", HTMLElement).textContent = boxes.some(matches)
       ? note
-      : "The site has no such library.";
+      : "No such library can be chosen here.";
   }
 
   /** The choice that a paste makes, and what must be said of it. @param {ReturnType<typeof readPaste>} found */
@@ -194,12 +194,15 @@
 
   async function takePaste() {
     const signs = await load("finder/signs.js");
-    const { change, notes } = choiceFrom(readPaste(paste.value, signs));
+    const shown = readPaste(paste.value, signs);
+    const { change, notes } = choiceFrom(shown);
     const axes = /** @type {const} */ (["platform", "python", "torch", "accel", "gpu"]);
     const found = axes.filter(
       (axis) => change[axis] && change[axis] !== PYPI && change[axis] !== OTHER_GPU,
     );
-    const unknown = axes.filter((axis) => !change[axis]).map((axis) => NAMES[axis]);
+    const unknown = axes
+      .filter((axis) => !change[axis] && !shown[axis === "platform" ? "os" : axis])
+      .map((axis) => NAMES[axis]);
     const sentences = [
       found.length &&
         `Found ${found.map((axis) => `${NAMES[axis]} ${titleOf(axis, change[axis])}`).join(", ")}.`,
@@ -210,7 +213,7 @@
 
     // What an earlier paste said goes. What the visitor chose stays, unless this one says otherwise.
     const isOfTorch = (/** @type {string} */ field) =>
-      change.torch && ["accel", "local", "abi"].includes(field);
+      shown.torch && ["torch", "accel", "local", "abi"].includes(field);
     const kept = Object.entries(change).filter(
       ([field, value]) => value || fromPaste.has(field) || isOfTorch(field),
     );

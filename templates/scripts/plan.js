@@ -185,18 +185,15 @@ function indexFor(items, { target, variants, said }) {
 }
 
 /** The pieces of the plan's command: through an index where that is sure, and else by URLs.
- * @param {Item[]} items @param {Machine} machine @param {Libraries} libraries */
-async function planArguments(items, machine, libraries) {
+ * @param {Item[]} items @param {Machine} machine */
+async function planArguments(items, machine) {
   const { torches, build, said } = machine;
   const index = indexFor(items, machine);
-  const hasIndex = items.some((item) => item.isFromIndex);
+
   const all = [];
-  for (const { request, offer, isFromIndex, outside } of items) {
-    const library = libraries.get(request.project);
+  for (const { offer, isFromIndex, outside } of items) {
     if (!offer) {
       all.push(outside ?? {});
-      if (hasIndex && library?.pieces && library.targets[machine.target ?? ""])
-        all.push(library.pieces.past_index);
     } else if (isFromIndex) {
       all.push(offer.entry.library.pieces.from_index);
     } else if (index) {

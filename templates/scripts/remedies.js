@@ -66,18 +66,21 @@ function otherTorches(requests, { said, torches }, libraries, order, most) {
   for (const key of Object.keys(torches.builds)) {
     const [torch, accel, platform] = key.split(" ");
     const keepsMaker = !said.accel || said.accel === "cpu" || maker(accel) === maker(said.accel);
-    if (platform === said.platform && keepsMaker) candidates.push({ torch, accel });
+    if (platform === said.platform && keepsMaker)
+      candidates.push({ torch, accel, isOnSite: Boolean(torches.builds[key].target) });
   }
   const isCpu = (/** @type {{accel: string}} */ { accel }) => Number(accel === "cpu");
   candidates.sort(
     (a, b) =>
       isCpu(a) - isCpu(b) ||
+      Number(b.isOnSite) - Number(a.isOnSite) ||
       steps("torch", a.torch) - steps("torch", b.torch) ||
       steps("accel", a.accel) - steps("accel", b.accel),
   );
   const byMinor = new Map();
-  for (const change of candidates) {
-    const minor = change.torch.split(".", 2).join();
+  for (const { torch, accel } of candidates) {
+    const change = { torch, accel };
+    const minor = torch.split(".", 2).join();
     if (byMinor.has(minor)) continue;
     const changed = machineOf({ ...said, ...change, local: "", abi: "" }, torches);
     if (!changed.source || !changed.hasCodeForGpu) continue;
@@ -98,7 +101,11 @@ function otherValues(axis, ids, requests, machine, libraries) {
     const changed = machineOf({ ...machine.said, [axis]: value }, machine.torches);
     // Another Python is of no use if the visitor's torch is not published for it.
     const keepsTorch = axis !== "python" || changed.source || !machine.build?.sources.length;
-    return keepsTorch && solve(requests, changed, libraries).items;
+    const items = keepsTorch ? solve(requests, changed, libraries).items : undefined;
+    // A new environment is too much to ask for a build that may be for another torch.
+    const isDoubtful = (/** @type {Item} */ item) =>
+      item.offer?.judgement.reasons.some((reason) => reason.axis !== "gpu");
+    return items && (axis !== "python" || !items.some(isDoubtful));
   };
   return ids
     .filter(helps)

@@ -160,6 +160,16 @@ await run({
       "other",
     ]);
     assert.match(await answer(page), /CPU is a guess/);
+
+    // A torch that cannot be chosen must not leave the answer for another on the page.
+    await choose(page, { torch: "2.9.1", accel: "cu128" });
+    assert.match(
+      await paste(page, "2.99.0+cu128"),
+      /Nothing here is known to be built for torch 2.99.0/,
+    );
+    assert.deepEqual(await values(page, "torch"), [""]);
+    await paste(page, "2.14.0.dev20260512+cu128");
+    assert.deepEqual(await values(page, "torch", "accel"), ["2.14-nightly", "cu128"]);
   },
 
   async history() {

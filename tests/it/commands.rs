@@ -1,6 +1,6 @@
 //! The promise: beside any torch, a printed command gives the build that fits, or changes nothing.
 
-use crate::harness::world::{extension, pure, torch};
+use crate::harness::world::{ext, extension, pure, torch};
 use crate::harness::{Installer, Sandbox, Venv, Wheel, World};
 
 /// PyPI's build of torch 2.9 is the one for CUDA 12.8.
@@ -410,5 +410,20 @@ fn pypis_windows_torchvision_fits_only_the_cpu_torch() {
         sandbox
             .run(&line.split(' ').collect::<Vec<_>>())
             .exits(code);
+    }
+}
+
+#[test]
+fn the_command_for_another_abi_refuses_pytorchs_own_build() {
+    let world = World::new();
+    world.publish(
+        &[("release", ext("1+cu126torch2.8cxx11abiFALSE", "site"))],
+        "",
+    );
+    let command = world.snippet("cu126-torch2.8-cxx98", "pip");
+    for (installed, marker) in [("2.8.0+cu126", "-"), ("2.8.0+own", "site")] {
+        let venv = world.venv_with_torch(installed);
+        venv.shell(Installer::Pip, &command);
+        assert_eq!(venv.markers(["ext"]), [marker], "{command}");
     }
 }

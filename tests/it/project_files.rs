@@ -229,3 +229,123 @@ fn a_requirements_file_that_cannot_be_followed_names_the_cause() {
         assert_eq!(picked.exits(code).says(cause).stdout, "");
     }
 }
+
+/// Runs `pick` with each installer beside PyPI's torch and `had`, with these files in its folder.
+#[track_caller]
+fn picks<const N: usize>(
+    world: &World,
+    had: &[Wheel],
+    files: &[(&str, &str)],
+    arguments: &str,
+    expected: [(&str, &str); N],
+) {
+    for installer in Installer::ALL {
+        let venv = world.venv_with_torch("2.9.1");
+        for wheel in had {
+            venv.put(wheel);
+        }
+        for (path, text) in files {
+            venv.write(path, text);
+        }
+        world.pick_and_run(&venv, installer, arguments);
+        assert_eq!(
+            venv.markers(expected.map(|(module, _)| module)),
+            expected.map(|(_, marker)| marker),
+            "{installer:?}"
+        );
+    }
+}
+
+const EXT: &str = "ext-1.0+cu128torch2.9";
+
+#[test]
+fn a_library_that_only_a_package_from_pypi_requires_comes_from_the_site() {
+    let world = World::new();
+    world.upload("main", &pure("app-1", "pypi").header("Requires-Dist: ext"));
+    world.publish_folder(
+        &[
+            extension(EXT, &[]),
+            extension("top-1+cu128torch2.9", &[]),
+            extension("top-2+cu128torch2.9", &[]),
+        ],
+        "",
+    );
+    picks(
+        &world,
+        &[],
+        &[("r.txt", "app\ntop")],
+        "-r r.txt",
+        [("ext", EXT)],
+    );
+
+    let venv = world.venv_with_torch("2.9.1");
+    let picked = world.pick(
+        venv.write("r.txt", "app\ntop==1"),
+        Installer::Pip,
+        "-r r.txt",
+    );
+    picked
+        .exits(0)
+        .says("name that one too: the site's constraints would give another top");
+}
+
+#[test]
+fn constraints_and_markers_reach_dependencies_and_lines_with_urls() {
+    let world = World::new();
+    world.publish_folder(
+        &[
+            extension(EXT, &[]),
+            extension("ext-2.0+cu128torch2.9", &[]),
+            extension("top-1+cu128torch2.9", &["ext"]),
+        ],
+        "",
+    );
+    picks(
+        &world,
+        &[],
+        &[("r.txt", "-c c.txt\ntop"), ("c.txt", "ext==1.0")],
+        "-r r.txt",
+        [("ext", EXT)],
+    );
+    let by_platform = "ext @ https://h.example/ext-1-py3-none-win_amd64.whl ; sys_platform == 'win32'\next<2 ; sys_platform == 'linux'";
+    picks(
+        &world,
+        &[],
+        &[("r.txt", by_platform)],
+        "-r r.txt",
+        [("ext", EXT)],
+    );
+}
+
+#[test]
+fn installed_packages_and_extras_hide_no_dependency() {
+    let world = World::new();
+    let lib = pure("lib-1", "site")
+        .header("Provides-Extra: gpu")
+        .header("Requires-Dist: ext ; extra == 'gpu'");
+    let acme = pure("acme-1", "site").header("Requires-Dist: ext");
+    let wheels = [
+        extension(EXT, &[]),
+        extension("top-1+cu128torch2.9", &["lib[gpu]"]),
+        extension("user-1+cu128torch2.9", &["acme"]),
+        lib,
+        acme.clone(),
+    ];
+    world.publish_folder(&wheels, "");
+    picks(&world, &[], &[], "lib top", [("ext", EXT)]);
+    picks(
+        &world,
+        &[acme, extension("ext-1.0+cu128torch2.8", &[])],
+        &[],
+        "user",
+        [("ext", EXT)],
+    );
+}
+
+#[test]
+fn without_torch_a_file_that_needs_none_installs_none() {
+    let (world, plain) = (with_two_versions(), "plain");
+    let venv = world.venv();
+    world.pick_and_run(venv.write("r.txt", plain), Installer::Pip, "-r r.txt");
+    assert_eq!(venv.markers([plain, "torch"]), ["pypi", "-"]);
+}

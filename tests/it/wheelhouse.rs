@@ -172,3 +172,36 @@ fn a_whole_pip_download_serves_a_machine_with_no_network() {
         }
     }
 }
+
+#[test]
+fn an_old_copy_of_a_dependency_does_not_hide_pypis_newer_one() {
+    let world = World::new();
+    world.upload(
+        "main",
+        &pure("helper-1", "pypi").header("Requires-Dist: numbers>=2"),
+    );
+    world.upload("main", &pure("numbers-2.1", "pypi"));
+    world.publish_folder(
+        &[extension(EXT, &["helper"]), pure("numbers-1.0", "site")],
+        "",
+    );
+    let venv = world.venv_with_torch("2.9.1");
+    venv.shell(Installer::Uv, &world.snippet(TARGET, "uv"))
+        .exits(0);
+    assert_eq!(venv.markers(["ext", "numbers"]), [EXT, "pypi"]);
+}
+
+#[test]
+fn a_pure_wheel_that_requires_torch_gets_the_sites_own() {
+    let world = World::new();
+    world.publish_folder(
+        &[
+            torch("2.8.0+cu126", "site"),
+            pure("helper-1", "site").header("Requires-Dist: torch"),
+        ],
+        "",
+    );
+    let venv = world.venv();
+    world.pick_and_run(&venv, Installer::Uv, "helper");
+    assert_eq!(venv.markers(["helper", "torch"]), ["site", "site"]);
+}

@@ -2,8 +2,10 @@
 
 use serde::Serialize;
 
-use super::TorchOption;
+use super::guard::Guard;
+use super::{Question, TorchOption};
 use crate::compat::{Doubt, Environment, open_questions};
+use crate::hosting::{Site, SiteError};
 use crate::install::{InstallPlan, Item, Offer, Supplier};
 use crate::model::Sha256;
 use crate::python::{ProjectName, WheelName};
@@ -15,6 +17,8 @@ pub(crate) struct Answer<'a> {
     /// The plan's files or, with no plan, those of the requests that can be met.
     pub picks: Vec<Pick>,
     pub missing: Vec<Missing>,
+    /// The URL of the folder whose index and constraints the command also has.
+    pub guard: Option<&'a str>,
     /// What else the user should know.
     pub notes: Vec<String>,
 }
@@ -63,6 +67,22 @@ impl<'a> Answer<'a> {
         answer.notes.extend(plan.items.iter().filter_map(note));
         answer.plan = Some(plan);
         answer
+    }
+
+    pub(crate) fn guard_requirements_files(
+        &mut self,
+        site: &Site,
+        question: &Question,
+    ) -> Result<(), SiteError> {
+        if let Some(plan) = &self.plan
+            && !question.files.paths.is_empty()
+        {
+            match Guard::of(site, plan, question)? {
+                Guard::Constraints(folder) => self.guard = Some(folder),
+                Guard::Lacking(note) => self.notes.push(note),
+            }
+        }
+        Ok(())
     }
 
     pub(super) fn add_picks(&mut self, plan: &InstallPlan<'_>, environment: &Environment) {
@@ -117,9 +137,7 @@ fn note(item: &Item<'_>) -> Option<String> {
         Supplier::PyTorch(version, _) => Some(format!(
             "{project}: {version} from PyTorch, which goes with this torch"
         )),
-        Supplier::PyPi {
-            only_wheels: true, ..
-        } => Some(format!(
+        Supplier::PyPi { only_wheels: true } => Some(format!(
             "{project}: the site has no build that fits, so a wheel from PyPI may serve"
         )),
         _ => None,

@@ -27,6 +27,7 @@ pub(crate) struct SiteBuild {
     sha256: Option<Sha256>,
     size: Option<u64>,
     requires: Vec<Requirement>,
+    requires_torch: bool,
     listed_for: Option<Python>,
     targets: Vec<String>,
     source: String,
@@ -121,6 +122,7 @@ impl SiteBuild {
             sha256: entry.sha256,
             size: entry.size,
             requires: entry.requires.into_owned(),
+            requires_torch: entry.depends_on_torch,
             listed_for: entry.listed_for,
             targets: entry.targets.into_iter().map(Into::into).collect(),
             source: entry.source.into_owned(),
@@ -147,6 +149,7 @@ impl SiteBuild {
             size: self.size,
             source: &self.source,
             requires: &self.requires,
+            requires_torch: self.requires_torch,
             is_indexed: index
                 .is_some_and(|index| self.targets.iter().any(|target| target == index)),
         }

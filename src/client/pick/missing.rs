@@ -31,7 +31,9 @@ pub(super) fn explain<'a>(
     let mut answer = Answer::default();
     let torch = projects::torch();
     let allowed_torch = question.versions_of(&torch);
-    if requests.is_empty() || options.is_empty() && !allowed_torch.is_empty() {
+    if requests.is_empty()
+        || !options.iter().any(TorchOption::has_torch) && !allowed_torch.is_empty()
+    {
         let reason = match &question.setup.torch {
             Some(installed) => format!(
                 "torch{allowed_torch} is asked for, and torch {} is installed, which is never replaced",

@@ -1,6 +1,7 @@
 //! `pick`: the plan that a site has for an environment, or why it has none.
 
 mod answer;
+mod guard;
 mod libraries;
 mod missing;
 mod question;
@@ -8,6 +9,7 @@ mod requirements_file;
 mod torches;
 
 pub(crate) use answer::Answer;
+
 pub(crate) use libraries::{Libraries, SiteBuild};
 pub(crate) use question::Question;
 pub(crate) use requirements_file::RequirementsFiles;
@@ -35,16 +37,15 @@ pub(crate) fn pick<'a>(
         let Ok(plan) = attempt(option, &requests) else {
             continue;
         };
-        // A library that names no torch is no reason to install one.
-        let needs_torch = question.wants_torch()
-            || plan
-                .items
-                .iter()
-                .filter_map(|item| item.supplier.offer())
-                .any(|offer| {
-                    offer.candidate.needs.is_for_a_torch()
-                        && !projects::is_torch(&offer.candidate.name.project)
-                });
+        // A library that names no torch is no reason to choose one, unless the site has its own.
+        let calls_for_torch = |offer: Offer<'_>| {
+            let is_torch = projects::is_torch(&offer.candidate.name.project);
+            !is_torch
+                && (offer.candidate.needs.is_for_a_torch()
+                    || offer.requires_torch && option.file.is_some())
+        };
+        let mut offers = plan.items.iter().filter_map(|item| item.supplier.offer());
+        let needs_torch = question.wants_torch() || offers.any(calls_for_torch);
         if !option.is_installed() && needs_torch == matches!(plan.torch, TorchStep::Absent) {
             continue;
         }
@@ -75,6 +76,7 @@ fn plan<'a>(
         environment: &option.environment,
         torch: option.step(),
         installed: &question.installed,
+        allowed: &|project| question.versions_of(project),
         builds,
     };
     let torch_file = option.file.map(|build| Request::exactly(build.offer(None)));

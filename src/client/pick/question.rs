@@ -30,7 +30,15 @@ impl Question {
             .filter(|requirement| self.holds(requirement))
     }
 
-    fn holds(&self, requirement: &Requirement) -> bool {
+    /// Whether a line gives the project a URL of its own on this machine.
+    pub(super) fn is_located(&self, project: &ProjectName) -> bool {
+        self.files
+            .located
+            .iter()
+            .any(|line| line.project == *project && self.holds(line))
+    }
+
+    pub(super) fn holds(&self, requirement: &Requirement) -> bool {
         requirement.applies(self.setup.python, self.setup.system(), &[])
     }
 
@@ -87,7 +95,7 @@ impl Question {
             let project = &requirement.project;
             let is_known =
                 libraries.builds(project).is_some() || projects::is_torch_companion(project);
-            is_known && !self.files.located.contains(project)
+            is_known && !self.is_located(project)
         };
         let named = self
             .named

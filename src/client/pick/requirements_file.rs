@@ -37,8 +37,8 @@ pub(crate) struct RequirementsFiles {
     pub requirements: Vec<Requirement>,
     /// From the files that `-c` includes.
     pub constraints: Vec<Requirement>,
-    /// The projects that a line gives a URL of its own.
-    pub located: Vec<ProjectName>,
+    /// The projects that a line gives a URL of its own, each with that line's marker.
+    pub located: Vec<Requirement>,
     /// The lines that no project file can hold: options, URLs and paths.
     pub other_lines: Vec<(Origin, String)>,
     files_read: usize,
@@ -85,7 +85,14 @@ impl RequirementsFiles {
             let origin = file.at(number);
             match included(&line) {
                 Some((target, _)) if target.contains("://") => return Err(Error::Remote(origin)),
-                Some((target, inner)) => self.add_file(&path.with_file_name(target), inner)?,
+                Some((target, inner)) => {
+                    let included = path.with_file_name(target);
+                    self.add_file(&included, inner)?;
+                    if (role, inner) == (Role::Requirements, Role::Constraints) {
+                        self.other_lines
+                            .push((origin, format!("-c {}", included.display())));
+                    }
+                }
                 None => self.add_line(line, origin, role)?,
             }
         }
@@ -99,7 +106,7 @@ impl RequirementsFiles {
             || without_options.contains(['/', '\\'])
             || is_archive(without_options);
         if line.starts_with('-') || is_path || line.contains("${") {
-            self.located.extend(located_project(without_options));
+            self.located.extend(located(without_options));
             self.other_lines.push((origin, line));
             return Ok(());
         }
@@ -118,6 +125,16 @@ fn is_archive(text: &str) -> bool {
     [".whl", ".tar.gz", ".zip"]
         .iter()
         .any(|extension| text.trim_end().ends_with(extension))
+}
+
+fn located(line: &str) -> Option<Requirement> {
+    // pip wants white space after the semicolon, since a URL can hold one too.
+    match line.split_once("; ") {
+        Some((place, marker)) => format!("{} ; {marker}", located_project(place)?)
+            .parse()
+            .ok(),
+        None => located_project(line).map(Requirement::from),
+    }
 }
 
 /// The project of `name @ URL`, or of a wheel's path or URL.

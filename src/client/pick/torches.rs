@@ -59,6 +59,10 @@ impl<'a> TorchOption<'a> {
         }
     }
 
+    pub(super) fn has_torch(&self) -> bool {
+        self.origin != TorchOrigin::Nowhere
+    }
+
     pub(super) fn is_installed(&self) -> bool {
         self.origin == TorchOrigin::Installed
     }
@@ -169,9 +173,16 @@ fn installable<'a>(
         }
     }
     options.sort_by(|(first, _), (second, _)| first.cmp(second));
+    let without_torch = TorchOption {
+        environment: setup.environment(builds),
+        pin: None,
+        origin: TorchOrigin::Nowhere,
+        file: None,
+    };
     options
         .into_iter()
         .map(|(_, option)| option)
+        .chain([without_torch])
         .unique_by(TorchOption::title)
         .collect()
 }

@@ -10,7 +10,7 @@ use super::grid::Grid;
 use crate::matrix::{IndexedLibrary, Library};
 use crate::model::Status;
 use crate::python::Dotted;
-use crate::pytorch::Accel;
+use crate::pytorch::{Accel, Backend};
 
 #[derive(Template)]
 #[template(path = "pages/coverage.html")]
@@ -144,9 +144,23 @@ impl<'s> Coverage<'s> {
     }
 }
 
-/// The GPUs by maker and the newest first, then the CPU, and then "not stated".
+/// The GPUs by maker and the newest first, then the CPU, then old versions of CUDA, which would
+/// push the rest out of sight, and then "not stated".
 pub(super) fn accel_order(accel: Option<Accel>) -> impl Ord {
-    let within = accel.map(|accel| (accel == Accel::CPU, accel.backend, Reverse(accel.version)));
+    let is_old = |accel: Accel| {
+        accel.backend == Backend::Cuda
+            && accel
+                .version
+                .is_some_and(|version| version < Dotted::new(&[11, 8]))
+    };
+    let within = accel.map(|accel| {
+        (
+            is_old(accel),
+            accel == Accel::CPU,
+            accel.backend,
+            Reverse(accel.version),
+        )
+    });
     (accel.is_none(), within)
 }
 

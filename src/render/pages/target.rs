@@ -29,7 +29,7 @@ struct TargetPage<'s> {
     /// The projects that are in the index only because others need them.
     dependencies: Vec<&'s ProjectName>,
     groups: Vec<Group>,
-    /// The position of the group that names the most libraries.
+    /// The position of the group that names the most libraries, and then has the most Pythons.
     fullest: Option<usize>,
 
     files: Vec<Snippet>,
@@ -106,9 +106,13 @@ pub(super) fn render<'s>(site: &'s Site<'s>, grid: &'s Grid<'s>) -> askama::Resu
         dependencies: dependencies
             .map(|library| site.matrix[library.id].name)
             .collect(),
-        fullest: groups
-            .iter()
-            .position_min_by_key(|group| Reverse(group.commands.offered.len())),
+        fullest: groups.iter().position_min_by_key(|group| {
+            Reverse((
+                group.commands.offered.len(),
+                group.tags.len(),
+                group.tags[0].python,
+            ))
+        }),
         groups,
 
         files: files(&MachinePlans {

@@ -65,7 +65,7 @@ fn a_sample_places_a_wheel_until_a_download_replaces_it() {
     world.run(&["build"]).exits(0);
     let page = world.read("site/libraries/demo/index.html");
     for text in [
-        "sm80, from a sample",
+        "sm80 ptx80, from a sample",
         "Only the start of its libraries was read",
     ] {
         assert!(page.contains(text), "{page}");

@@ -15,6 +15,9 @@ use crate::python::{Dotted, Python, System, WheelTags};
 use crate::pytorch::{Accel, Backend, Gpu, Target, Torch, TorchBuild};
 use crate::render::pages::coverage::accel_order;
 
+/// How many of the newest minors can be chosen as a nightly, whatever the site has.
+const RECENT_NIGHTLIES: usize = 10;
+
 /// One value of an axis.
 pub(super) struct Value {
     /// As the page's URL spells it.
@@ -182,7 +185,7 @@ fn platforms_and_pythons(matrix: &Matrix<'_>) -> [Vec<Value>; 2] {
     ]
 }
 
-/// Every release, and the nightlies and containers that the site has builds for. The newest is first.
+/// Every release, recent nightlies, and all else that the site has builds for. The newest is first.
 fn torches(matrix: &Matrix<'_>) -> Vec<Value> {
     let builds = &matrix.settings.builds;
     let mut releases = builds
@@ -190,7 +193,17 @@ fn torches(matrix: &Matrix<'_>) -> Vec<Value> {
         .iter()
         .map(|release| release.version)
         .collect_vec();
-    let mut unreleased = Vec::new();
+    let minors = releases.iter().map(|release| release.to_minor()).dedup();
+    let recent = minors.tail(RECENT_NIGHTLIES).collect_vec();
+    let next = recent
+        .last()
+        .map(|last| Dotted::new(&[last.major(), last.minor().unwrap_or(0) + 1]));
+    let nightly_of = |minor| Target {
+        torch: Some(minor),
+        nightly: true,
+        ..Target::default()
+    };
+    let mut unreleased = recent.into_iter().chain(next).map(nightly_of).collect_vec();
     for index in &matrix.indexes {
         let Target {
             torch,
@@ -225,7 +238,12 @@ fn torches(matrix: &Matrix<'_>) -> Vec<Value> {
     for target in unreleased.into_iter().sorted().rev().dedup() {
         let name = target.to_string();
         let id = name.trim_start_matches("torch");
+        // It stands for one nightly of unknown date, which no build is proven to be for.
+        let torch = target
+            .torch
+            .map(|minor| Torch::nightly(Torch::exactly(minor).version));
         let environment = Environment {
+            torch,
             variant: None,
             cxx11abi: None,
             ..Environment::of_target(&target, None)

@@ -19,8 +19,6 @@ pub(super) struct Pieces {
     from_index: Arguments,
     /// Beside another torch than PyPI's, and beside PyPI's. None where PyPI must not supply it.
     from_pypi: [Option<Arguments>; 2],
-    /// What to add to those when the command has an index that lists its name.
-    past_index: Arguments,
 }
 
 impl Pieces {
@@ -33,46 +31,36 @@ impl Pieces {
             source: "",
             requires: &[],
             is_indexed: true,
+            requires_torch: false,
         };
-        let of = |suppliers: &[Supplier<'_>]| arguments(library.name, suppliers, false);
+        let of = |supplier| arguments(library.name, supplier, false);
         let from_pypi = [false, true].map(|has_pypi_torch| {
             let only_wheels = match library.fallback.beside(has_pypi_torch) {
                 Fallback::Anything => false,
                 Fallback::Wheel => true,
                 Fallback::WheelForPypiTorch | Fallback::Nothing => return None,
             };
-            Some(of(&[Supplier::PyPi {
-                only_wheels,
-                is_hidden_by_index: false,
-            }]))
+            Some(of(Supplier::PyPi { only_wheels }))
         });
-        let hidden = Supplier::PyPi {
-            only_wheels: false,
-            is_hidden_by_index: true,
-        };
         Self {
-            by_name: arguments(library.name, &[Supplier::File(offer)], true),
-            by_url: of(&[Supplier::File(offer)]),
-            from_index: of(&[Supplier::Index(offer)]),
+            by_name: arguments(library.name, Supplier::File(offer), true),
+            by_url: of(Supplier::File(offer)),
+            from_index: of(Supplier::Index(offer)),
             from_pypi,
-            past_index: of(&[Supplier::Index(offer), hidden]),
         }
     }
 }
 
 pub(super) fn arguments(
     project: &ProjectName,
-    suppliers: &[Supplier<'_>],
+    supplier: Supplier<'_>,
     is_through_index: bool,
 ) -> Arguments {
-    let mut items = Vec::new();
-    for supplier in suppliers.iter().cloned() {
-        items.push(Item {
-            requirement: project.clone().into(),
-            required_by: None,
-            supplier,
-        });
-    }
+    let items = vec![Item {
+        requirement: project.clone().into(),
+        required_by: None,
+        supplier,
+    }];
     let plan = InstallPlan {
         torch: TorchStep::Absent,
         items,

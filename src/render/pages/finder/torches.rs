@@ -201,7 +201,7 @@ impl<'s> Torches<'s> {
         if let Some(source) = pin.source(tag.python, None) {
             for (name, version) in pin.companions() {
                 let supplier = Supplier::PyTorch(version, source.clone());
-                let arguments = pieces::arguments(&name.parse().ok()?, &[supplier], false);
+                let arguments = pieces::arguments(&name.parse().ok()?, supplier, false);
                 companions.insert(name, self.arguments.position(arguments));
             }
         }
