@@ -19,34 +19,38 @@ import zipfile
 
 ASSETS_PER_RELEASE = 20
 
+# A status, headers and a body.
+Answer = tuple[int, dict[str, str], bytes | memoryview]
 
-def make_wheel(number, padding):
+
+def make_wheel(number: int, padding: bytes) -> tuple[str, bytes]:
     """Returns a wheel's name and bytes. METADATA comes first, where the end of the file cannot reach it."""
     version = f"1.{number // ASSETS_PER_RELEASE}+cu12{number % 2 * 2 + 6}torch2.{number % 4 // 2 + 7}"
     tag = "cp3{0}-cp3{0}-linux_x86_64".format(9 + number % ASSETS_PER_RELEASE // 4)
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
-        for path, data in [
+        members: list[tuple[str, str | bytes]] = [
             (f"demo-{version}.dist-info/METADATA", f"Metadata-Version: 2.1\nName: demo\nVersion: {version}\n"),
             (f"demo-{version}.dist-info/WHEEL", f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: {tag}\n"),
             (f"demo-{version}.dist-info/RECORD", ""),
             ("demo/data.bin", padding),
-        ]:
+        ]
+        for path, data in members:
             archive.writestr(zipfile.ZipInfo(path), data)
     return f"demo-{version}-{tag}.whl", buffer.getvalue()
 
 
 class Host:
-    def __init__(self, options):
+    def __init__(self, options: argparse.Namespace) -> None:
         padding = random.Random(0).randbytes(options.size)
         self.wheels = [make_wheel(number, padding) for number in range(options.wheels)]
         self.digests = [f"sha256:{hashlib.sha256(data).hexdigest()}" for _, data in self.wheels]
         self.latency = options.latency / 1000
         self.requests = 0
-        self.reads = collections.Counter()
-        self.url = None
+        self.reads: collections.Counter[int] = collections.Counter()
+        self.url = ""
 
-    def asset(self, number):
+    def asset(self, number: int) -> dict[str, object]:
         name, data = self.wheels[number]
         return {
             "id": number,
@@ -60,7 +64,7 @@ class Host:
             "browser_download_url": f"{self.url}/acme/wheels/releases/download/v{number}/{urllib.parse.quote(name)}",
         }
 
-    def releases(self, query):
+    def releases(self, query: dict[str, str]) -> Answer:
         size, page = int(query.get("per_page", 30)), int(query.get("page", 1))
         numbers = range(len(self.wheels))
         starts = numbers[::ASSETS_PER_RELEASE]
@@ -75,7 +79,7 @@ class Host:
         link = {"Link": f'<{self.url}/repos/acme/wheels/releases?per_page={size}&page={page + 1}>; rel="next"'}
         return 200, link if size * page < len(starts) else {}, json.dumps(body).encode()
 
-    def read(self, number, wanted):
+    def read(self, number: int, wanted: str | None) -> Answer:
         data = memoryview(self.wheels[number][1])
         self.reads[number] += 1
         if wanted is None:
@@ -85,7 +89,7 @@ class Host:
         first, last = int(match[1]), min(int(match[2] or len(data)), len(data) - 1)
         return 206, {"Content-Range": f"bytes {first}-{last}/{len(data)}"}, data[first : last + 1]
 
-    def answer(self, target, headers):
+    def answer(self, target: str, headers: dict[str, str]) -> Answer:
         url = urllib.parse.urlsplit(target)
         if url.path == "/stats":
             stats = {"requests": self.requests, "reads": sum(self.reads.values())}
@@ -101,7 +105,7 @@ class Host:
             return self.read(int(match[1]), headers.get("range"))
         return 404, {}, b""
 
-    async def converse(self, reader, writer):
+    async def converse(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         try:
             while True:
                 request, *lines = (await reader.readuntil(b"\r\n\r\n")).decode().strip().split("\r\n")
@@ -109,8 +113,8 @@ class Host:
                 headers = {name.lower(): value for name, value in (line.split(": ", 1) for line in lines)}
                 await asyncio.sleep(self.latency)
                 status, fields, body = self.answer(target, headers)
-                fields = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
-                writer.write(f"HTTP/1.1 {status} -\r\n{fields}Content-Length: {len(body)}\r\n\r\n".encode())
+                head = "".join(f"{name}: {value}\r\n" for name, value in fields.items())
+                writer.write(f"HTTP/1.1 {status} -\r\n{head}Content-Length: {len(body)}\r\n\r\n".encode())
                 if method != "HEAD":
                     writer.write(body)
                 await writer.drain()
@@ -118,7 +122,7 @@ class Host:
             writer.close()
 
 
-async def main():
+async def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--wheels", type=int, default=1000)
     parser.add_argument("--latency", type=float, default=50, help="in milliseconds")

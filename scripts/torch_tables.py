@@ -17,6 +17,7 @@ import tempfile
 import zipfile
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 
 TABLES = Path(__file__).resolve().parent.parent / "src/inspect/torch/tables"
@@ -36,12 +37,12 @@ TORCH_SYMBOL = re.compile(
 )
 
 
-def blank(match):
+def blank(match: re.Match[str]) -> str:
     """Nothing but the line breaks of a match, so that what follows keeps its line number."""
     return " " + "".join(re.findall(r"\\?\n", match[0]))
 
 
-def asserting_macros(headers):
+def asserting_macros(headers: dict[str, str]) -> set[str]:
     """TORCH_INTERNAL_ASSERT, and every macro that expands to it."""
     definitions = []
     for text in headers.values():
@@ -54,7 +55,7 @@ def asserting_macros(headers):
     return macros
 
 
-def end_of_call(code, start):
+def end_of_call(code: str, start: int) -> int:
     """Where the brackets that open at `start` close."""
     depth = 0
     for bracket in re.compile(r"[()]").finditer(code, start):
@@ -64,7 +65,7 @@ def end_of_call(code, start):
     return start
 
 
-def assertions(wheel):
+def assertions(wheel: zipfile.ZipFile) -> Iterator[tuple[str, int]]:
     """Each header's last two names and line, for every line that an assertion can give as its own."""
     headers = {}
     for path in wheel.namelist():
@@ -83,11 +84,11 @@ def assertions(wheel):
                     yield "/".join(path.split("/")[-2:]), code.count("\n", 0, position) + 1
 
 
-def output_of(*command):
+def output_of(*command: str) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def exports(wheel):
+def exports(wheel: zipfile.ZipFile) -> Iterator[str]:
     """The symbols that an extension can import from torch's libraries."""
     for path in filter(LIBRARY.fullmatch, wheel.namelist()):
         with tempfile.TemporaryDirectory() as folder:
@@ -101,7 +102,7 @@ def exports(wheel):
                 yield from filter(TORCH_SYMBOL.match, names.split())
 
 
-def download(release, platforms, folder):
+def download(release: str, platforms: list[str], folder: str) -> zipfile.ZipFile:
     command = [sys.executable, "-m", "pip", "download", "--quiet", "--no-cache-dir", "--dest", folder]
     command += ["--no-deps", "--only-binary=:all:", "--python-version=3.11"]
     command += [f"--platform={platform}" for platform in platforms]
@@ -116,18 +117,18 @@ class Tables:
     # The CRC-32 of a name, and a mask in which bit N stands for torch 2.N. src/inspect/torch/tables.rs reads these.
     RECORD = struct.Struct("<II")
 
-    def __init__(self):
+    def __init__(self) -> None:
         self.releases = set((TABLES / "releases.txt").read_text().split())
-        self.assertions = defaultdict(set)
+        self.assertions: dict[tuple[str, int], set[int]] = defaultdict(set)
         for row in (TABLES / "assertions.tsv").read_text().splitlines():
             header, line, minors = row.split("\t")
             self.assertions[header, int(line)].update(map(int, minors.split()))
-        self.symbols = {}
+        self.symbols: dict[str, dict[int, int]] = {}
         for system in PLATFORMS:
             records = self.RECORD.iter_unpack((TABLES / f"{system}-symbols.bin").read_bytes())
             self.symbols[system] = defaultdict(int, records)
 
-    def add(self, release, system, assertions, symbols):
+    def add(self, release: str, system: str, assertions: set[tuple[str, int]], symbols: set[str]) -> None:
         minor = int(release.split(".")[1])
         self.releases.add(release)
         for assertion in assertions:
@@ -135,7 +136,7 @@ class Tables:
         for symbol in symbols:
             self.symbols[system][zlib.crc32(symbol.encode())] |= 1 << minor
 
-    def write(self):
+    def write(self) -> None:
         releases = sorted(self.releases, key=lambda release: [int(part) for part in release.split(".")])
         (TABLES / "releases.txt").write_text("\n".join(releases) + "\n")
         with open(TABLES / "assertions.tsv", "w") as file:
@@ -146,13 +147,13 @@ class Tables:
             (TABLES / f"{system}-symbols.bin").write_bytes(b"".join(records))
 
 
-def release_of_torch_2(text):
+def release_of_torch_2(text: str) -> str:
     if not re.fullmatch(r"2\.([12]?\d|3[01])\.\d+", text):
         raise argparse.ArgumentTypeError(f"{text} is not a release from 2.0.0 to 2.31, such as 2.17.0")
     return text
 
 
-def main():
+def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("releases", nargs="+", type=release_of_torch_2, metavar="RELEASE")
     releases = parser.parse_args().releases

@@ -8,11 +8,11 @@ import json
 import os
 
 
-def major_and_minor(version):
+def major_and_minor(version):  # type: (str) -> str
     return ".".join(version.split(".")[:2])
 
 
-def platform_tag():
+def platform_tag():  # type: () -> str
     if sys.platform == "win32":
         if "ARM64" in sys.version:
             return "win_arm64"
@@ -23,19 +23,19 @@ def platform_tag():
         return "macosx_%s_%s" % (major_and_minor(mac_ver()[0]), cpu())
     if sys.platform.startswith("linux"):
         try:
-            glibc = os.confstr("CS_GNU_LIBC_VERSION").split()[1]
-        except (AttributeError, OSError, ValueError):
+            glibc = (os.confstr("CS_GNU_LIBC_VERSION") or "").split()[1]
+        except (AttributeError, IndexError, OSError, ValueError):
             return "musllinux_1_2_" + cpu()
         return "manylinux_%s_%s" % (major_and_minor(glibc), cpu())
     return sys.platform
 
 
-def cpu():
+def cpu():  # type: () -> str
     _system, _node, _release, _version, machine = os.uname()
     return machine
 
 
-def python_version():
+def python_version():  # type: () -> str
     version = "%d.%d" % sys.version_info[:2]
     if "t" in getattr(sys, "abiflags", "") or "free-threading" in sys.version:
         version += "t"
