@@ -139,7 +139,8 @@ fn prescribe(
     };
     let builds = site.manifest.torch_builds();
     let options = pick::torch_options(&libraries, &question, &builds);
-    let answer = pick::pick(&libraries, &question, &options, &builds);
+    let mut answer = pick::pick(&libraries, &question, &options, &builds);
+    answer.add_guard(site, &question, probe.is_some())?;
     let command = machine.command(&answer, &question, probe);
     Ok((machine::describe(&answer), command))
 }

@@ -86,7 +86,7 @@ pub(super) fn run(arguments: &Arguments) -> Result {
     let options = pick::torch_options(&libraries, &question, &builds);
     let mut answer = pick::pick(&libraries, &question, &options, &builds);
     if arguments.format.is_none() {
-        answer.guard_requirements_files(&site, &question)?;
+        answer.add_guard(&site, &question, probe.is_some())?;
     }
     let command = machine.command(&answer, &question, probe.as_ref());
     let outcome = Outcome::findings_if(command.is_none());

@@ -33,6 +33,8 @@ pub(crate) struct Offer<'a> {
     pub requires: &'a [Requirement],
     /// Its METADATA requires torch, although it may load beside any.
     pub requires_torch: bool,
+    /// It requires a project that the site does not have.
+    pub requires_from_pypi: bool,
     /// Whether it is in the index of [`Inventory::folder`].
     pub is_indexed: bool,
 }

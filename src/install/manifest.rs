@@ -90,6 +90,9 @@ pub(crate) struct BuildEntry<'a> {
     /// Its METADATA requires torch, in any version.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub depends_on_torch: bool,
+    /// It requires a project that the site does not have.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub depends_on_pypi: bool,
     pub listed_for: Option<Python>,
     pub yanked: Option<Cow<'a, str>>,
     pub targets: Vec<Cow<'a, str>>,

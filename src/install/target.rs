@@ -98,6 +98,7 @@ impl<'a> TargetPlanner<'a> {
             size: build.listing.file.size,
             source: self.matrix.source_name(build.listing.context.source),
             requires: &build.requires,
+            requires_from_pypi: build.requires_from_pypi,
             requires_torch: build.requires_torch(),
             is_indexed: build.indexes.contains(&self.index.id),
         })

@@ -36,6 +36,8 @@ pub(crate) struct Build<'a> {
     pub true_name: Option<Box<str>>,
     /// What it requires of the site's other projects, apart from torch.
     pub requires: Box<[Requirement]>,
+    /// It also requires a project that the site does not have, and that could require anything.
+    pub requires_from_pypi: bool,
     pub indexes: SmallVec<[IndexId; 2]>,
     /// Each of its indexes lists another file in its place.
     pub is_alternative: bool,
@@ -104,6 +106,7 @@ impl<'a> Build<'a> {
             other_version: in_metadata.filter(|version| **version != listing.name.version()),
             true_name: None,
             requires: Box::default(),
+            requires_from_pypi: false,
             indexes: SmallVec::new(),
             is_alternative: false,
             remarks,

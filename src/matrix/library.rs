@@ -150,6 +150,9 @@ fn find_requirements(libraries: &[Library<'_>], builds: &mut [Build<'_>]) {
     builds.par_iter_mut().for_each(|build| {
         if let Some(metadata) = build.metadata() {
             build.requires = metadata.requirements_on(matters).collect();
+            build.requires_from_pypi = metadata.requires_more_than(|project| {
+                matters(project) || projects::comes_with_torch(project)
+            });
         }
     });
 }

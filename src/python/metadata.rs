@@ -65,6 +65,18 @@ impl Metadata {
             .filter_map(|text| text.parse().ok())
     }
 
+    /// Whether, with no extra, it requires a project that is not `known`.
+    pub(crate) fn requires_more_than(&self, known: impl Fn(&ProjectName) -> bool) -> bool {
+        let is_unknown = |text: &String| project_of(text).is_some_and(|project| !known(&project));
+        let is_for_an_extra = |text: &String| {
+            text.split_once(';')
+                .is_some_and(|(_, marker)| marker.contains("extra"))
+        };
+        self.requires_dist
+            .iter()
+            .any(|text| is_unknown(text) && !is_for_an_extra(text))
+    }
+
     /// The requirement on torch that holds everywhere.
     pub(crate) fn required_torch(&self) -> Option<&Requirement> {
         self.torch

@@ -96,6 +96,7 @@ impl<'a> BuildEntry<'a> {
             needs: PublishedNeeds::of(&build.needs),
             requires: Cow::Borrowed(&build.requires),
             depends_on_torch: build.requires_torch(),
+            depends_on_pypi: build.requires_from_pypi,
             listed_for: build.listed_for,
             yanked: build.yanked.map(Into::into),
             targets: matrix

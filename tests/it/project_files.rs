@@ -266,7 +266,7 @@ fn a_library_that_only_a_package_from_pypi_requires_comes_from_the_site() {
         &[
             extension(EXT, &[]),
             extension("top-1+cu128torch2.9", &[]),
-            extension("top-2+cu128torch2.9", &[]),
+            extension("top-2+cu128torch2.9", &["app"]),
         ],
         "",
     );
@@ -277,6 +277,7 @@ fn a_library_that_only_a_package_from_pypi_requires_comes_from_the_site() {
         "-r r.txt",
         [("ext", EXT)],
     );
+    picks(&world, &[], &[], "top", [("ext", EXT)]);
 
     let venv = world.venv_with_torch("2.9.1");
     let picked = world.pick(

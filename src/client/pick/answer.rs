@@ -69,18 +69,20 @@ impl<'a> Answer<'a> {
         answer
     }
 
-    pub(crate) fn guard_requirements_files(
+    /// `is_for_here` says that the command will run on this machine.
+    pub(crate) fn add_guard(
         &mut self,
         site: &Site,
         question: &Question,
+        is_for_here: bool,
     ) -> Result<(), SiteError> {
-        if let Some(plan) = &self.plan
-            && !question.files.paths.is_empty()
-        {
-            match Guard::of(site, plan, question)? {
-                Guard::Constraints(folder) => self.guard = Some(folder),
-                Guard::Lacking(note) => self.notes.push(note),
-            }
+        let Some(plan) = &self.plan else {
+            return Ok(());
+        };
+        match Guard::of(site, plan, question, is_for_here)? {
+            Guard::Needless => {}
+            Guard::Constraints(folder) => self.guard = Some(folder),
+            Guard::Lacking(note) => self.notes.push(note),
         }
         Ok(())
     }

@@ -1,14 +1,17 @@
 //! A package from PyPI can require one of the site's libraries, and no plan can see that. The
-//! target's constraints then give the site's build, so a command for a requirements file has them
+//! target's constraints then give the site's build, so a command that may reach PyPI has them
 //! unless they contradict its plan.
 
 use super::Question;
 use crate::hosting::{Site, SiteError};
+use crate::install::manifest::LibraryEntry;
 use crate::install::{InstallPlan, Supplier, TorchStep};
+use crate::matrix::Fallback;
 use crate::python::Requirement;
 use crate::pytorch::projects;
 
 pub(super) enum Guard<'a> {
+    Needless,
     /// With the URL of the folder that holds them.
     Constraints(&'a str),
     /// Why the command must do without.
@@ -26,7 +29,22 @@ impl<'a> Guard<'a> {
         site: &Site,
         plan: &InstallPlan<'a>,
         question: &Question,
+        is_for_here: bool,
     ) -> Result<Self, SiteError> {
+        let mut offers = plan.items.iter().filter_map(|item| item.supplier.offer());
+        let reaches_pypi =
+            !question.files.paths.is_empty() || offers.any(|offer| offer.requires_from_pypi);
+        let is_at_risk = |library: &LibraryEntry| {
+            library.fallback != Some(Fallback::Anything) && !plan.supplies(&library.name)
+        };
+        if !reaches_pypi || !site.manifest.libraries.iter().any(is_at_risk) {
+            return Ok(Self::Needless);
+        }
+        if site.root.scheme() == "file" && !is_for_here {
+            return Ok(Self::lacking(
+                "the other machine cannot read this folder's constraints",
+            ));
+        }
         if matches!(plan.torch, TorchStep::Absent) {
             return Ok(Self::lacking("there is no torch to choose a build for"));
         }

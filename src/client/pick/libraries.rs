@@ -28,6 +28,7 @@ pub(crate) struct SiteBuild {
     size: Option<u64>,
     requires: Vec<Requirement>,
     requires_torch: bool,
+    requires_from_pypi: bool,
     listed_for: Option<Python>,
     targets: Vec<String>,
     source: String,
@@ -123,6 +124,7 @@ impl SiteBuild {
             size: entry.size,
             requires: entry.requires.into_owned(),
             requires_torch: entry.depends_on_torch,
+            requires_from_pypi: entry.depends_on_pypi,
             listed_for: entry.listed_for,
             targets: entry.targets.into_iter().map(Into::into).collect(),
             source: entry.source.into_owned(),
@@ -149,6 +151,7 @@ impl SiteBuild {
             size: self.size,
             source: &self.source,
             requires: &self.requires,
+            requires_from_pypi: self.requires_from_pypi,
             requires_torch: self.requires_torch,
             is_indexed: index
                 .is_some_and(|index| self.targets.iter().any(|target| target == index)),

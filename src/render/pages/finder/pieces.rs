@@ -32,6 +32,7 @@ impl Pieces {
             requires: &[],
             is_indexed: true,
             requires_torch: false,
+            requires_from_pypi: false,
         };
         let of = |supplier| arguments(library.name, supplier, false);
         let from_pypi = [false, true].map(|has_pypi_torch| {
