@@ -1,5 +1,6 @@
 //! The only judge of compatibility. Indexes, constraints, pages, `pick` and `doctor` all ask it.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 use strum::VariantArray;
 
@@ -22,6 +23,15 @@ impl Fit<'_> {
 
     pub(crate) fn fails(&self) -> bool {
         matches!(self, Self::Fails(_))
+    }
+
+    /// The halves of its reasons that are about the build, in one line.
+    pub(crate) fn needs(&self) -> String {
+        match self {
+            Self::Fits => String::new(),
+            Self::Unproven(doubts) => doubts.iter().map(Doubt::need).join("; "),
+            Self::Fails(mismatches) => mismatches.iter().map(Mismatch::need).join("; "),
+        }
     }
 
     /// Why it is not proven to fit, in sentences for the environment's user.

@@ -2,11 +2,10 @@
 
 use std::cmp::Reverse;
 
-use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::fit::fit_on;
-use super::{Axis, Doubt, Environment, Fit, Mismatch, Needs, fit};
+use super::{Axis, Doubt, Environment, Fit, Needs, fit};
 use crate::model::SourceId;
 use crate::python::{Baseline, LocalVersion, Python, Version, WheelName, WheelTags};
 use crate::pytorch::{Coverage, Gpu};
@@ -249,11 +248,6 @@ impl AxisVerdict {
         environment: &Environment,
     ) -> Self {
         let fit = fit_on(&[axis], tags, needs, environment);
-        let reason = match &fit {
-            Fit::Fits => String::new(),
-            Fit::Unproven(doubts) => doubts.iter().map(Doubt::need).join("; "),
-            Fit::Fails(mismatches) => mismatches.iter().map(Mismatch::need).join("; "),
-        };
         let preference = match axis {
             Axis::Python => 2 * PythonRow::of(tags, listed_for, environment) as u8,
             Axis::Torch => matches_torch_patch(needs, environment).into(),
@@ -263,7 +257,7 @@ impl AxisVerdict {
             is_wanted_variant: environment.variant.as_ref() == Some(&needs.variant),
             certainty: Certainty::of(&fit, tags, environment),
             preference,
-            reason,
+            reason: fit.needs(),
         }
     }
 }

@@ -256,12 +256,10 @@ impl<'a> Planner<'_, 'a> {
         requirement: &Requirement,
         stock: &Stock<'_>,
     ) -> Option<Supplier<'a>> {
-        let only_wheels = match stock.fallback.on(self.environment, self.builds) {
-            Fallback::Anything => false,
-            Fallback::Wheel => true,
-            Fallback::WheelForPypiTorch | Fallback::Nothing => return None,
-        };
-
+        let only_wheels = stock
+            .fallback
+            .on(self.environment, self.builds)
+            .only_wheels()?;
         Some(
             self.companion(requirement)
                 .unwrap_or(Supplier::PyPi { only_wheels }),

@@ -344,7 +344,7 @@ impl<'a> Inventory<'a> for RowPlanner<'a> {
                 .filter(is_fitting)
                 .filter_map(|build| self.target.offer(build))
                 .collect(),
-            is_plain_dependency: library.is_plain_dependency && !library.is_pinned,
+            is_plain_dependency: library.takes_any_copy(),
             fallback: library.fallback,
         })
     }

@@ -5,10 +5,8 @@
 
 use std::fmt;
 
-use itertools::Itertools;
-
 use super::{Build, Index, Library, Matrix, Tag, targets};
-use crate::compat::{Doubt, Environment, Fit, Mismatch, Needs, fit};
+use crate::compat::{Environment, Fit, Needs, fit};
 use crate::python::{Os, System, WheelTags};
 use crate::pytorch::{Gpu, Target, projects};
 
@@ -138,13 +136,7 @@ fn may_join_as_dependency<'r>(
 impl fmt::Display for Refusal<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Unfit(Fit::Fails(mismatches)) => {
-                mismatches.iter().map(Mismatch::need).format("; ").fmt(f)
-            }
-            Self::Unfit(Fit::Unproven(doubts)) => {
-                doubts.iter().map(Doubt::need).format("; ").fmt(f)
-            }
-            Self::Unfit(Fit::Fits) => Ok(()),
+            Self::Unfit(fit) => f.write_str(&fit.needs()),
             Self::OtherTorch => f.write_str("a build of torch is only in the target that it names"),
             Self::VariantHasOwnBuild => {
                 f.write_str("the variant has its own build of this project")

@@ -69,6 +69,15 @@ impl Fallback {
         self.beside(machine.has_pypi_torch(builds))
     }
 
+    /// Whether PyPI may supply only a wheel. None when it may supply nothing.
+    pub(crate) fn only_wheels(self) -> Option<bool> {
+        match self {
+            Self::Anything => Some(false),
+            Self::Wheel => Some(true),
+            Self::WheelForPypiTorch | Self::Nothing => None,
+        }
+    }
+
     pub(crate) fn beside(self, has_pypi_torch: bool) -> Self {
         match self {
             Self::WheelForPypiTorch if has_pypi_torch => Self::Wheel,

@@ -176,6 +176,11 @@ impl<'a> Library<'a> {
         })
     }
 
+    /// Whether an installed copy, or PyPI's, will do in place of the site's.
+    pub(crate) fn takes_any_copy(&self) -> bool {
+        self.is_plain_dependency && !self.is_pinned
+    }
+
     /// Its builds, less those that the maintainer excluded or does not trust.
     pub(super) fn accepted<'b>(
         &self,

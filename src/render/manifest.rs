@@ -44,7 +44,7 @@ impl Manifest {
             name: library.name.clone(),
             builds: builds_path(library),
             kernel: !library.kernels.is_empty(),
-            plain_dependency: library.is_plain_dependency && !library.is_pinned,
+            plain_dependency: library.takes_any_copy(),
             fallback: Some(library.fallback),
         });
         let releases = settings

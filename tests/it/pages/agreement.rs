@@ -15,6 +15,12 @@ fn answers(site: &str, queries: &[String]) -> Vec<Value> {
     serde_json::from_value(printed.json()).unwrap()
 }
 
+/// A seeded text that `pattern` matches.
+fn matching(pattern: &str, runner: &mut TestRunner) -> String {
+    let texts = prop::string::string_regex(pattern).unwrap();
+    texts.new_tree(runner).unwrap().current()
+}
+
 /// Wheels of every kind of label, tag and requirement, in two sources.
 fn seeded_site(runner: &mut TestRunner) -> Sandbox {
     let label = "(\\+(cu126|cu128|cu12|cpu|rocm6\\.4|)(torch2\\.8|torch2\\.9|torch2\\.9\\.0|torch2\\.6|torch2\\.8\\.0andhigher)\
@@ -24,13 +30,7 @@ fn seeded_site(runner: &mut TestRunner) -> Sandbox {
     let requirement =
         "||torch==2\\.9\\.0|torch>=2\\.9|d>=2|d<2 ; sys_platform == 'win32'|e|torchvision";
     let sandbox = Sandbox::new();
-    let mut draw = |pattern: &str| {
-        prop::string::string_regex(pattern)
-            .unwrap()
-            .new_tree(runner)
-            .unwrap()
-            .current()
-    };
+    let mut draw = |pattern: &str| matching(pattern, runner);
     for _ in 0..260 {
         let mut wheel = Wheel::new(&draw(&name), "").member("x.dylib", *b"\xcf\xfa\xed\xfe");
         let required = draw(requirement);
@@ -55,13 +55,7 @@ fn seeded_site(runner: &mut TestRunner) -> Sandbox {
 
 /// A machine and some libraries: as the finder's query, and as `pick`'s arguments.
 fn seeded_question(runner: &mut TestRunner) -> (String, String) {
-    let mut draw = |pattern: &str| {
-        prop::string::string_regex(pattern)
-            .unwrap()
-            .new_tree(runner)
-            .unwrap()
-            .current()
-    };
+    let mut draw = |pattern: &str| matching(pattern, runner);
     let (platform, python) = (draw("linux_x86_64|win_amd64"), draw("3\\.(11|12|13|13t)"));
     let (torch, accel) = (
         draw("2\\.(6\\.0|8\\.0|9\\.0|9\\.1|10\\.0)"),

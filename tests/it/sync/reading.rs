@@ -7,6 +7,12 @@ use super::{GITHUB, LOCK, World, demo, noise, rebuilt};
 use crate::harness::Wheel;
 use crate::harness::mock::{Fault, Seen};
 
+/// How many wheels were downloaded whole since the last call.
+fn take_downloads(world: &World) -> usize {
+    let requests = world.github.take_requests();
+    requests.iter().filter(|it| it.is_whole_download()).count()
+}
+
 #[test]
 fn an_asset_that_is_uploaded_again_gets_its_new_hash_and_a_warning() {
     for has_digest in [true, false] {
@@ -75,15 +81,7 @@ fn the_budget_goes_to_the_newest_wheels_and_later_runs_go_on_from_there() {
             (&summary["without_hash"], &summary["without_metadata"]),
             (&json!(3 - hashed), &json!(0))
         );
-        assert_eq!(
-            world
-                .github
-                .take_requests()
-                .iter()
-                .filter(|request| request.is_whole_download())
-                .count(),
-            1
-        );
+        assert_eq!(take_downloads(&world), 1);
         assert_eq!(
             world.row(&wheels[3 - hashed])["sha256"],
             wheels[3 - hashed].sha256()
@@ -98,15 +96,7 @@ fn one_hash_is_inspected_once_wherever_it_is_listed() {
         world.github.edit().upload(tag, &demo(0));
     }
     assert_eq!(world.sync(&["--json"]).exits(0).json()["uninspected"], 0);
-    assert_eq!(
-        world
-            .github
-            .take_requests()
-            .iter()
-            .filter(|request| request.is_whole_download())
-            .count(),
-        1
-    );
+    assert_eq!(take_downloads(&world), 1);
     assert_eq!(world.read(LOCK).matches("{\"contents\"").count(), 1);
 }
 

@@ -150,7 +150,7 @@ impl<'s> LibraryData<'s> {
                 .builds
                 .first()
                 .map(|id| Pieces::new(library, &matrix[*id])),
-            is_plain_dependency: library.is_plain_dependency && !library.is_pinned,
+            is_plain_dependency: library.takes_any_copy(),
             comes_with_torch: projects::is_torch_dependency(library.name),
         }
     }

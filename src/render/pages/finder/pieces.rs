@@ -4,7 +4,7 @@
 use serde::Serialize;
 
 use crate::install::{Address, Arguments, Hashed, InstallPlan, Item, Offer, Supplier, TorchStep};
-use crate::matrix::{Build, Fallback, Library};
+use crate::matrix::{Build, Library};
 use crate::python::ProjectName;
 
 /// Blanks that are quoted as the URLs that will stand there are.
@@ -36,11 +36,7 @@ impl Pieces {
         };
         let of = |supplier| arguments(library.name, supplier, false);
         let from_pypi = [false, true].map(|has_pypi_torch| {
-            let only_wheels = match library.fallback.beside(has_pypi_torch) {
-                Fallback::Anything => false,
-                Fallback::Wheel => true,
-                Fallback::WheelForPypiTorch | Fallback::Nothing => return None,
-            };
+            let only_wheels = library.fallback.beside(has_pypi_torch).only_wheels()?;
             Some(of(Supplier::PyPi { only_wheels }))
         });
         Self {
